@@ -1,0 +1,7 @@
+"""`python -m routerlib`."""
+
+import sys
+
+from routerlib.cli import main
+
+sys.exit(main())

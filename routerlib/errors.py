@@ -1,0 +1,29 @@
+"""The one error that bad input raises, and the limits past which input is refused."""
+
+import reprlib
+from typing import TypeVar
+
+import msgspec
+
+MAX_PROMPT_CHARS = 4_000_000
+MAX_LINE_BYTES = 64 * 2**20
+MAX_NESTING = 100
+
+T = TypeVar("T")
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message names the cause and is fit to show to the user."""
+
+
+def quote(value: object) -> str:
+    """A bad value, short enough for a message."""
+    return reprlib.repr(value)
+
+
+def checked(value: object, kind: type[T], name: str) -> T:
+    """`value` as a `kind`, or an InputError that names the place of the fault."""
+    try:
+        return msgspec.convert(value, kind)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise InputError(f"{name}: {error}") from None

@@ -1,0 +1,98 @@
+"""Reading within the limits, writing without losing anything, and finding bundled files."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from routerlib.errors import MAX_LINE_BYTES, MAX_NESTING, InputError
+
+LINE_TOO_LONG = f"longer than the limit of {MAX_LINE_BYTES // 2**20} MB"
+NOT_UTF8 = "not UTF-8 text; save it as UTF-8"
+_TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING} levels"
+
+
+def bundled(name: str) -> Path:
+    """`fixtures` or `notebooks`: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).parent
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
+def agent_dir() -> Path:
+    """The folder of Pi's global files."""
+    return Path(os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent").expanduser()
+
+
+def lines(stream: IO[bytes]) -> Iterator[bytes | None]:
+    """Each line of a stream. None stands for one past the limit, which is never held in memory."""
+    while line := stream.readline(MAX_LINE_BYTES + 1):
+        if len(line) <= MAX_LINE_BYTES:
+            yield line
+            continue
+        yield None
+        while line and not line.endswith(b"\n"):
+            line = stream.readline(2**20)
+
+
+def parse_json(text: str | bytes) -> Any:
+    """A JSON value within the nesting limit."""
+    try:
+        value = json.loads(text)
+    except RecursionError:
+        raise InputError(_TOO_DEEP) from None
+    except UnicodeError:
+        raise InputError(NOT_UTF8) from None
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}" if error.lineno > 1 else f"column {error.colno}"
+        hint = "JSON allows no comments, single quotes or trailing commas"
+        raise InputError(f"not valid JSON at {place}: {error.msg} ({hint})") from None
+    except ValueError:
+        raise InputError("holds a number with too many digits") from None
+    level = [value]
+    for _ in range(MAX_NESTING + 1):
+        level = [item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)]
+        if not level:
+            return value
+        level = [child for item in level for child in item]
+    raise InputError(_TOO_DEEP)
+
+
+def read_json(path: Path) -> Any:
+    """The JSON value in a file; every failure is an InputError that names the file."""
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError("not a regular file")
+        if path.stat().st_size > MAX_LINE_BYTES:
+            raise InputError(LINE_TOO_LONG)
+        return parse_json(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replace a file in one step, so that an interrupted write leaves the old one whole."""
+    target = path.expanduser().resolve()
+    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    try:
+        if target.exists() and not target.is_file():
+            raise InputError(f"cannot write {path}: not a regular file")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("w", encoding="utf-8", errors="backslashreplace") as stream:
+                if target.exists():
+                    draft.chmod(target.stat().st_mode)
+                stream.write(text)
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def write_json(path: Path, value: object) -> None:
+    write_text(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n")

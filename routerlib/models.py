@@ -1,0 +1,192 @@
+"""Pi's model objects: thinking levels, clamping, prices and name resolution."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+import msgspec
+
+from routerlib.errors import InputError, checked, quote
+from routerlib.files import bundled, read_json
+
+Level = Literal["off", "minimal", "low", "medium", "high", "xhigh", "max"]
+Profile = Literal["fast", "balanced", "advanced"]
+LEVELS: tuple[Level, ...] = get_args(Level)
+PROFILES: tuple[Profile, ...] = get_args(Profile)
+FAST, BALANCED, ADVANCED = range(3)
+DEFAULT_MODELS = ("openai-codex/gpt-5.6-luna", "openai-codex/gpt-5.6-terra", "openai-codex/gpt-5.6-sol")
+
+Name = Annotated[str, msgspec.Meta(min_length=1)]
+Amount = Annotated[float, msgspec.Meta(ge=0, le=1e15)]
+Price = Annotated[float, msgspec.Meta(ge=-1e15, le=1e15)]  # catalogues list a varying price as a negative one
+
+
+class Rates(msgspec.Struct, frozen=True, rename="camel"):
+    """USD per million tokens. A tier prices the whole of a request whose context exceeds `input_tokens_above`."""
+
+    input: Price = 0
+    output: Price = 0
+    cache_read: Price = 0
+    cache_write: Price = 0
+    input_tokens_above: Amount = 0
+    tiers: "tuple[Rates, ...] | None" = None
+
+
+class Model(msgspec.Struct, frozen=True, rename="camel", dict=True):
+    """The fields of a Pi model object that routing reads. An absent limit is no limit."""
+
+    provider: Name
+    id: Name
+    name: str | None = None
+    reasoning: bool | None = False
+    thinking_level_map: dict[str, Any] | None = None
+    cost: Rates | None = None
+    context_window: Amount | None = None
+    input: tuple[str, ...] | None = None
+    prompt_cache: dict[str, Any] | None = None
+    compat: dict[str, Any] | None = None
+    supports_mid_convo_effort: bool | None = None
+
+    @cached_property
+    def identity(self) -> str:
+        return f"{self.provider}/{self.id}"
+
+    @cached_property
+    def levels(self) -> tuple[Level, ...]:
+        """A level mapped to null is unsupported; an unmapped one is supported, except `xhigh` and `max`."""
+        if not self.reasoning:
+            return ("off",)
+        mapped = {"xhigh": None, "max": None} | (self.thinking_level_map or {})
+        return tuple(level for level in LEVELS if mapped.get(level, level) is not None)
+
+    @cached_property
+    def keeps_cache_across_levels(self) -> bool:
+        return bool(self.supports_mid_convo_effort or (self.compat or {}).get("supportsMidConvoEffort"))
+
+    @cached_property
+    def tiers(self) -> tuple[Rates, ...]:
+        """The rates in force, by rising context size. Empty when the price is unknown or plan-based (all zeros)."""
+        if self.cost is None or self.cost.input <= 0:
+            return ()
+        listed = [self.cost, *sorted(self.cost.tiers or (), key=lambda tier: tier.input_tokens_above)]
+        return tuple(
+            Rates(r.input, r.output, r.cache_read or r.input, r.cache_write or r.input, r.input_tokens_above)
+            for r in listed
+        )
+
+    def rates(self, context_tokens: float) -> Rates | None:
+        """The rates for a request of this size, if they are known."""
+        for tier in reversed(self.tiers):
+            if context_tokens > tier.input_tokens_above:
+                return tier
+        return self.tiers[0] if self.tiers else None
+
+    def obstacle(self, context_tokens: float | None, has_images: bool | None) -> str | None:
+        """Why this model cannot take the turn, if it cannot."""
+        if context_tokens and self.context_window and context_tokens > self.context_window:
+            return f"has too small a context window for {context_tokens:,.0f} tokens"
+        if has_images and self.input is not None and "image" not in self.input:
+            return "takes no images"
+        return None
+
+
+ModelLike = Model | Mapping[str, Any] | str
+
+
+def clamp(level: Level, supported: Sequence[Level]) -> Level:
+    """As Pi does it: the level itself, else the nearest supported one above, else the nearest below."""
+    if level in supported:
+        return level
+    above = (other for other in supported if LEVELS.index(other) > LEVELS.index(level))
+    return next(above, supported[-1] if supported else "off")
+
+
+def as_level(value: object, name: str) -> Level | None:
+    if value is not None and value not in LEVELS:
+        raise InputError(f"{name}: {quote(value)} is not one of {', '.join(LEVELS)}")
+    return value
+
+
+def as_model(value: object, name: str = "model") -> Model:
+    """A Pi model object, or a "provider/id" string, which stands for a model with all levels and no limits."""
+    if isinstance(value, Model):
+        return value
+    if not isinstance(value, str):
+        return checked(value, Model, name)
+    provider, _, model_id = value.strip().partition("/")
+    if not provider or not model_id:
+        raise InputError(f"{name}: {quote(value)} is malformed; write it as provider/id")
+    return Model(provider, model_id, reasoning=True, thinking_level_map={"xhigh": "xhigh", "max": "max"})
+
+
+def as_models(values: object, name: str = "models") -> tuple[Model, ...]:
+    """The available models, each identity once. None stands for the three default ones."""
+    if values is None:
+        return default_models()
+    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+        raise InputError(f"{name}: expected a list of model objects or provider/id strings")
+    models = (as_model(value, f"{name}[{index}]") for index, value in enumerate(values))
+    return tuple({model.identity: model for model in models}.values())
+
+
+def read_models(path: Path) -> tuple[Model, ...]:
+    """A list of models, `{"models": [...]}`, Pi's answer to `get_available_models`, or its `models.json`."""
+    value = read_json(path)
+    for key in ("data", "models"):
+        if isinstance(value, dict) and key in value:
+            value = value[key]
+    if isinstance(value, dict) and "providers" in value:
+        providers = checked(value["providers"], dict[str, dict[str, Any]], str(path))
+        value = [
+            model | {"provider": provider}
+            for provider, entry in providers.items()
+            for model in checked(entry.get("models", []), list[dict[str, Any]], str(path))
+        ]
+    return as_models(value or [], str(path))
+
+
+@cache
+def catalogue() -> tuple[Model, ...]:
+    """The bundled models, with their prices and levels."""
+    return read_models(bundled("fixtures") / "models.json")
+
+
+@cache
+def default_models() -> tuple[Model, ...]:
+    return tuple(model for name in DEFAULT_MODELS for model in catalogue() if model.identity == name)
+
+
+def exact(identity: str | None, models: Iterable[Model]) -> Model | None:
+    for model in models:
+        if model.identity == identity:
+            return model
+    return None
+
+
+def matches(name: str, models: Sequence[Model]) -> list[Model]:
+    """What the first fruitful step finds: the exact id, then a suffix or display name, then part of an id."""
+    if model := exact(name, models):
+        return [model]
+    folded, suffixes = name.casefold(), (f"/{name}", f"-{name}")
+    aliased = [m for m in models if m.identity.endswith(suffixes) or (m.name or "").casefold() == folded]
+    return aliased or [m for m in models if folded in (m.identity if "/" in name else m.id).casefold()]
+
+
+def resolve(name: str, models: Sequence[Model]) -> Model | None:
+    """The one model that a name means. An ambiguous name means none."""
+    found = matches(name, models)
+    return found[0] if len(found) == 1 else None
+
+
+def assumed_available(names: Iterable[str], known: Sequence[Model]) -> tuple[Model, ...]:
+    """Away from Pi, the configured models are taken to be available, with whatever `known` says about them."""
+
+    def look_up(name: str) -> Model | None:
+        if "/" in name.strip("/"):
+            return exact(name, known) or as_model(name)
+        defaults = [model for model in known if model.identity in DEFAULT_MODELS]
+        found = matches(name, defaults) or matches(name, known)
+        return found[0] if len({model.id for model in found}) == 1 else None
+
+    return as_models(filter(None, map(look_up, names)))

@@ -1,0 +1,36 @@
+"""Repository signals and the points that they add."""
+
+import msgspec
+
+from routerlib.models import Amount
+from routerlib.turn.reading import Evidence, capped
+from routerlib.turn.text import Text
+
+
+class Repo(msgspec.Struct, frozen=True, gc=False):
+    """Counts that describe a repository. Absent ones are neutral."""
+
+    files: Amount | None = None
+    diff_lines: Amount | None = None
+    languages: Amount | None = None
+
+
+NEUTRAL = Repo()
+
+
+def repository_evidence(text: Text, repo: Repo) -> list[Evidence]:
+    """At most 30 points."""
+    evidence = []
+    if (repo.files or 0) >= 10_000:
+        evidence.append(Evidence("repository", "10,000+ files", 15))
+    elif (repo.files or 0) >= 1_000:
+        evidence.append(Evidence("repository", "1,000+ files", 10))
+    if (repo.diff_lines or 0) >= 500:
+        evidence.append(Evidence("repository", "500+ changed lines", 10))
+    if text.count_paths(4) >= 4:
+        evidence.append(Evidence("repository", "4+ paths", 10))
+    if (repo.languages or 0) >= 4:
+        evidence.append(Evidence("repository", "4+ languages", 5))
+    if evidence:
+        capped(evidence, sum(item.points for item in evidence), 30, "repository")
+    return evidence
