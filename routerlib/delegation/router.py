@@ -1,0 +1,106 @@
+"""A parent and a role to the model and effort of the child."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
+
+import msgspec
+
+from routerlib.config import ConfigLike, as_settings
+from routerlib.delegation.effort import EffortSource, choose_effort
+from routerlib.delegation.walk import CAUSES, Cause, Step, Walk, walk
+from routerlib.display import card
+from routerlib.errors import InputError, checked, quote
+from routerlib.models import Level, Model, ModelLike, as_level, as_model, as_models, exact
+
+ModelSource = Literal["request", "definition", "routed", "inherited"]
+
+
+class Delegation(msgspec.Struct, frozen=True, kw_only=True):
+    """A child's model and effort, and the grounds for each. docs/delegation.md describes the fields."""
+
+    role: str
+    model: str | None
+    effort: Level | None
+    retained: bool
+    model_source: ModelSource
+    model_reason: str
+    cause: Cause | None
+    ladder: tuple[Step, ...]
+    effort_source: EffortSource
+    effort_reason: str
+    applicable: bool
+    clamped: bool
+    warnings: tuple[str, ...]
+
+    def _repr_html_(self) -> str:
+        title = f"{self.role}: {self.model or 'no model'}, effort {self.effort or 'none'}"
+        rows = [("model", self.model_reason), ("effort", self.effort_reason)]
+        return card(title, [*rows, *(("warning", warning) for warning in self.warnings)])
+
+
+class _Pin(msgspec.Struct, frozen=True):
+    model: str | None = None
+    effort: str | None = None
+
+
+def _pinned(pin: str, source: str, models: Sequence[Model]) -> Model:
+    """The provider in any letter case, the id exactly. A pin never falls back."""
+    wanted = as_model(pin, f"{source}.model")
+    same = [m for m in models if m.id == wanted.id and m.provider.casefold() == wanted.provider.casefold()]
+    if not same:
+        listed = ", ".join(sorted(model.identity for model in models)) or "none"
+        raise InputError(f"{source}.model: {quote(pin)} is not available; the available models are {listed}")
+    return exact(wanted.identity, same) or min(same, key=lambda model: model.identity)
+
+
+def delegate(
+    parent: ModelLike | None = None,
+    role: str | None = None,
+    *,
+    parent_effort: str | None = None,
+    models: Iterable[ModelLike] | None = None,
+    request: Mapping[str, str | None] | None = None,
+    definition: Mapping[str, str | None] | None = None,
+    config: ConfigLike = None,
+) -> Delegation:
+    """Pick a child's model inside its parent's family and version, and its effort one rung down. Pure.
+
+    The arguments are the fields of a `delegate` request (docs/delegation.md). A pin that cannot be met, like any
+    other bad argument, raises InputError.
+    """
+    settings, available = as_settings(config), as_models(models)
+    role = checked("" if role is None else role, str, "role").strip().lower() or "worker"
+    asked = _Pin() if request is None else checked(request, _Pin, "request")
+    defined = _Pin() if definition is None else checked(definition, _Pin, "definition")
+    asked_effort = as_level(asked.effort, "request.effort")
+    defined_effort = as_level(defined.effort, "definition.effort")
+    origin = None if parent is None else as_model(parent, "parent")
+
+    source: ModelSource
+    if (pin := asked.model if asked.model is not None else defined.model) is not None:
+        source = "request" if asked.model is not None else "definition"
+        found = Walk(f"the {source} names this model", _pinned(pin, source, available))
+    elif origin is None:
+        source, found = "inherited", Walk(f"{role} gets no model: {CAUSES['no_parent']}", cause="no_parent")
+    else:
+        found = walk(origin, role, available, settings.family_profiles)
+        source = "routed" if found.model else "inherited"
+    model = found.model or (origin and (exact(origin.identity, available) or origin))
+
+    pinned_by: EffortSource = "request" if asked_effort else "definition" if defined_effort else "none"
+    effort = choose_effort(model, asked_effort or defined_effort, pinned_by, as_level(parent_effort, "parent_effort"))
+    return Delegation(
+        role=role,
+        model=model.identity if model else None,
+        effort=effort.level,
+        retained=bool(model and origin and model.identity == origin.identity),
+        model_source=source,
+        model_reason=found.reason,
+        cause=found.cause,
+        ladder=found.ladder,
+        effort_source=effort.source,
+        effort_reason=effort.reason,
+        applicable=effort.applicable,
+        clamped=effort.clamped,
+        warnings=settings.warnings,
+    )

@@ -1,0 +1,1 @@
+"""The stdio service and the Pi extension that talks to it."""
