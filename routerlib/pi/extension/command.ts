@@ -1,0 +1,63 @@
+/** The `/codex-router` command. */
+
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { isLevel, LEVELS, type Override } from "./protocol.ts";
+import { memoryOf, NAME, type Router, say, summary } from "./router.ts";
+
+const USAGE = `usage: /${NAME} [status | on | off | override PROFILE-OR-MODEL [LEVEL] | override clear]`;
+const TARGETS = ["fast", "balanced", "advanced"].map((profile) => `override ${profile}`);
+
+export function completions(prefix: string): { value: string; label: string }[] {
+  const levels = TARGETS.filter((t) => prefix.startsWith(`${t} `)).flatMap((t) => LEVELS.map((l) => `${t} ${l}`));
+  const values = ["status", "on", "off", ...TARGETS, "override clear", ...levels];
+  // A finished argument offers nothing, so that Enter runs it at once.
+  return values.includes(prefix)
+    ? []
+    : values.filter((v) => v.startsWith(prefix)).map((value) => ({ value, label: value }));
+}
+
+/** A display name can have spaces, so only a last word that is a level is taken for one. */
+function parseOverride(words: string[]): Override {
+  const last = words.at(-1)?.toLowerCase();
+  const thinking = words.length > 1 && isLevel(last) ? last : undefined;
+  const target = (thinking ? words.slice(0, -1) : words).join(" ");
+  return { target: target.replace(/^(["'])(.+)\1$/, "$2"), thinking };
+}
+
+function status(ctx: ExtensionContext, router: Router, withLast: boolean): string {
+  const { control, last } = memoryOf(ctx);
+  const { mode, override } = control;
+  const causes = [
+    mode === "manual" && `you chose a model or level; /${NAME} on resumes`,
+    mode === "off" && `you ran /${NAME} off`,
+    !router.enabled && '"enabled" is false in the settings',
+  ].filter(Boolean);
+  const lines = [
+    causes.length ? `automatic routing is off (${causes.join("; ")})` : "automatic routing is on",
+    override &&
+      `override: ${override.target}${override.thinking ? `, thinking ${override.thinking}` : ""}, until cleared`,
+    router.failure && `unavailable: ${router.failure}`,
+    withLast && `last route: ${last ? summary(last) : "none yet"}`,
+    withLast && last && `reason: ${last.reason}`,
+  ];
+  return lines.filter(Boolean).join("\n  ");
+}
+
+export async function run(args: string, ctx: ExtensionContext, router: Router): Promise<void> {
+  const [verb, ...words] = args.trim().split(/\s+/);
+  const isStatus = !words.length && (verb === "" || verb === "status");
+  if (isStatus) {
+    await router.check(ctx, undefined);
+  } else if (!words.length && (verb === "on" || verb === "off")) {
+    router.setControl(ctx, { mode: verb });
+    if (verb === "on") await router.check(ctx, undefined);
+  } else if (verb === "override" && words.join(" ") === "clear") {
+    router.setControl(ctx, { override: undefined });
+  } else if (verb === "override" && words.length) {
+    const override = parseOverride(words);
+    router.setControl(ctx, { override: (await router.check(ctx, override)) ? override : undefined });
+  } else {
+    return say(ctx, USAGE, "warning");
+  }
+  say(ctx, status(ctx, router, isStatus));
+}

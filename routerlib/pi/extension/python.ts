@@ -1,0 +1,2 @@
+/** The interpreter that has routerlib. Installing replaces this file. */
+export const PYTHON: string = "python3";
