@@ -1,0 +1,1 @@
+"""Prompt tables and agent logs to turns."""
