@@ -1,0 +1,1 @@
+"""Turns and settings to numbers."""

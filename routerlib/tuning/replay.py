@@ -1,0 +1,56 @@
+"""Putting logged or tabled turns to the real router."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+
+from routerlib.config import Settings, layered
+from routerlib.history.turns import History, Turn
+from routerlib.models import Model, as_models, assumed_available, catalogue, matches
+from routerlib.turn.reading import Memory, Reading
+from routerlib.turn.router import Route, decide, read
+from routerlib.turn.selection import Situation
+
+
+def known_models(history: History, prices: Iterable[Model] = ()) -> tuple[Model, ...]:
+    """The user's models over the bundled ones, then those that only the logs or the outcome columns name."""
+    known = as_models([*catalogue(), *prices])
+    identities = {model.identity for model in known}
+    logged = [model for model in history.logged_models if model.identity not in identities]
+    columns = {name for turn in history.turns for name in turn.outcomes or ()}
+    named = {model.id for model in (*known, *logged)}
+    return (*known, *logged, *as_models(f"outcomes/{name}" for name in sorted(columns - named) if name.strip()))
+
+
+def classified(
+    turns: Iterable[Turn], settings: Settings, known: Sequence[Model]
+) -> Iterator[tuple[Turn, Reading, Settings, Situation]]:
+    """Each turn with its reading, and the settings and situation in which it is decided."""
+    layers: dict[str, tuple[Settings, tuple[Model, ...]]] = {}
+    shared: dict[str, tuple[Model, ...]] = {}
+    memory: Memory = {}
+    session = None
+    for turn in turns:
+        key = json.dumps(turn.config) if turn.config else ""
+        if key not in layers:
+            own = layered(settings, turn.config or {}, "the config column")
+            layers[key] = own, assumed_available(own.models.values(), known)
+        own, models = layers[key]
+        if turn.models is not None:
+            models = shared.setdefault(repr(turn.models), turn.models)
+        elif (override := turn.override) and override.target.lower() not in own.models:
+            if not matches(override.target, models):
+                more = assumed_available([override.target], known)
+                models = shared.setdefault(f"{key} {override.target}", (*models, *more))
+        reading = read(turn.prompt, turn.repo, own, memory if turn.session == session else {})
+        memory, session = reading.memory, turn.session
+        facts = turn.task_boundary, turn.override, turn.context_tokens, turn.has_images, turn.idle_seconds
+        yield turn, reading, own, Situation(models, turn.current_model, *facts)
+
+
+def replay(turns: Iterable[Turn], settings: Settings, known: Sequence[Model]) -> Iterator[Route]:
+    """The route of each turn, with state carried through each conversation."""
+    held, session = None, None
+    for turn, reading, own, situation in classified(turns, settings, known):
+        route = decide(reading, own, situation, held if turn.session == session else None)
+        held, session = route.state.held, turn.session
+        yield route
