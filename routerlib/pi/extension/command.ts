@@ -2,7 +2,7 @@
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { isLevel, LEVELS, type Override } from "./protocol.ts";
-import { memoryOf, NAME, type Router, say, summary } from "./router.ts";
+import { memoryOf, NAME, overrideText, type Router, say, summary } from "./router.ts";
 
 const USAGE = `usage: /${NAME} [status | on | off | override PROFILE-OR-MODEL [LEVEL] | override clear]`;
 const TARGETS = ["fast", "balanced", "advanced"].map((profile) => `override ${profile}`);
@@ -33,9 +33,8 @@ function status(ctx: ExtensionContext, router: Router, withLast: boolean): strin
     !router.enabled && '"enabled" is false in the settings',
   ].filter(Boolean);
   const lines = [
-    causes.length ? `automatic routing is off (${causes.join("; ")})` : "automatic routing is on",
-    override &&
-      `override: ${override.target}${override.thinking ? `, thinking ${override.thinking}` : ""}, until cleared`,
+    override && `override: ${overrideText(override)}; it wins until /${NAME} override clear`,
+    `${override ? "without it, " : ""}automatic routing is ${causes.length ? `off (${causes.join("; ")})` : "on"}`,
     router.failure && `unavailable: ${router.failure}`,
     withLast && `last route: ${last ? summary(last) : "none yet"}`,
     withLast && last && `reason: ${last.reason}`,
@@ -47,10 +46,10 @@ export async function run(args: string, ctx: ExtensionContext, router: Router): 
   const [verb, ...words] = args.trim().split(/\s+/);
   const isStatus = !words.length && (verb === "" || verb === "status");
   if (isStatus) {
-    await router.check(ctx, undefined);
+    await router.check(ctx);
   } else if (!words.length && (verb === "on" || verb === "off")) {
     router.setControl(ctx, { mode: verb });
-    if (verb === "on") await router.check(ctx, undefined);
+    if (verb === "on") await router.check(ctx);
   } else if (verb === "override" && words.join(" ") === "clear") {
     router.setControl(ctx, { override: undefined });
   } else if (verb === "override" && words.length) {

@@ -2,7 +2,7 @@
 
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { type Answer, describe, type Inputs, identity, type Level, parseAnswer } from "./protocol.ts";
+import { type Answer, describe, type Inputs, identity, type Level, type Override, parseAnswer } from "./protocol.ts";
 import { Service } from "./service.ts";
 import {
   availableModels,
@@ -27,6 +27,10 @@ export function say(ctx: ExtensionContext, text: string, kind: "info" | "warning
 
 export function summary({ model, thinking, profile }: Route): string {
   return model ? `${model}, thinking ${thinking}${profile ? ` (${profile})` : ""}` : "no change";
+}
+
+export function overrideText({ target, thinking }: Override): string {
+  return thinking ? `${target}, thinking ${thinking}` : target;
 }
 
 export const memoryOf = (ctx: ExtensionContext): Memory => recall(ctx.sessionManager.getBranch());
@@ -62,7 +66,7 @@ export class Router {
   }
 
   /** Read the settings and look up an override without routing. False if the override names no available model. */
-  async check(ctx: ExtensionContext, override: Control["override"]): Promise<boolean> {
+  async check(ctx: ExtensionContext, override?: Override): Promise<boolean> {
     let cleared = false;
     await this.attempt(ctx, async () => {
       cleared = (await this.ask(ctx, { prompt: "", repo: {}, override })).overrideCleared;
@@ -76,9 +80,7 @@ export class Router {
     const { mode, override } = memoryOf(ctx).control;
     if (mode !== "on") return;
     this.setControl(ctx, { mode: "manual" });
-    if (!ctx.hasUI || !(this.enabled || override)) return;
     if (override) say(ctx, `the override still wins over your choice; /${NAME} override clear ends it`, "warning");
-    else say(ctx, `off after your manual choice; /${NAME} on resumes`);
   }
 
   setControl(ctx: ExtensionContext, change: Partial<Control>): void {
@@ -89,12 +91,11 @@ export class Router {
 
   showFooter(ctx: ExtensionContext): void {
     const { mode, override } = memoryOf(ctx).control;
-    const automatic = { on: this.enabled ? "on" : "disabled", off: "off", manual: "off (manual choice)" }[mode];
-    const failing = this.failure && (override || mode === "on");
-    ctx.ui.setStatus(
-      NAME,
-      `routing ${failing ? "unavailable" : override ? `override: ${override.target}` : automatic}`,
-    );
+    let text = this.enabled ? "on" : "off in the settings";
+    if (mode !== "on") text = mode === "off" ? "off" : `off after your manual choice; /${NAME} on resumes`;
+    if (override) text = `override: ${overrideText(override)}`;
+    if (this.failure && (override || mode === "on")) text = "unavailable";
+    ctx.ui.setStatus(NAME, `routing ${text}`);
   }
 
   /** Fail open: whatever goes wrong, Pi goes on with the current model. */
