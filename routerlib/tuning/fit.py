@@ -1,19 +1,26 @@
-"""Fit the contextual classifier's weights to labelled prompts."""
+"""Fit the contextual classifier's weights to labelled prompts, by ordinal logistic regression on ranges."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from routerlib.config import Weights
+from routerlib.config import DEFAULTS, Weights
 from routerlib.errors import InputError
-from routerlib.turn.contextual import SHIPPED
-from routerlib.turn.cues import CUES, see
+from routerlib.models import ADVANCED, FAST
+from routerlib.turn.contextual import SHIPPED, after_unreadable, weigh
+from routerlib.turn.cues import CUES, Seen, see
+from routerlib.turn.reading import Memory
 from routerlib.turn.text import Text
 
 MIN_LABELS = 20
+_NOISE = 7  # points of score to one unit of log-odds
+_ADVANCED_WEIGHT = 2  # advanced-only prompts are rare, and costly to miss
+_CUTS = np.array([-np.inf, DEFAULTS.fast_threshold - 0.5, DEFAULTS.advanced_threshold - 0.5, np.inf])
+Floats = NDArray[np.float64]
 
 
 class Example(NamedTuple):
@@ -24,25 +31,59 @@ class Example(NamedTuple):
     high: int | None = None
 
 
+_Read = tuple[Seen | None, int, int]
+
+
+def _read(example: Example) -> _Read:
+    """An absent end of the range is open."""
+    low, high = FAST if example.low is None else example.low, ADVANCED if example.high is None else example.high
+    if not FAST <= low <= high <= ADVANCED:
+        raise InputError(f"a label must be a range of the profiles 0 to 2, not {example.low} to {example.high}")
+    return see(Text(example.prompt)), low, high
+
+
+def _table(conversations: list[list[_Read]], points: dict[str, float]) -> Floats:
+    """A row for each labelled turn that its own cues decide: the range, then the amount of each cue."""
+    rows = []
+    for turns in conversations:
+        memory: Memory = {}
+        for seen, low, high in turns:
+            if seen is None:
+                memory = after_unreadable(memory)
+                continue
+            turn = weigh(seen, points, memory)
+            memory = turn.memory
+            if (low, high) != (FAST, ADVANCED) and not turn.inherited:
+                rows.append([low, high, *(turn.amounts.get(name, 0) for name in CUES)])
+    return np.array(rows, dtype=float).reshape(-1, 2 + len(CUES))
+
+
+def _loss(points: Floats, table: Floats, prior: Floats, spread: float) -> tuple[float, Floats]:
+    """The cost, and its gradient, of scores outside their ranges and of weights far from the prior."""
+    low, high, amounts = table[:, 0].astype(int), table[:, 1].astype(int), table[:, 2:]
+    scores, drift = amounts @ points, (points - prior) / spread
+    under, over = (_CUTS[low] - scores) / _NOISE, (scores - _CUTS[high + 1]) / _NOISE
+    weight = np.where(low == ADVANCED, _ADVANCED_WEIGHT, 1)
+    cost = weight @ np.logaddexp(0, under) + np.logaddexp(0, over).sum() + drift @ drift / 2
+    return cost, amounts.T @ (expit(over) - weight * expit(under)) / _NOISE + drift / spread
+
+
 def fit(conversations: Sequence[Sequence[Example]], fitted_on: str = "", *, from_scratch: bool = False) -> Weights:
-    """Weights that put the labelled prompts in range at the default thresholds."""
-    rows = [
-        ([seen.get(name, (0,))[0] for name in CUES], turn.low, turn.high)
-        for turns in conversations
-        for turn in turns
-        if turn.low is not None and turn.high is not None and (seen := see(Text(turn.prompt)))
-    ]
-    if len(rows) < MIN_LABELS:
-        raise InputError(f"fitting needs at least {MIN_LABELS} labelled English prompts; found {len(rows)}")
-    amounts, low, high = (np.array(column) for column in zip(*rows, strict=True))
-    cuts = np.array([-1e4, 35, 70, 1e4])
-    prior = np.array([cue.prior if from_scratch else SHIPPED.points[name] for name, cue in CUES.items()])
+    """Weights that put the labelled prompts in range at the default thresholds.
 
-    def loss(points: np.ndarray) -> tuple[float, np.ndarray]:
-        under, over = (cuts[low] - amounts @ points) / 7, (amounts @ points - cuts[high + 1]) / 7
-        value = np.logaddexp(0, under).sum() + np.logaddexp(0, over).sum() + ((points - prior) ** 2).sum() / 72
-        return value, amounts.T @ (expit(over) - expit(under)) / 7 + (points - prior) / 36
-
-    bounds = [cue.bounds for cue in CUES.values()] if from_scratch else None
-    points = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds).x
-    return Weights(1, {name: round(float(value), 1) for name, value in zip(CUES, points, strict=True)}, fitted_on)
+    They shrink towards the shipped weights. `from_scratch` ignores those: it shrinks towards the priors in cues.json
+    and keeps within the bounds there, which is how the shipped weights are made.
+    """
+    read = [[_read(example) for example in turns] for turns in conversations]
+    labels = sum(seen is not None and (low, high) != (FAST, ADVANCED) for turns in read for seen, low, high in turns)
+    if labels < MIN_LABELS:
+        raise InputError(f"fitting needs at least {MIN_LABELS} labelled prompts in English; found {labels}")
+    known = {} if from_scratch else SHIPPED.points
+    points = {name: known.get(name, cue.prior) for name, cue in CUES.items()}
+    prior = np.array(list(points.values()), dtype=float)
+    bounds = [cue.bounds if from_scratch else (-100, 100) for cue in CUES.values()]
+    spread = 4 if from_scratch else 8  # a user's own labels may pull further
+    for _ in range(2):  # what a turn takes from its conversation depends on the weights, so read it again
+        best = minimize(_loss, prior, (_table(read, points), prior, spread), "L-BFGS-B", jac=True, bounds=bounds).x
+        points = {name: round(float(value), 1) + 0.0 for name, value in zip(CUES, best, strict=True)}
+    return Weights(1, points, fitted_on)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 from itertools import islice
-from math import log2
+from math import log2, sqrt
 from pathlib import Path
 from typing import Literal
 
@@ -15,10 +15,21 @@ from routerlib.turn.reading import Evidence
 from routerlib.turn.text import Text, fold, spellings
 
 
-class Cue(msgspec.Struct, frozen=True):
-    """A group of terms, or a measure of shape, with one weight. `prior` and `bounds` owe nothing to a fit."""
+Role = Literal[
+    "shape", "hard", "failure", "work", "hint", "go-ahead", "agreement", "chore", "light", "question", "chat"
+]
+HEAVY: frozenset[Role] = frozenset(("hard", "failure", "work"))
+LIGHT: frozenset[Role] = frozenset(("chore", "light", "question", "chat"))
 
-    role: Literal["shape", "hard", "work", "failure", "approval", "light", "hint"]
+
+class Cue(msgspec.Struct, frozen=True):
+    """A group of terms, or a measure, with one weight. A fit from scratch starts at `prior` and keeps in `bounds`.
+
+    Terms are separated by ` | `. `fix{,es}` stands for two forms; `^` ties a term to the start of a clause and `$`
+    to its end.
+    """
+
+    role: Role
     prior: float
     bounds: tuple[float, float]
     category: str = ""
@@ -27,13 +38,19 @@ class Cue(msgspec.Struct, frozen=True):
 
 class _Vocabulary(msgspec.Struct):
     cues: dict[str, Cue]
-    fillers: list[str]
+    fillers: list[str]  # words that may stand before the verb of a request
     english: list[str]
     foreign: list[str]
 
 
-Seen = dict[str, tuple[float, int | None, int | None]]
-"""Each cue of a prompt: how much of its weight applies, and its span."""
+class Seen(msgspec.Struct, frozen=True, gc=False):
+    """The cues of a prompt: how much of each one's weight applies, and where it was found."""
+
+    amounts: dict[str, float]
+    spans: dict[str, tuple[int, int]]
+    roles: set[Role]
+    words: int
+
 
 _VOCABULARY = msgspec.json.decode(Path(__file__).with_name("cues.json").read_bytes(), type=_Vocabulary)
 CUES = _VOCABULARY.cues
@@ -41,53 +58,110 @@ _FILLERS, _ENGLISH, _FOREIGN = (
     frozenset(fold(" ".join(lines)).split())
     for lines in (_VOCABULARY.fillers, _VOCABULARY.english, _VOCABULARY.foreign)
 )
-_TOKEN = re.compile(rb"\w++(?:\.\w++)*+|\.++")  # a word, a contraction or a path; or punctuation
+_TOKEN = re.compile(rb"\w++(?:\.\w++)*+|\.++")  # in folded text: a word, a contraction or a path; or punctuation
+_DOT = ord(".")
 _HEAD_TOKENS, _TAIL_BYTES = 160, 300
+_ASKS = re.compile(r"(?:[^.!?\n]|\.\w){0,200}+\?")
+_SLASH_COMMAND = re.compile(r"\s*+/[\w-]++(?!\S)")
+_OTHER_SCRIPT = re.compile(r"[À-ÖØ-öø-ɏ]\w*+|(?![\0-ɏ])\w{1,3}")  # an accented word, or a little of another script
 
 
-def _phrases() -> dict[bytes, list[tuple[list[bytes], str, bool, bool]]]:
-    """By first word, longest first: the words, the cue, and whether they must open and must close a clause."""
-    phrases: dict[bytes, list[tuple[list[bytes], str, bool, bool]]] = {}
+def _phrases() -> dict[bytes, list[tuple[str, Role, bool, bool]]]:
+    """For each form: its cue and role, and whether it must open and must close a clause. Its beginnings are keys too."""
+    phrases: dict[bytes, list[tuple[str, Role, bool, bool]]] = {}
     for name, cue in CUES.items():
-        for term in " | ".join(cue.terms).split(" | ") if cue.terms else ():
+        for term in (term for line in cue.terms for term in line.split(" | ")):
             for form in spellings(term.strip("^$")):
-                words = form.split()
-                phrases.setdefault(words[0], []).append((words, name, term[0] == "^", term[-1] == "$"))
-    for entries in phrases.values():
-        entries.sort(key=lambda entry: (-len(entry[0]), -entry[2] - entry[3]))
+                phrases.setdefault(form, []).append((name, cue.role, term[0] == "^", term[-1] == "$"))
+                while (form := form.rpartition(b" ")[0]) and form not in phrases:
+                    phrases[form] = []
     return phrases
 
 
 _PHRASES = _phrases()
-_KNOWN = _ENGLISH | _PHRASES.keys()
+_KNOWN = _ENGLISH | {word for word in b" ".join(_PHRASES).split() if len(word) > 2}
+
+
+def _is_english(text: Text, words: list[bytes], size: int) -> bool:
+    english, foreign = sum(map(_KNOWN.__contains__, words)), sum(map(_FOREIGN.__contains__, words))
+    if not text.spoken.isascii():
+        foreign += len(_OTHER_SCRIPT.findall(text.spoken.lstrip("\0")[:1000]))
+    return english > 2 * foreign and 5 * english >= size
+
+
+def _spans(text: Text, tokens: list[re.Match[bytes]], words: list[bytes]) -> dict[str, tuple[int, int]]:
+    """The first telling use of each cue. Where terms overlap, the first and then the longest wins."""
+    spans: dict[str, tuple[int, int]] = {}
+    spoken, multiline = text.spoken, "\n" in text.spoken
+    command = _SLASH_COMMAND.match(spoken)
+    first = opening = True  # nothing but fillers so far: in the prompt, and in this clause
+    chore = False  # a chore opened this clause, so that in "commit the redesign" the redesign is no request
+    resume, words = 0, [*words, b"."]
+    for index, token in enumerate(tokens):
+        word = words[index]
+        if word[0] == _DOT:
+            mark = text.typed[token.end() - 1]
+            if mark in ".!?:;,*":
+                opening, chore = True, False
+            elif mark in '`"”':
+                first = opening = False
+            continue
+        if multiline and index and spoken.find("\n", tokens[index - 1].end(), token.start()) >= 0:
+            opening, chore = True, False
+        if word in _PHRASES and index >= resume:
+            form, after, found = word, index + 1, None
+            while form in _PHRASES:
+                for name, role, opens, closes in _PHRASES[form]:
+                    if closes and words[after][0] != _DOT and words[after] not in _FILLERS:
+                        continue
+                    if (
+                        not opens
+                        or first
+                        or (
+                            opening and role != "agreement" and (role != "question" or _ASKS.match(spoken, token.end()))
+                        )
+                    ):
+                        found, resume = (name, role), after
+                        break
+                form, after = form + b" " + words[after], after + 1
+            if found and found[0] not in spans and not (chore and found[1] in HEAVY):
+                start, end = token.start(), tokens[resume - 1].end()
+                if (text.is_prose(start, end) or (command and first)) and not is_negated(text, start):
+                    spans[found[0]] = start, end
+                    chore = chore or (opening and found[1] == "chore")
+        if word in (b"and", b"then", b"but"):
+            opening, chore = True, False
+        elif word not in _FILLERS:
+            first = opening = False
+    return spans
 
 
 def see(text: Text) -> Seen | None:
-    """The cues of a prompt, or None if it cannot be read."""
+    """The cues in the start and the end of a prompt, or None if it is not English prose."""
     folded = text.folded
     tokens = list(islice(_TOKEN.finditer(folded), _HEAD_TOKENS))
     if len(tokens) == _HEAD_TOKENS:
-        tokens += _TOKEN.finditer(folded, max(tokens[-1].end(), len(folded) - _TAIL_BYTES))
+        tokens += _TOKEN.finditer(folded, max(tokens[-1].end(), len(folded.rstrip(b". ")) - _TAIL_BYTES))
     words = [token[0] for token in tokens]
-    size = sum(word[0] != 46 for word in words)
-    if sum(map(_KNOWN.__contains__, words)) <= sum(map(_FOREIGN.__contains__, words)):
+    size = len([word for word in words if word[0] != _DOT])
+    if not _is_english(text, words, size):
         return None
-    seen: Seen = {"base": (1, None, None)}
-    opening, skip = True, 0
-    for index, word in enumerate(words):
-        if index >= skip:
-            for phrase, name, opens, closes in _PHRASES.get(word, ()):
-                after = index + len(phrase)
-                if words[index:after] == phrase and (opening or not opens):
-                    if closes and after < len(words) and words[after][0] != 46:
-                        continue
-                    start, end, skip = tokens[index].start(), tokens[after - 1].end(), after
-                    if name not in seen and text.is_prose(start, end) and not is_negated(text, start):
-                        seen[name] = (min(1, 12 / size) if CUES[name].role == "light" else 1, start, end)
-                    break
-        opening = word[0] == 46 or word in (b"and", b"then") or (opening and word in _FILLERS)
-    seen["short prompt" if size < 12 else "long prompt"] = (abs(log2(size / 12)), None, None)
-    return seen
+    spans = _spans(text, tokens, words)
+    names = [*spans, "documentation file"] if ".md" in text.typed else spans
+    roles = {CUES[name].role for name in names}
+    # A word says less the more words surround it, and a light one less again beside a sign of real work.
+    share = min(1.0, sqrt(20 / size))
+    light = min(1.0, (16 / size) ** 0.7) * (1 if roles.isdisjoint(HEAVY) else 0.6)
+    amounts = {"base": 1.0}
+    for name in names:
+        role = CUES[name].role
+        if role == "chat":  # a courtesy says little about the request that follows it
+            amounts[name] = light * min(1.0, 6 / size)
+        else:
+            amounts[name] = light if role in LIGHT else 1.0 if role == "failure" else share
+    if size > 12:
+        amounts["long prompt"] = log2(size / 12)
+    return Seen(amounts, spans, roles, size)
 
 
 @lru_cache(maxsize=4096)
@@ -115,7 +189,13 @@ def own_terms(text: Text, terms: dict[str, float]) -> list[Evidence]:
         for match in _term_pattern(term).finditer(lowered):
             start, end = match.span()
             found = spoken[start:end]
-            if any(_joins(spoken[edge - 1 : edge]) and _joins(spoken[edge : edge + 1]) for edge in (start, end)):
+            if any(
+                _joins(spoken[edge - 1 : edge]) and _joins(spoken[edge]) for edge in (start, end) if edge < len(spoken)
+            ):
+                continue
+            # The user may name an identifier or a path, so only what surrounds the match has to be prose.
+            left, right = spoken[max(0, start - 40) : start], spoken[end : end + 40]
+            if _joins(found[0]) and not Text(f"{left}word{right}").is_prose(len(left), len(left) + 4):
                 continue
             if not is_negated(text, start):
                 evidence.append(Evidence("cue", "your term", round(points), start, end, found))
