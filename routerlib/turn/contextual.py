@@ -6,7 +6,7 @@ import msgspec
 
 from routerlib.config import Settings, Weights
 from routerlib.models import ADVANCED, BALANCED, FAST, LEVELS, Level
-from routerlib.turn.cues import CUES, HEAVY, Seen, own_terms, see
+from routerlib.turn.cues import K, CUES, HEAVY, LIGHT, Seen, own_terms, see
 from routerlib.turn.reading import Evidence, Memory, Reading, capped
 from routerlib.turn.text import Text
 
@@ -16,7 +16,7 @@ _ORDINARY, _UNREADABLE = 45, 50  # scores: of everyday work, and of text that gi
 _REPOSITORY_SCALE = 5  # the documented 30 points become 6
 _CATEGORIES = {name: (rank, cue.category) for rank, (name, cue) in enumerate(CUES.items()) if cue.category}
 _CLOSING = frozenset(("chore", "chat"))
-_OWN_REQUEST = frozenset(("hard", "chore", "light", "question"))
+_OWN_REQUEST = LIGHT | {"hard"}
 
 
 class Turn(msgspec.Struct, frozen=True, gc=False):
@@ -50,7 +50,7 @@ def weigh(seen: Seen, points: dict[str, float], memory: Memory, extra: int = 0) 
     heavy, closing, follows = not roles.isdisjoint(HEAVY), not roles.isdisjoint(_CLOSING), _follows(seen)
     if "last" not in memory:
         amounts["opens the conversation"] = 1.0
-    elif not closing:
+    elif not closing and not (K["close"] and not heavy and not roles.isdisjoint(LIGHT) and memory["last"] > 45):
         amounts["recent work"] = _held((memory["last"] - _ORDINARY) / 20, 0 if heavy else -1, 1)
     failures = _held(memory.get("failures", 0), 0, 2)
     if "failure" in roles:
@@ -60,6 +60,8 @@ def weigh(seen: Seen, points: dict[str, float], memory: Memory, extra: int = 0) 
         failures = max(0 if closing else 0.7 * failures, 0.5 if "fault" in amounts else 0)
 
     steps = {name: round(amount * points.get(name, _POINTS[name])) for name, amount in amounts.items()}
+    if sum(steps.values()) < 35:
+        steps["stretch"] = -round(min(K["cap"], K["stretch"] * (35 - sum(steps.values()))))
     own, inherited = sum(steps.values()), 0
     task = round(_held(memory.get("task", 0), 0, 100))
     if "task" in memory and (follows or "failure" in roles):
@@ -67,7 +69,7 @@ def weigh(seen: Seen, points: dict[str, float], memory: Memory, extra: int = 0) 
     score = own + inherited + extra
     last = _held(score, 0, 100)
     # A question or a courtesy leaves the task standing, and what is agreed after one is at least ordinary work.
-    aside = not (follows or heavy or "chore" in roles) and ("question" in roles or "chat" in roles)
+    aside = not (follows or heavy or "chore" in roles) and not roles.isdisjoint(("explanation", "question", "chat"))
     memory = {"last": last, "task": max(last, _ORDINARY, task - 4) if aside else last, "failures": round(failures, 2)}
     return Turn(amounts, steps, inherited, follows, score, memory)
 

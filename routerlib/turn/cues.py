@@ -16,10 +16,41 @@ from routerlib.turn.text import Text, fold, spellings
 
 
 Role = Literal[
-    "shape", "hard", "failure", "work", "hint", "go-ahead", "agreement", "chore", "light", "question", "chat"
+    "shape",  # a measure of the prompt or the conversation, with no terms
+    "hint",  # a nudge either way
+    "subject",  # program logic, beside which a light word says less
+    "work",
+    "hard",
+    "failure",  # the last attempt did not work
+    "go-ahead",
+    "agreement",
+    "chore",  # this and the next govern their clause: in "commit the redesign", no redesign is asked for
+    "explanation",
+    "question",
+    "light",
+    "topic",  # a noun that suggests light work; many are the same in other languages
+    "chat",
 ]
 HEAVY: frozenset[Role] = frozenset(("hard", "failure", "work"))
-LIGHT: frozenset[Role] = frozenset(("chore", "light", "question", "chat"))
+LIGHT: frozenset[Role] = frozenset(("chore", "explanation", "question", "light", "topic"))
+K = dict(
+    fade=16,
+    pw=0.7,
+    top=1,
+    mix=0.6,
+    smix=0.3,
+    stretch=0,
+    cap=8,
+    close=0,
+    hfade=20,
+    hp=0.5,
+    wfade=20,
+    wp=0.5,
+    chat=6,
+    ln=0,
+    cmix=0.6,
+    l0=12,
+)
 
 
 class Cue(msgspec.Struct, frozen=True):
@@ -40,6 +71,7 @@ class _Vocabulary(msgspec.Struct):
     cues: dict[str, Cue]
     fillers: list[str]  # words that may stand before the verb of a request
     english: list[str]
+    ambiguous: list[str]  # English words that are as common in other languages
     foreign: list[str]
 
 
@@ -54,9 +86,9 @@ class Seen(msgspec.Struct, frozen=True, gc=False):
 
 _VOCABULARY = msgspec.json.decode(Path(__file__).with_name("cues.json").read_bytes(), type=_Vocabulary)
 CUES = _VOCABULARY.cues
-_FILLERS, _ENGLISH, _FOREIGN = (
+_FILLERS, _ENGLISH, _AMBIGUOUS, _FOREIGN = (
     frozenset(fold(" ".join(lines)).split())
-    for lines in (_VOCABULARY.fillers, _VOCABULARY.english, _VOCABULARY.foreign)
+    for lines in (_VOCABULARY.fillers, _VOCABULARY.english, _VOCABULARY.ambiguous, _VOCABULARY.foreign)
 )
 _TOKEN = re.compile(rb"\w++(?:\.\w++)*+|\.++")  # in folded text: a word, a contraction or a path; or punctuation
 _DOT = ord(".")
@@ -79,14 +111,20 @@ def _phrases() -> dict[bytes, list[tuple[str, Role, bool, bool]]]:
 
 
 _PHRASES = _phrases()
-_KNOWN = _ENGLISH | {word for word in b" ".join(_PHRASES).split() if len(word) > 2}
+_KNOWN = (
+    _ENGLISH
+    | {form.partition(b" ")[0] for form, cues in _PHRASES.items() if any(role != "topic" for _, role, _, _ in cues)}
+    - _AMBIGUOUS
+)
 
 
 def _is_english(text: Text, words: list[bytes], size: int) -> bool:
     english, foreign = sum(map(_KNOWN.__contains__, words)), sum(map(_FOREIGN.__contains__, words))
-    if not text.spoken.isascii():
-        foreign += len(_OTHER_SCRIPT.findall(text.spoken.lstrip("\0")[:1000]))
-    return english > 2 * foreign and 5 * english >= size
+    start = text.spoken.lstrip("\0")[:1000]
+    if not start.isascii():
+        foreign += len(_OTHER_SCRIPT.findall(start))
+    code = start.count(";") + start.count("=") + start.count("{")
+    return english > 2 * foreign and 5 * english >= size and (code < 2 or 4 * code < size)
 
 
 def _spans(text: Text, tokens: list[re.Match[bytes]], words: list[bytes]) -> dict[str, tuple[int, int]]:
@@ -95,19 +133,19 @@ def _spans(text: Text, tokens: list[re.Match[bytes]], words: list[bytes]) -> dic
     spoken, multiline = text.spoken, "\n" in text.spoken
     command = _SLASH_COMMAND.match(spoken)
     first = opening = True  # nothing but fillers so far: in the prompt, and in this clause
-    chore = False  # a chore opened this clause, so that in "commit the redesign" the redesign is no request
+    governed = False
     resume, words = 0, [*words, b"."]
     for index, token in enumerate(tokens):
         word = words[index]
         if word[0] == _DOT:
             mark = text.typed[token.end() - 1]
             if mark in ".!?:;,*":
-                opening, chore = True, False
+                opening, governed = True, False
             elif mark in '`"”':
                 first = opening = False
             continue
         if multiline and index and spoken.find("\n", tokens[index - 1].end(), token.start()) >= 0:
-            opening, chore = True, False
+            opening, governed = True, False
         if word in _PHRASES and index >= resume:
             form, after, found = word, index + 1, None
             while form in _PHRASES:
@@ -118,19 +156,33 @@ def _spans(text: Text, tokens: list[re.Match[bytes]], words: list[bytes]) -> dic
                         not opens
                         or first
                         or (
-                            opening and role != "agreement" and (role != "question" or _ASKS.match(spoken, token.end()))
+                            opening
+                            and role != "agreement"
+                            and (
+                                role != "question"
+                                and word not in (b"what", b"how", b"where")
+                                or _ASKS.match(spoken, token.end())
+                            )
                         )
                     ):
                         found, resume = (name, role), after
                         break
                 form, after = form + b" " + words[after], after + 1
-            if found and found[0] not in spans and not (chore and found[1] in HEAVY):
+            if found:
+                name, role = found
+                if governed and role in HEAVY:
+                    name = "hard topic" if role == "hard" else ""
                 start, end = token.start(), tokens[resume - 1].end()
-                if (text.is_prose(start, end) or (command and first)) and not is_negated(text, start):
-                    spans[found[0]] = start, end
-                    chore = chore or (opening and found[1] == "chore")
+                if (
+                    name
+                    and name not in spans
+                    and (text.is_prose(start, end) or (command and first))
+                    and not is_negated(text, start)
+                ):
+                    spans[name] = start, end
+                    governed = governed or (opening and role in ("chore", "explanation"))
         if word in (b"and", b"then", b"but"):
-            opening, chore = True, False
+            opening, governed = True, False
         elif word not in _FILLERS:
             first = opening = False
     return spans
@@ -150,17 +202,29 @@ def see(text: Text) -> Seen | None:
     names = [*spans, "documentation file"] if ".md" in text.typed else spans
     roles = {CUES[name].role for name in names}
     # A word says less the more words surround it, and a light one less again beside a sign of real work.
-    share = min(1.0, sqrt(20 / size))
-    light = min(1.0, (16 / size) ** 0.7) * (1 if roles.isdisjoint(HEAVY) else 0.6)
+    light = min(K["top"], (K["fade"] / size) ** K["pw"]) / max(1, sum(CUES[n].role in LIGHT for n in names)) ** K["ln"]
+    heavy = not roles.isdisjoint(HEAVY)
     amounts = {"base": 1.0}
     for name in names:
         role = CUES[name].role
         if role == "chat":  # a courtesy says little about the request that follows it
-            amounts[name] = light * min(1.0, 6 / size)
+            amounts[name] = 0 if heavy else min(1.0, K["chat"] / size)
+        elif role == "light" and "hard" in roles:
+            amounts[name] = 0
+        elif role in ("light", "topic"):
+            amounts[name] = light * (K["mix"] if heavy else 1) * (K["smix"] if "subject" in roles else 1)
+        elif role in LIGHT:
+            amounts[name] = light * (K["cmix"] if heavy else 1)
         else:
-            amounts[name] = light if role in LIGHT else 1.0 if role == "failure" else share
-    if size > 12:
-        amounts["long prompt"] = log2(size / 12)
+            amounts[name] = (
+                1.0
+                if role == "failure"
+                else min(1, (K["hfade"] / size) ** K["hp"])
+                if role == "hard"
+                else min(1, (K["wfade"] / size) ** K["wp"])
+            )
+    if size > K["l0"]:
+        amounts["long prompt"] = log2(size / K["l0"])
     return Seen(amounts, spans, roles, size)
 
 
