@@ -11,15 +11,15 @@ from scipy.special import expit
 from routerlib.config import DEFAULTS, Weights
 from routerlib.errors import InputError
 from routerlib.models import ADVANCED, FAST
-from routerlib.turn.contextual import SHIPPED, after_unreadable, weigh
+from routerlib.turn.contextual import SHIPPED, weigh
 from routerlib.turn.cues import CUES, Seen, see
 from routerlib.turn.reading import Memory
 from routerlib.turn.text import Text
 
 MIN_LABELS = 20
 _NOISE = 7  # points of score to one unit of log-odds
-_ADVANCED_WEIGHT = 2  # advanced-only prompts are rare, and costly to miss
-_CUTS = np.array([-np.inf, DEFAULTS.fast_threshold - 0.5, DEFAULTS.advanced_threshold - 0.5, np.inf])
+_ADVANCED_WEIGHT = 1.5  # advanced-only prompts are rare, and costly to miss
+_CUTS = np.array([-np.inf, DEFAULTS.fast_threshold, DEFAULTS.advanced_threshold, np.inf])
 Floats = NDArray[np.float64]
 
 
@@ -48,12 +48,9 @@ def _table(conversations: list[list[_Read]], points: dict[str, float]) -> Floats
     for turns in conversations:
         memory: Memory = {}
         for seen, low, high in turns:
-            if seen is None:
-                memory = after_unreadable(memory)
-                continue
             turn = weigh(seen, points, memory)
             memory = turn.memory
-            if (low, high) != (FAST, ADVANCED) and not turn.inherited:
+            if seen and (low, high) != (FAST, ADVANCED) and not turn.inherited:
                 rows.append([low, high, *(turn.amounts.get(name, 0) for name in CUES)])
     return np.array(rows, dtype=float).reshape(-1, 2 + len(CUES))
 

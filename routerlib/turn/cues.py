@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from functools import lru_cache
-from itertools import islice
-from math import log2, sqrt
+from itertools import accumulate
+from math import log2
 from pathlib import Path
 from typing import Literal
 
@@ -14,9 +14,8 @@ from routerlib.turn.grammar import is_negated
 from routerlib.turn.reading import Evidence
 from routerlib.turn.text import Text, fold, spellings
 
-
 Role = Literal[
-    "shape",  # a measure of the prompt or the conversation, with no terms
+    "shape",  # has no terms
     "hint",  # a nudge either way
     "subject",  # program logic, beside which a light word says less
     "work",
@@ -24,7 +23,7 @@ Role = Literal[
     "failure",  # the last attempt did not work
     "go-ahead",
     "agreement",
-    "chore",  # this and the next govern their clause: in "commit the redesign", no redesign is asked for
+    "chore",  # this and the next govern their clause: "commit the redesign" asks for no redesign
     "explanation",
     "question",
     "light",
@@ -33,24 +32,6 @@ Role = Literal[
 ]
 HEAVY: frozenset[Role] = frozenset(("hard", "failure", "work"))
 LIGHT: frozenset[Role] = frozenset(("chore", "explanation", "question", "light", "topic"))
-K = dict(
-    fade=16,
-    pw=0.7,
-    top=1,
-    mix=0.6,
-    smix=0.3,
-    stretch=0,
-    cap=8,
-    close=0,
-    hfade=20,
-    hp=0.5,
-    wfade=20,
-    wp=0.5,
-    chat=6,
-    ln=0,
-    cmix=0.6,
-    l0=12,
-)
 
 
 class Cue(msgspec.Struct, frozen=True):
@@ -69,10 +50,7 @@ class Cue(msgspec.Struct, frozen=True):
 
 class _Vocabulary(msgspec.Struct):
     cues: dict[str, Cue]
-    fillers: list[str]  # words that may stand before the verb of a request
-    english: list[str]
-    ambiguous: list[str]  # English words that are as common in other languages
-    foreign: list[str]
+    words: dict[Literal["fillers", "english", "ambiguous", "foreign"], list[str]]
 
 
 class Seen(msgspec.Struct, frozen=True, gc=False):
@@ -86,21 +64,22 @@ class Seen(msgspec.Struct, frozen=True, gc=False):
 
 _VOCABULARY = msgspec.json.decode(Path(__file__).with_name("cues.json").read_bytes(), type=_Vocabulary)
 CUES = _VOCABULARY.cues
-_FILLERS, _ENGLISH, _AMBIGUOUS, _FOREIGN = (
-    frozenset(fold(" ".join(lines)).split())
-    for lines in (_VOCABULARY.fillers, _VOCABULARY.english, _VOCABULARY.ambiguous, _VOCABULARY.foreign)
-)
-_TOKEN = re.compile(rb"\w++(?:\.\w++)*+|\.++")  # in folded text: a word, a contraction or a path; or punctuation
+_WORDS = {kind: frozenset(fold(" ".join(lines)).split()) for kind, lines in _VOCABULARY.words.items()}
+_FILLERS = _WORDS["fillers"]  # may stand before the verb of a request
+_CONJUNCTIONS = frozenset((b"and", b"then", b"but"))
+_TOKEN = re.compile(rb"(\w++(?:\.\w++)*+|\.++)")  # in folded text: a word, a contraction or a path; or punctuation
 _DOT = ord(".")
-_HEAD_TOKENS, _TAIL_BYTES = 160, 300
+_HEAD_TOKENS, _TAIL_BYTES = 130, 200
 _ASKS = re.compile(r"(?:[^.!?\n]|\.\w){0,200}+\?")
-_SLASH_COMMAND = re.compile(r"\s*+/[\w-]++(?!\S)")
-_OTHER_SCRIPT = re.compile(r"[À-ÖØ-öø-ɏ]\w*+|(?![\0-ɏ])\w{1,3}")  # an accented word, or a little of another script
+_SLASH_COMMAND = re.compile(r"\s{0,9}/[\w-]{1,40}(?!\S)")
+_OTHER_SCRIPT = re.compile(r"[À-ÖØ-öø-ɏ]\w*+|[^\W\0-ɏ]{1,3}")  # an accented word, or a little of another script
+_UNSPACED = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HALFWIDTH", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR")
+_Use = tuple[str, Role, bool, bool]  # the cue, its role, and whether the form must open and must close a clause
 
 
-def _phrases() -> dict[bytes, list[tuple[str, Role, bool, bool]]]:
-    """For each form: its cue and role, and whether it must open and must close a clause. Its beginnings are keys too."""
-    phrases: dict[bytes, list[tuple[str, Role, bool, bool]]] = {}
+def _phrases() -> dict[bytes, list[_Use]]:
+    """The uses of each form. The first words of a form are keys too, so a search can grow a word at a time."""
+    phrases: dict[bytes, list[_Use]] = {}
     for name, cue in CUES.items():
         for term in (term for line in cue.terms for term in line.split(" | ")):
             for form in spellings(term.strip("^$")):
@@ -111,127 +90,99 @@ def _phrases() -> dict[bytes, list[tuple[str, Role, bool, bool]]]:
 
 
 _PHRASES = _phrases()
-_KNOWN = (
-    _ENGLISH
-    | {form.partition(b" ")[0] for form, cues in _PHRASES.items() if any(role != "topic" for _, role, _, _ in cues)}
-    - _AMBIGUOUS
-)
+_FIRST_WORDS = {form.partition(b" ")[0] for form, uses in _PHRASES.items() for use in uses if use[1] != "topic"}
+_KNOWN = (_WORDS["english"] | _FIRST_WORDS) - _WORDS["ambiguous"]
+
+
+def _tokens(folded: bytes) -> tuple[list[bytes], list[int]]:
+    """The first and the last tokens, and where each ends."""
+    parts = _TOKEN.split(folded, _HEAD_TOKENS)  # gaps and tokens by turns
+    if rest := parts.pop().rstrip(b". "):
+        gap, *tail = _TOKEN.split(rest[-_TAIL_BYTES:])
+        parts += [rest[:-_TAIL_BYTES] + gap, *tail]
+    return parts[1::2], list(accumulate(map(len, parts)))[1::2]
 
 
 def _is_english(text: Text, words: list[bytes], size: int) -> bool:
-    english, foreign = sum(map(_KNOWN.__contains__, words)), sum(map(_FOREIGN.__contains__, words))
-    start = text.spoken.lstrip("\0")[:1000]
-    if not start.isascii():
-        foreign += len(_OTHER_SCRIPT.findall(start))
+    start = text.spoken.lstrip("\0")[:600]
+    english = sum(map(_KNOWN.__contains__, words))
+    foreign = len(_WORDS["foreign"].intersection(words)) + (0 if start.isascii() else len(_OTHER_SCRIPT.findall(start)))
     code = start.count(";") + start.count("=") + start.count("{")
     return english > 2 * foreign and 5 * english >= size and (code < 2 or 4 * code < size)
 
 
-def _spans(text: Text, tokens: list[re.Match[bytes]], words: list[bytes]) -> dict[str, tuple[int, int]]:
+def _tells(text: Text, start: int, end: int, first: bool) -> bool:
+    """Whether a match is evidence. The name of a slash command is read as words."""
+    return bool(text.is_prose(start, end) or (first and _SLASH_COMMAND.match(text.spoken))) and not is_negated(
+        text, start
+    )
+
+
+def _spans(text: Text, words: list[bytes], ends: list[int]) -> dict[str, tuple[int, int]]:
     """The first telling use of each cue. Where terms overlap, the first and then the longest wins."""
     spans: dict[str, tuple[int, int]] = {}
-    spoken, multiline = text.spoken, "\n" in text.spoken
-    command = _SLASH_COMMAND.match(spoken)
+    spoken, words = text.spoken, [*words, b"."]
     first = opening = True  # nothing but fillers so far: in the prompt, and in this clause
-    governed = False
-    resume, words = 0, [*words, b"."]
-    for index, token in enumerate(tokens):
+    governed, resume, line_end = False, 0, spoken.find("\n")
+    for index, end in enumerate(ends):
         word = words[index]
-        if word[0] == _DOT:
-            mark = text.typed[token.end() - 1]
-            if mark in ".!?:;,*":
-                opening, governed = True, False
-            elif mark in '`"”':
-                first = opening = False
-            continue
-        if multiline and index and spoken.find("\n", tokens[index - 1].end(), token.start()) >= 0:
-            opening, governed = True, False
+        if 0 <= line_end < end:
+            opening, governed, line_end = True, False, spoken.find("\n", end)
         if word in _PHRASES and index >= resume:
-            form, after, found = word, index + 1, None
+            form, after, found = word, index, None
             while form in _PHRASES:
+                after += 1
                 for name, role, opens, closes in _PHRASES[form]:
-                    if closes and words[after][0] != _DOT and words[after] not in _FILLERS:
-                        continue
-                    if (
-                        not opens
-                        or first
-                        or (
-                            opening
-                            and role != "agreement"
-                            and (
-                                role != "question"
-                                and word not in (b"what", b"how", b"where")
-                                or _ASKS.match(spoken, token.end())
-                            )
-                        )
-                    ):
+                    # Further on in a prompt, "which" or "is" needs a question mark, and "yes" answers something else.
+                    placed = first or not opens or (opening and role != "agreement")
+                    if role == "question" and placed and not first:
+                        placed = _ASKS.match(spoken, end) is not None
+                    if placed and (not closes or words[after][0] == _DOT or words[after] in _FILLERS):
                         found, resume = (name, role), after
                         break
-                form, after = form + b" " + words[after], after + 1
+                form += b" " + words[after]
             if found:
                 name, role = found
                 if governed and role in HEAVY:
                     name = "hard topic" if role == "hard" else ""
-                start, end = token.start(), tokens[resume - 1].end()
-                if (
-                    name
-                    and name not in spans
-                    and (text.is_prose(start, end) or (command and first))
-                    and not is_negated(text, start)
-                ):
-                    spans[name] = start, end
+                span = end - len(word), ends[resume - 1]
+                if name and name not in spans and _tells(text, *span, first):
+                    spans[name] = span
                     governed = governed or (opening and role in ("chore", "explanation"))
-        if word in (b"and", b"then", b"but"):
+        if word in _CONJUNCTIONS or (word[0] == _DOT and text.typed[end - 1] in ".!?:;,*"):
             opening, governed = True, False
-        elif word not in _FILLERS:
+        elif opening and word not in _FILLERS and (word[0] != _DOT or text.typed[end - 1] in '`"”'):
             first = opening = False
     return spans
 
 
 def see(text: Text) -> Seen | None:
     """The cues in the start and the end of a prompt, or None if it is not English prose."""
-    folded = text.folded
-    tokens = list(islice(_TOKEN.finditer(folded), _HEAD_TOKENS))
-    if len(tokens) == _HEAD_TOKENS:
-        tokens += _TOKEN.finditer(folded, max(tokens[-1].end(), len(folded.rstrip(b". ")) - _TAIL_BYTES))
-    words = [token[0] for token in tokens]
+    words, ends = _tokens(text.folded)
     size = len([word for word in words if word[0] != _DOT])
     if not _is_english(text, words, size):
         return None
-    spans = _spans(text, tokens, words)
-    names = [*spans, "documentation file"] if ".md" in text.typed else spans
-    roles = {CUES[name].role for name in names}
+    spans = _spans(text, words, ends)
+    cues = {name: CUES[name].role for name in spans}
+    if ".md" in text.typed:
+        cues["documentation file"] = "topic"
+    roles = set(cues.values())
+
     # A word says less the more words surround it, and a light one less again beside a sign of real work.
-    light = min(K["top"], (K["fade"] / size) ** K["pw"]) / max(1, sum(CUES[n].role in LIGHT for n in names)) ** K["ln"]
     heavy = not roles.isdisjoint(HEAVY)
+    share = 1.0 if size <= 20 else (20 / size) ** 0.3
+    light = (1.0 if size <= 16 else (16 / size) ** 0.7) * (0.6 if heavy else 1)
     amounts = {"base": 1.0}
-    for name in names:
-        role = CUES[name].role
-        if role == "chat":  # a courtesy says little about the request that follows it
-            amounts[name] = 0 if heavy else min(1.0, K["chat"] / size)
-        elif role == "light" and "hard" in roles:
-            amounts[name] = 0
-        elif role in ("light", "topic"):
-            amounts[name] = light * (K["mix"] if heavy else 1) * (K["smix"] if "subject" in roles else 1)
-        elif role in LIGHT:
-            amounts[name] = light * (K["cmix"] if heavy else 1)
+    for name, role in cues.items():
+        if role == "light" or role == "topic":
+            amounts[name] = 0 if role == "light" and "hard" in roles else light * (0.3 if "subject" in roles else 1)
+        elif role == "chat":
+            amounts[name] = 0 if heavy else min(1.0, 6 / size)
         else:
-            amounts[name] = (
-                1.0
-                if role == "failure"
-                else min(1, (K["hfade"] / size) ** K["hp"])
-                if role == "hard"
-                else min(1, (K["wfade"] / size) ** K["wp"])
-            )
-    if size > K["l0"]:
-        amounts["long prompt"] = log2(size / K["l0"])
+            amounts[name] = light if role in LIGHT else 1.0 if role == "failure" else share
+    if size > 12:
+        amounts["long prompt"] = log2(size / 12)
     return Seen(amounts, spans, roles, size)
-
-
-@lru_cache(maxsize=4096)
-def _term_pattern(term: str) -> re.Pattern[str]:
-    forms = {_lower(term), term.casefold(), *(_lower(unicodedata.normalize(form, term)) for form in ("NFC", "NFD"))}
-    return re.compile("|".join(r"\s++".join(map(re.escape, form.split())) for form in sorted(forms)))
 
 
 def _lower(text: str) -> str:
@@ -239,11 +190,17 @@ def _lower(text: str) -> str:
     return text.replace("İ", "I").lower().replace("ς", "σ")
 
 
+@lru_cache(maxsize=4096)
+def _term_pattern(term: str) -> re.Pattern[str]:
+    forms = {_lower(form) for form in (term.casefold(), *(unicodedata.normalize(f, term) for f in ("NFC", "NFD")))}
+    return re.compile("|".join(r"\s++".join(map(re.escape, form.split())) for form in sorted(forms)))
+
+
+@lru_cache(maxsize=4096)
 def _joins(character: str) -> bool:
     """Whether a character is part of a word in a script that puts spaces around words."""
-    if not character or not (character == "_" or unicodedata.category(character)[0] in "LMN"):
-        return False
-    return unicodedata.east_asian_width(character) not in "WH" and not "\u0e00" <= character <= "\u0eff"
+    wordlike = character == "_" or (character != "" and unicodedata.category(character)[0] in "LMN")
+    return wordlike and not unicodedata.name(character, "").startswith(_UNSPACED)
 
 
 def own_terms(text: Text, terms: dict[str, float]) -> list[Evidence]:
@@ -252,16 +209,12 @@ def own_terms(text: Text, terms: dict[str, float]) -> list[Evidence]:
     for term, points in terms.items():
         for match in _term_pattern(term).finditer(lowered):
             start, end = match.span()
-            found = spoken[start:end]
-            if any(
-                _joins(spoken[edge - 1 : edge]) and _joins(spoken[edge]) for edge in (start, end) if edge < len(spoken)
-            ):
+            left, found, right = spoken[max(0, start - 40) : start], spoken[start:end], spoken[end : end + 40]
+            opens, closes = _joins(found[:1]), _joins(found[-1:])
+            if (opens and _joins(left[-1:])) or (closes and _joins(right[:1])) or is_negated(text, start):
                 continue
             # The user may name an identifier or a path, so only what surrounds the match has to be prose.
-            left, right = spoken[max(0, start - 40) : start], spoken[end : end + 40]
-            if _joins(found[0]) and not Text(f"{left}word{right}").is_prose(len(left), len(left) + 4):
-                continue
-            if not is_negated(text, start):
+            if not (opens and closes) or Text(f"{left}word{right}").is_prose(len(left), len(left) + 4):
                 evidence.append(Evidence("cue", "your term", round(points), start, end, found))
                 break
     return evidence
