@@ -55,14 +55,14 @@ def _table(conversations: list[list[_Read]], points: dict[str, float]) -> Floats
     return np.array(rows, dtype=float).reshape(-1, 2 + len(CUES))
 
 
-def _loss(points: Floats, table: Floats, prior: Floats, spread: float) -> tuple[float, Floats]:
+def _loss(points: Floats, table: Floats, prior: Floats, stiffness: Floats) -> tuple[float, Floats]:
     """The cost, and its gradient, of scores outside their ranges and of weights far from the prior."""
     low, high, amounts = table[:, 0].astype(int), table[:, 1].astype(int), table[:, 2:]
-    scores, drift = amounts @ points, (points - prior) / spread
+    scores, drift = amounts @ points, stiffness @ (points - prior)
     under, over = (_CUTS[low] - scores) / _NOISE, (scores - _CUTS[high + 1]) / _NOISE
     weight = np.where(low == ADVANCED, _ADVANCED_WEIGHT, 1)
     cost = weight @ np.logaddexp(0, under) + np.logaddexp(0, over).sum() + drift @ drift / 2
-    return cost, amounts.T @ (expit(over) - weight * expit(under)) / _NOISE + drift / spread
+    return cost, amounts.T @ (expit(over) - weight * expit(under)) / _NOISE + stiffness.T @ drift
 
 
 def fit(conversations: Sequence[Sequence[Example]], fitted_on: str = "", *, from_scratch: bool = False) -> Weights:
@@ -79,8 +79,10 @@ def fit(conversations: Sequence[Sequence[Example]], fitted_on: str = "", *, from
     points = {name: known.get(name, cue.prior) for name, cue in CUES.items()}
     prior = np.array(list(points.values()), dtype=float)
     bounds = [cue.bounds if from_scratch else (-100, 100) for cue in CUES.values()]
-    spread = 4 if from_scratch else 8  # a user's own labels may pull further
+    stiffness = np.eye(len(CUES)) / (4 if from_scratch else 8)  # a user's own labels may pull further
+    if not from_scratch:  # hard work keeps its score when the base moves, unless the labels speak of it
+        stiffness[[cue.role == "hard" for cue in CUES.values()], list(CUES).index("base")] = 1 / 8
     for _ in range(2):  # what a turn takes from its conversation depends on the weights, so read it again
-        best = minimize(_loss, prior, (_table(read, points), prior, spread), "L-BFGS-B", jac=True, bounds=bounds).x
+        best = minimize(_loss, prior, (_table(read, points), prior, stiffness), "L-BFGS-B", jac=True, bounds=bounds).x
         points = {name: round(float(value), 1) + 0.0 for name, value in zip(CUES, best, strict=True)}
     return Weights(1, points, fitted_on)

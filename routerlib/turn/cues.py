@@ -18,7 +18,9 @@ Role = Literal[
     "shape",  # has no terms
     "hint",  # a nudge either way
     "subject",  # program logic, beside which a light word says less
+    "risk",
     "work",
+    "inquiry",  # open-ended work
     "hard",
     "failure",  # the last attempt did not work
     "go-ahead",
@@ -30,7 +32,7 @@ Role = Literal[
     "topic",  # a noun that suggests light work; many are the same in other languages
     "chat",
 ]
-HEAVY: frozenset[Role] = frozenset(("hard", "failure", "work"))
+HEAVY: frozenset[Role] = frozenset(("hard", "failure", "inquiry", "work"))
 LIGHT: frozenset[Role] = frozenset(("chore", "explanation", "question", "light", "topic"))
 
 
@@ -104,9 +106,10 @@ def _tokens(folded: bytes) -> tuple[list[bytes], list[int]]:
 
 
 def _is_english(text: Text, words: list[bytes], size: int) -> bool:
-    start = text.spoken.lstrip("\0")[:600]
-    english = sum(map(_KNOWN.__contains__, words))
-    foreign = len(_WORDS["foreign"].intersection(words)) + (0 if start.isascii() else len(_OTHER_SCRIPT.findall(start)))
+    start = text.spoken.replace("\0", "")[:600]
+    english, foreign = sum(map(_KNOWN.__contains__, words)), sum(map(_WORDS["foreign"].__contains__, words))
+    if not start.isascii():
+        foreign += len(_OTHER_SCRIPT.findall(start))
     code = start.count(";") + start.count("=") + start.count("{")
     return english > 2 * foreign and 5 * english >= size and (code < 2 or 4 * code < size)
 
@@ -180,6 +183,8 @@ def see(text: Text) -> Seen | None:
             amounts[name] = 0 if heavy else min(1.0, 6 / size)
         else:
             amounts[name] = light if role in LIGHT else 1.0 if role == "failure" else share
+    if heavy and "risk" in roles and "hard" not in roles and ("inquiry" in roles or [*cues.values()].count("risk") > 1):
+        amounts["high stakes"] = min(1.0, 20 / size)
     if size > 12:
         amounts["long prompt"] = log2(size / 12)
     return Seen(amounts, spans, roles, size)
