@@ -80,8 +80,10 @@ def fit(conversations: Sequence[Sequence[Example]], fitted_on: str = "", *, from
     prior = np.array(list(points.values()), dtype=float)
     bounds = [cue.bounds if from_scratch else (-100, 100) for cue in CUES.values()]
     stiffness = np.eye(len(CUES)) / (4 if from_scratch else 8)  # a user's own labels may pull further
-    if not from_scratch:  # hard work keeps its score when the base moves, unless the labels speak of it
-        stiffness[[cue.role == "hard" for cue in CUES.values()], list(CUES).index("base")] = 1 / 8
+    if not from_scratch:
+        base, opens = (list(CUES).index(name) for name in ("base", "opens the conversation"))
+        stiffness[opens, opens] = 1  # in a small table it would stand in for whatever conversations start with
+        stiffness[[cue.role == "hard" for cue in CUES.values()], base] = 1 / 8  # hard work keeps its total score
     for _ in range(2):  # what a turn takes from its conversation depends on the weights, so read it again
         best = minimize(_loss, prior, (_table(read, points), prior, stiffness), "L-BFGS-B", jac=True, bounds=bounds).x
         points = {name: round(float(value), 1) + 0.0 for name, value in zip(CUES, best, strict=True)}
