@@ -1,7 +1,7 @@
 """Settings in layers. A bad value or file warns and leaves the lower layer's value."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
@@ -147,6 +147,11 @@ def as_settings(config: object) -> Settings:
     return config if isinstance(config, Settings) else layered(DEFAULTS, config, "config")
 
 
+def read_settings(path: Path) -> Settings:
+    """One file in place of the layers. Figures for settings that were never read would mislead, so this can fail."""
+    return layered(DEFAULTS, checked(read_json(path), dict[str, Any], str(path)), str(path))
+
+
 def layered_file(below: Settings, path: Path) -> Settings:
     try:
         return layered(below, read_json(path), str(path))
@@ -167,8 +172,14 @@ def load_settings(project: Path | None = None) -> Settings:
     return settings
 
 
-def save_settings(path: Path, values: Mapping[str, Any]) -> None:
-    """Write these keys and keep the file's others. A file that cannot be read is left alone."""
-    path = path.expanduser()
-    existing = checked(read_json(path), dict[str, Any], str(path)) if path.exists() else {}
-    write_json(path, existing | dict(values))
+def save_settings(path: Path, settings: Settings, keys: Iterable[str]) -> None:
+    """Write these keys and keep the file's others; a new file gets all that differs from the defaults too.
+
+    A file that cannot be read is left alone.
+    """
+    path, values, defaults = path.expanduser(), settings.to_json(), DEFAULTS.to_json()
+    if path.exists():
+        others = checked(read_json(path), dict[str, Any], str(path))
+    else:
+        others = {key: value for key, value in values.items() if value != defaults.get(key)}
+    write_json(path, others | {key: values[key] for key in keys if key in values})

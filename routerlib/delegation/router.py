@@ -32,10 +32,12 @@ class Delegation(msgspec.Struct, frozen=True, kw_only=True):
     clamped: bool
     warnings: tuple[str, ...]
 
+    def headline(self) -> str:
+        return f"{self.role}: {self.model or 'no model'}, effort {self.effort or 'none'}"
+
     def _repr_html_(self) -> str:
-        title = f"{self.role}: {self.model or 'no model'}, effort {self.effort or 'none'}"
         rows = [("model", self.model_reason), ("effort", self.effort_reason)]
-        return card(title, [*rows, *(("warning", warning) for warning in self.warnings)])
+        return card(self.headline(), [*rows, *(("warning", warning) for warning in self.warnings)])
 
 
 class _Pin(msgspec.Struct, frozen=True):

@@ -21,7 +21,6 @@ from routerlib.history.tables import HEADER_WITHIN, NotATable, read_table
 from routerlib.history.turns import History
 
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".zst", ".gz")
-_LOGS = [(log.recognises, log.reader) for log in (pi_log, codex_log, claude_log)]
 Progress = Callable[[float], object]
 
 
@@ -61,9 +60,10 @@ def _log_reader(head: list[bytes], recorder: Recorder) -> Callable[[bytes], None
         if isinstance(record, dict):
             if ("prompt",) in map(column, record):
                 return None
-            for recognises, reader in _LOGS:
-                if recognises(record):
-                    return reader(recorder)
+            for log in (pi_log, codex_log, claude_log):
+                if log.recognises(record):
+                    read: Callable[[bytes], None] = log.reader(recorder)
+                    return read
     return None
 
 

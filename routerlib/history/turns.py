@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -91,8 +92,7 @@ class History:
         return np.searchsorted([turn.session for turn in self.turns], np.arange(len(self.sessions) + 1))
 
     def conversations(self) -> list[list[Turn]]:
-        starts = self.starts()
-        return [self.turns[start:end] for start, end in zip(starts, starts[1:], strict=False)]
+        return [self.turns[start:end] for start, end in pairwise(self.starts())]
 
     def __repr__(self) -> str:
         labelled = sum(turn.expected is not None for turn in self.turns)

@@ -17,9 +17,6 @@ class Interval(NamedTuple):
     low: float
     high: float
 
-    def to_json(self) -> dict[str, float]:
-        return {"value": self.value, "low": self.low, "high": self.high}
-
     def points(self) -> str:
         """A difference of shares, in percentage points."""
         return f"{100 * self.value:+.1f} points, 95% interval {100 * self.low:+.1f} to {100 * self.high:+.1f}"

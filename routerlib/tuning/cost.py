@@ -94,6 +94,8 @@ class Ledger:
             self._base[:, -1] += _costs(model, requests[requests["model"] == index], count)
             self._rates[first["model"] == index, -1] = _rates(model, context[first["model"] == index])
         self._totals = self._base.sum(axis=2)
+        used = [*self.models, *(self.logged[index] for index in np.unique(requests["model"]))]
+        self.unpriced = sorted({model.identity for model in used if not model.tiers})
 
     def _reads(self, rows: slice, model: Array, level: Array) -> Array:
         """The tokens that each first request finds in its model's cache."""

@@ -17,6 +17,10 @@ from routerlib.tuning.sweep import sweep
 
 SHARES = ("in_range", "false_escalation", "missed_escalation")
 POLICY_NAMES = ("router", *(f"always {profile}" for profile in PROFILES))
+IN_SAMPLE = (
+    "The contextual classifier's weights were fitted on these same prompts, so every figure for it here is "
+    "optimistic, held-out ones included. Judge it on other prompts."
+)
 
 
 def known(value: float) -> float | None:
@@ -35,8 +39,8 @@ class Evaluation:
 
     @cached_property
     def turn_costs(self) -> Array | None:
-        ledger = self.plan.ledger
-        return ledger and ledger.cost(0, self.plan.route_model[self.routes], self.plan.route_level[self.routes])
+        plan, ledger = self.plan, self.plan.ledger
+        return ledger.cost(0, plan.route_model[self.routes], plan.route_level[self.routes]) if ledger else None
 
     @cached_property
     def costs(self) -> pd.DataFrame | None:
@@ -48,11 +52,23 @@ class Evaluation:
         table = pd.DataFrame(parts, [*POLICY_NAMES, "logged models"], list(PARTS))
         return table.assign(cost=table[list(TOKENS)].sum(axis=1, skipna=False))
 
+    @property
+    def recorded_cost(self) -> float | None:
+        """What the logs say was paid, for the requests that say so."""
+        return float(np.nansum(self.plan.history.requests["cost"])) or None
+
+    def tokens(self) -> dict[str, int] | None:
+        requests = self.plan.history.requests
+        return {kind: int(requests[kind].sum(dtype=np.int64)) for kind in TOKENS} if len(requests) else None
+
+    def count(self, name: str, column: int = 0) -> int:
+        return int(np.count_nonzero(self.counts[name][:, column]))
+
     def shares(self, column: int = 0) -> dict[str, float | None]:
         labelled = int(self.plan.labelled.sum())
-        return {name: int(self.counts[name][:, column].sum()) / labelled if labelled else None for name in SHARES}
+        return {name: self.count(name, column) / labelled if labelled else None for name in SHARES}
 
-    def _figures(self, column: int) -> dict[str, Any]:
+    def figures(self, column: int) -> dict[str, Any]:
         level, low, high = self.plan.route_level[self.routes[:, column]], self.plan.low_level, self.plan.high_level
         thinking = ((level >= low) & (level <= high))[low >= 0]
         costs = {} if self.costs is None else {name: known(self.costs[name].iloc[column]) for name in self.costs}
@@ -62,6 +78,7 @@ class Evaluation:
             "cost_parts": costs or None,
         }
 
+    @cached_property
     def against_balanced(self) -> Interval | None:
         """The router's share in range less that of always-balanced, if enough conversations have labels."""
         labelled = by_conversation(self.plan, self.plan.labelled)
@@ -70,6 +87,7 @@ class Evaluation:
         in_range = by_conversation(self.plan, self.counts["in_range"])
         return ratio(in_range[:, 0] - in_range[:, 1 + BALANCED], labelled)
 
+    @cached_property
     def saving(self) -> Interval | None:
         """The share of always-balanced's cost that the router saves, if enough conversations have a known cost."""
         if self.turn_costs is None:
@@ -80,22 +98,29 @@ class Evaluation:
         return ratio(balanced - router, balanced)
 
     def notes(self) -> list[str]:
+        return list(dict.fromkeys([*self.plan.history.notes, *self.caveats()]))
+
+    def caveats(self) -> list[str]:
         """What a reader must know before trusting the figures."""
         history, ledger = self.plan.history, self.plan.ledger
-        notes = list(dict.fromkeys(history.notes))
+        notes = []
         if history.is_sample:
-            notes.append("This is routerlib's sample data: model-written and model-labelled, with made-up usage.")
-        if chosen := sum(turn.chosen for turn in history.turns):
+            notes.append(
+                "This is routerlib's sample data: model-written and model-labelled, with made-up usage and outcomes."
+            )
+        if chosen := self.plan.chosen:
             notes.append(
                 f"{chosen:,} labelled turns were chosen because settings disagree on them. They are not a random "
                 "sample: the shares compare settings on hard cases and do not describe all of your turns."
             )
-        if unrouted := int(self.counts["unrouted"][:, 0].sum()):
+        if self.settings.classifier == "contextual" and self.plan.in_sample:
+            notes.append(IN_SAMPLE)
+        if unrouted := self.count("unrouted"):
             notes.append(f"{unrouted:,} turns are unrouted: no profile's model took them. None counts as in range.")
         if ledger:
             notes.append("Costs assume that every model and thinking level would use the logged number of tokens.")
-            if unpriced := sorted({model.identity for model in (*ledger.models, *ledger.logged) if not model.tiers}):
-                notes.append(f"No price is known for {', '.join(unpriced)}; supply one with --models.")
+            if ledger.unpriced:
+                notes.append(f"No price is known for {', '.join(ledger.unpriced)}; supply one with --models.")
             if (missing := int(np.isnan(history.requests["cost"]).sum())) not in (0, len(history.requests)):
                 notes.append(
                     f"The recorded cost lacks {missing:,} of {len(history.requests):,} requests, which log none."
@@ -103,43 +128,41 @@ class Evaluation:
         return notes
 
     def to_json(self) -> dict[str, Any]:
-        history, requests = self.plan.history, self.plan.history.requests
-        recorded = requests["cost"][~np.isnan(requests["cost"])]
-        gain, saving = (self.against_balanced(), self.saving()) if history.turns else (None, None)
+        history = self.plan.history
         return {
             "turns": len(history.turns),
             "sessions": len(history.sessions),
             "labelled": int(self.plan.labelled.sum()),
-            "chosen_labels": sum(turn.chosen for turn in history.turns),
-            **{name: int(self.counts[name][:, 0].sum()) for name in ("switches", "thinking_changes", "unrouted")},
+            "chosen_labels": self.plan.chosen,
+            **{name: self.count(name) for name in ("switches", "thinking_changes", "unrouted")},
             "profiles": {profile: int((self.profile == index).sum()) for index, profile in enumerate(PROFILES)},
-            **self._figures(0),
-            "recorded_cost": float(recorded.sum()) if len(recorded) else None,
+            **self.figures(0),
+            "recorded_cost": self.recorded_cost,
             "logged_models_cost": None if self.costs is None else known(self.costs["cost"].iloc[-1]),
-            "tokens": {kind: int(requests[kind].sum(dtype=np.int64)) for kind in TOKENS} if len(requests) else None,
-            "baselines": {profile: self._figures(1 + index) for index, profile in enumerate(PROFILES)},
-            "in_range_over_balanced": gain and gain.to_json(),
-            "saving_over_balanced": saving and saving.to_json(),
+            "tokens": self.tokens(),
+            "baselines": {profile: self.figures(1 + index) for index, profile in enumerate(PROFILES)},
+            "in_range_over_balanced": self.against_balanced and self.against_balanced._asdict(),
+            "saving_over_balanced": self.saving and self.saving._asdict(),
             "skipped_lines": history.skipped_lines,
             "notes": self.notes(),
             "warnings": list(self.plan.warnings),
         }
 
-    def errors(self) -> pd.DataFrame:
-        """The misrouted turns, by their index in the history."""
+    def errors(self, most: int | None = None) -> pd.DataFrame:
+        """The misrouted turns, by their index in the history, missed escalations first."""
         plan, missed = self.plan, self.counts["missed_escalation"][:, 0]
-        rows = np.flatnonzero(missed | self.counts["false_escalation"][:, 0])
+        rows = np.append(np.flatnonzero(missed), np.flatnonzero(self.counts["false_escalation"][:, 0]))[:most]
         columns = {
             "kind": np.where(missed[rows], "missed escalation", "false escalation"),
             "category": [plan.category[row] for row in rows],
-            "expected": _RANGE_NAMES[plan.low[rows], plan.high[rows]],
+            "expected": RANGE_NAMES[plan.low[rows], plan.high[rows]],
             "routed": np.array(PROFILES)[self.profile[rows]],
             "score": plan.score[rows],
         }
         return pd.DataFrame(columns, rows)
 
-    def table(self) -> pd.DataFrame:
-        """A row for each turn, with a table's other columns carried along and no prompt text."""
+    def routes_table(self) -> pd.DataFrame:
+        """A row for each turn, with no prompt text."""
         plan, routes = self.plan, self.routes[:, 0]
 
         def named(names: list[str], indexes: Array) -> "pd.Series[Any]":
@@ -153,15 +176,14 @@ class Evaluation:
             "thinking": named(list(LEVELS), plan.route_level[routes]),
             "retained": self.retained[:, 0],
         }
-        other = pd.DataFrame([turn.other or {} for turn in plan.history.turns])
-        return pd.DataFrame(columns).join(other, rsuffix=" (given)")
+        return pd.DataFrame(columns)
 
 
 def range_name(low: int, high: int) -> str:
     return PROFILES[low] if low == high else f"{PROFILES[low]} to {PROFILES[high]}"
 
 
-_RANGE_NAMES = np.array([[range_name(low, high) for high in range(3)] for low in range(3)])
+RANGE_NAMES = np.array([[range_name(low, high) for high in range(3)] for low in range(3)])
 
 
 def errors_by_kind(errors: pd.DataFrame) -> pd.DataFrame:

@@ -41,22 +41,26 @@ def tally(plan: Plan, routes: Array, start: int = 0, *, priced: bool = True) -> 
     return counts
 
 
-def _blocks(plan: Plan, settings: int) -> Iterator[tuple[int, int]]:
+def _blocks(starts: Array, settings: int) -> Iterator[tuple[int, int]]:
     """Runs of whole conversations that are small enough to sweep at once."""
     first, turns = 0, max(_BLOCK // settings, 1)
-    while first < len(plan.starts) - 1:
-        last = max(first + 1, int(np.searchsorted(plan.starts, plan.starts[first] + turns, side="right")) - 1)
+    while first < len(starts) - 1:
+        last = max(first + 1, int(np.searchsorted(starts, starts[first] + turns, side="right")) - 1)
         yield first, last
         first = last
 
 
 def totals(plan: Plan, grid: Array, groups: Array | None = None, *, priced: bool = True) -> dict[str, Array]:
-    """Each figure summed by group of conversations (rows; one by default) and by setting of the grid (columns)."""
+    """Each figure summed by group of conversations (rows; one by default) and by setting of the grid (columns).
+
+    If `groups` ends early, the conversations after it are left out.
+    """
     groups = np.zeros(len(plan.starts) - 1, int) if groups is None else groups
-    by_turn = np.repeat(groups, np.diff(plan.starts))
+    starts = plan.starts[: len(groups) + 1]
+    by_turn = np.repeat(groups, np.diff(starts))
     sums: dict[str, Array] = {}
-    for first, last in _blocks(plan, len(grid)):
-        start, stop = plan.starts[first], plan.starts[last]
+    for first, last in _blocks(starts, len(grid)):
+        start, stop = starts[first], starts[last]
         members = [by_turn[start:stop] == group for group in range(groups.max() + 1)]
         width = max(32 * _BLOCK // (stop - start), 1)  # one very long conversation takes the grid in parts
         for offset in range(0, len(grid), width):

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from routerlib.errors import InputError, quote
+from routerlib.history.turns import History
 from routerlib.models import PROFILES, Model, resolve
 from routerlib.tuning.bootstrap import MIN_CONVERSATIONS, Interval, interval, resampled_sums
 from routerlib.tuning.evaluation import Evaluation, known
-from routerlib.tuning.plan import Array, Plan
+from routerlib.tuning.plan import Array
 
 
 @dataclass(frozen=True)
@@ -41,23 +42,23 @@ class Outcomes:
             "solved": self.solved,
             "cost": known(self.cost),
             "random_solved": known(self.random_solved),
-            "gain_over_random": self.gain and self.gain.to_json(),
+            "gain_over_random": self.gain and self.gain._asdict(),
             "weak": self.weak,
             "strong": self.strong,
-            "apgr": self.apgr and self.apgr.to_json(),
+            "apgr": self.apgr and self.apgr._asdict(),
         }
 
 
-def single_models(plan: Plan) -> pd.DataFrame:
+def single_models(history: History) -> pd.DataFrame:
     """Each outcome column's share solved and mean cost, weakest first. Empty if the table has no outcomes."""
-    rows = [(name, o.solved, o.cost) for turn in plan.history.turns for name, o in (turn.outcomes or {}).items()]
+    rows = [(name, o.solved, o.cost) for turn in history.turns for name, o in (turn.outcomes or {}).items()]
     table = pd.DataFrame(rows, columns=["model", "solved", "cost"]).astype({"solved": float, "cost": float})
     return table.groupby("model").mean().sort_values("solved", kind="stable")
 
 
 def _column(name: str, columns: Sequence[str]) -> str | None:
     found = resolve(name.rpartition("/")[2], [Model("", column) for column in columns])
-    return name if name in columns else found and found.id
+    return name if name in columns else found.id if found else None
 
 
 def _best_mix(solved: Array, cost: Array, budget: Array) -> Array:
@@ -77,7 +78,7 @@ def outcomes(
 ) -> Outcomes | None:
     """None without outcomes. `columns` default to the `models` setting, `weak` and `strong` to its two ends."""
     plan, turns = evaluation.plan, evaluation.plan.history.turns
-    singles = single_models(plan)
+    singles = single_models(plan.history)
     if singles.empty:
         return None
     names = list(singles.index)

@@ -13,6 +13,7 @@ from routerlib.history.turns import History
 from routerlib.models import ADVANCED, BALANCED, FAST, LEVELS, PROFILES, Model, assumed_available, exact, resolve
 from routerlib.tuning.cost import Ledger
 from routerlib.tuning.replay import classified, known_models
+from routerlib.turn.contextual import SHIPPED
 from routerlib.turn.selection import Choice, Situation, choice_of, imposed, select
 from routerlib.turn.stability import step_down_amounts
 
@@ -45,8 +46,8 @@ class Plan:
         cases: dict[Hashable, int] = {}
         options, automatic, pins, lifetimes, rows, self.category = [], [], [], [], [], []
         for turn, reading, own, situation in classified(history.turns, settings, self.known):
-            unfit = [not model.obstacle(turn.context_tokens, turn.has_images) for model in situation.models]
-            key = id(own), id(situation.models), turn.current_model, turn.override, reading.thinking, *unfit
+            fits = [not model.obstacle(turn.context_tokens, turn.has_images) for model in situation.models]
+            key = id(own), id(situation.models), turn.current_model, turn.override, reading.thinking, *fits
             if key not in cases:
                 cases[key] = len(cases)
                 forced = imposed(reading.thinking, own, situation, [])
@@ -59,15 +60,13 @@ class Plan:
                 self.situations.append(situation)
                 self.warnings |= dict.fromkeys(own.warnings)
             self.category.append(reading.category)
-            facts = turn.task_boundary, *(turn.expected or (-1, -1)), *(turn.expected_thinking or (-1, -1))
-            rows.append((cases[key], reading.score, reading.lowest, reading.highest, *facts))
+            rows.append((cases[key], reading.score, reading.lowest, reading.highest, turn.task_boundary))
 
-        columns = np.array(rows, np.int32).reshape(-1, 9).T
+        columns = np.array(rows, np.int32).reshape(-1, 5).T
         self.case, self.score = columns[0], columns[1].astype(np.int8)
         self.may_be_fast, self.may_be_advanced = columns[2] == FAST, columns[3] == ADVANCED
         self.middle, self.boundary = np.maximum(columns[2], BALANCED).astype(np.int8), columns[4] == 1
-        self.low, self.high, self.low_level, self.high_level = columns[5:].astype(np.int8)
-        self.labelled = self.low >= 0
+        self.read_labels()
         self.automatic = np.array(automatic, bool)
         self.pins = np.array(pins).reshape(-1, len(KNOBS))  # what a row's own `config` fixes; NaN elsewhere
         self._lifetimes = np.array(lifetimes)
@@ -80,6 +79,18 @@ class Plan:
         for case, routes in enumerate(kept):
             self.kept[case, list(routes)] = list(routes.values())
         self.route_profile, self.route_model, self.route_level = np.array(list(self._routes), np.int16).T
+
+    def read_labels(self) -> None:
+        """Take the expected ranges from the turns. -1 is no label."""
+        ends = [(*(turn.expected or (-1, -1)), *(turn.expected_thinking or (-1, -1))) for turn in self.history.turns]
+        self.low, self.high, self.low_level, self.high_level = np.array(ends, np.int8).reshape(-1, 4).T.copy()
+        self.labelled = self.low >= 0
+        self.chosen = sum(turn.chosen for turn in self.history.turns)
+
+    @cached_property
+    def in_sample(self) -> bool:
+        """Whether the contextual classifier's weights were fitted on these very prompts."""
+        return (self.settings.weights or SHIPPED).fitted_on == self.history.fingerprint()
 
     @staticmethod
     def _is_set(own: Settings, name: str) -> bool:

@@ -37,10 +37,8 @@ def classified(
         own, models = layers[key]
         if turn.models is not None:
             models = shared.setdefault(repr(turn.models), turn.models)
-        elif (override := turn.override) and override.target.lower() not in own.models:
-            if not matches(override.target, models):
-                more = assumed_available([override.target], known)
-                models = shared.setdefault(f"{key} {override.target}", (*models, *more))
+        elif turn.override and (name := turn.override.target).lower() not in own.models and not matches(name, models):
+            models = shared.setdefault(f"{key} {name}", (*models, *assumed_available([name], known)))
         reading = read(turn.prompt, turn.repo, own, memory if turn.session == session else {})
         memory, session = reading.memory, turn.session
         facts = turn.task_boundary, turn.override, turn.context_tokens, turn.has_images, turn.idle_seconds

@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import ndimage
 
-from routerlib.config import Settings
+from routerlib.config import Settings, save_settings
 from routerlib.errors import InputError
 from routerlib.tuning.bootstrap import MIN_CONVERSATIONS, Interval, ratio
-from routerlib.tuning.evaluation import SHARES, Evaluation, errors_by_kind, known
+from routerlib.tuning.evaluation import IN_SAMPLE, SHARES, Evaluation, errors_by_kind, known
 from routerlib.tuning.metrics import by_conversation
 from routerlib.tuning.plan import Array
 from routerlib.tuning.space import AXES, FOLDS, Point, Space, moved
@@ -82,6 +83,9 @@ class Tuning:
     def settings(self) -> Settings:
         return self.space.settings_at(self.point)
 
+    def save(self, path: Path) -> None:
+        save_settings(path, self.settings, AXES)
+
     def changes(self) -> dict[str, tuple[Any, Any]]:
         """The current and the candidate's value of each setting in which they differ."""
         old, new = self.space.values_at(self.space.current), self.space.values_at(self.candidate)
@@ -108,7 +112,7 @@ class Tuning:
             notes.append(
                 "cache-aware is not compared: it needs the context sizes, idle times and prices that logs give."
             )
-        return notes
+        return list(dict.fromkeys([*[IN_SAMPLE] * self.before.plan.in_sample, *self.before.notes(), *notes]))
 
     def to_json(self) -> dict[str, Any]:
         removed, added = self.removed_and_added()
@@ -123,15 +127,15 @@ class Tuning:
             "config": self.settings.to_json(),
             "reason": self.reason,
             "objective": {"miss_weight": self.objective.miss_weight, "budget": self.objective.budget},
-            "held_out_gain": self.gain and self.gain.to_json(),
-            "held_out_saving": self.saving and self.saving.to_json(),
+            "held_out_gain": self.gain and self.gain._asdict(),
+            "held_out_saving": self.saving and self.saving._asdict(),
             "current": figures(self.space.current, self.before),
             "candidate": figures(self.candidate, self.after),
             "errors_removed": removed.to_dict("records"),
             "errors_added": added.to_dict("records"),
             "alternatives": alternatives.astype(object).where(alternatives.notna(), None).to_dict("records"),
             "no_effect": self.space.without_effect(self.point),
-            "notes": [*self.before.notes(), *self.notes()],
+            "notes": self.notes(),
             "warnings": list(self.before.plan.warnings),
         }
 

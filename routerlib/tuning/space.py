@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from routerlib.config import CLASSIFIERS, POLICIES, Settings, layered
+from routerlib.errors import InputError
 from routerlib.tuning.metrics import totals
 from routerlib.tuning.plan import Array, Plan
 
@@ -26,15 +27,30 @@ def _cuts(regular: range, current: float, scores: Array) -> list[float]:
     return sorted(cuts)
 
 
+def plans_of(plan: Plan) -> list[Plan]:
+    """A plan for each of CLASSIFIERS."""
+    each = (replace(plan.settings, classifier=name) for name in CLASSIFIERS)
+    return [plan if settings == plan.settings else Plan(plan.history, settings, plan.prices) for settings in each]
+
+
+def deal(plan: Plan) -> Array:
+    """The fold of each conversation, at random. Labelled ones go first, so that each fold gets its share of them."""
+    has_labels = np.add.reduceat(plan.labelled, plan.starts[:-1]) > 0
+    shuffled = np.random.default_rng(0).permutation(len(has_labels))
+    fold = np.empty(len(has_labels), int)
+    fold[shuffled[np.argsort(~has_labels[shuffled], kind="stable")]] = np.arange(len(has_labels)) % FOLDS
+    return fold
+
+
 class Space:
     """`by_fold[figure]` has a fold of conversations on its first axis and AXES on the others."""
 
-    def __init__(self, plan: Plan) -> None:
-        settings = self.settings = plan.settings
-        self.plans = [
-            plan if name == settings.classifier else Plan(plan.history, replace(settings, classifier=name), plan.prices)
-            for name in CLASSIFIERS
-        ]
+    def __init__(self, plan: Plan, settings: Settings | None = None) -> None:
+        """`settings` are the current ones, if they differ from the plan's in KNOBS."""
+        if not plan.history.turns:
+            raise InputError("the data holds no typed prompt")
+        settings = self.settings = settings or plan.settings
+        self.plans = plans_of(plan)
         rules = self.plans[0]
         informed = plan.cache_facts[1].any()
         self.axes: dict[str, list[Any]] = {
@@ -46,12 +62,7 @@ class Space:
         }
         now = settings.to_json()
         self.current: Point = tuple(self.axes[name].index(now[name]) for name in AXES)
-
-        # Labelled conversations are dealt out first, so that each fold gets its share of them.
-        has_labels = np.add.reduceat(plan.labelled, plan.starts[:-1]) > 0
-        shuffled = np.random.default_rng(0).permutation(len(has_labels))
-        self.fold = np.empty(len(has_labels), int)
-        self.fold[shuffled[np.argsort(~has_labels[shuffled], kind="stable")]] = np.arange(len(has_labels)) % FOLDS
+        self.fold = deal(plan)
 
         policies, *numbers = (self.axes[name] for name in AXES[1:])
         grid = np.array([(*knobs, POLICIES.index(policy)) for policy, *knobs in product(policies, *numbers)], float)
@@ -75,8 +86,7 @@ class Space:
     def without_effect(self, point: Point) -> list[str]:
         """The settings that change no figure on this data, whatever their value, with the others as at `point`."""
         lines = {name: (*point[:axis], slice(None), *point[axis + 1 :]) for axis, name in enumerate(AXES)}
-        flat = (np.nan_to_num(values) for values in self.total.values())
-        figures = np.stack(list(flat), axis=-1)
+        figures = np.nan_to_num(np.stack(list(self.total.values()), axis=-1))
         return [name for name, line in lines.items() if np.allclose(figures[line], figures[point], rtol=1e-9)]
 
 

@@ -20,7 +20,7 @@ def _pick(condition: Array, chosen: Array, otherwise: Array) -> Array:
 
 
 def sweep(plan: Plan, grid: Array, first: int = 0, last: int | None = None) -> tuple[Array, Array]:
-    """The routes of the conversations from `first` to before `last` under each row of `grid`, and which are retained."""
+    """The routes of the conversations `first` to before `last` under each row of `grid`, and which are retained."""
     starts = plan.starts[first : None if last is None else last + 1]
     span = slice(starts[0], starts[-1])
     case, score, boundary = plan.case[span], plan.score[span, None], plan.boundary[span, None]
@@ -33,10 +33,9 @@ def sweep(plan: Plan, grid: Array, first: int = 0, last: int | None = None) -> t
 
     hysteresis, policy = knob(2, np.floor), knob(3, np.floor)
     reaches = score >= knob(1, np.ceil)
-    proposal = _pick(
-        plan.may_be_fast[span, None] & (score < knob(0, np.ceil)), np.int8([FAST]), plan.middle[span, None]
-    )
-    proposal = _pick(plan.may_be_advanced[span, None] & reaches, np.int8([ADVANCED]), proposal)
+    is_light = plan.may_be_fast[span, None] & (score < knob(0, np.ceil))
+    proposal = _pick(is_light, np.array(FAST, np.int8), plan.middle[span, None])
+    proposal = _pick(plan.may_be_advanced[span, None] & reaches, np.array(ADVANCED, np.int8), proposal)
     fast, balanced, advanced = plan.options[case].T[:, :, None]
     routes = _pick(proposal == FAST, fast, _pick(proposal == ADVANCED, advanced, balanced))
     retained = np.zeros(routes.shape, bool)

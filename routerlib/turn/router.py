@@ -45,11 +45,13 @@ class Route(msgspec.Struct, frozen=True):
     state: State
     warnings: tuple[str, ...]
 
+    def headline(self) -> str:
+        return f"{self.profile or 'no profile'}: {self.model}, thinking {self.thinking}" if self.model else "no change"
+
     def _repr_html_(self) -> str:
-        title = f"{self.profile or 'unrouted'}: {self.model}, thinking {self.thinking}" if self.model else "no change"
         points = ", ".join(f"{item.label} {item.points:+}" for item in self.evidence if item.points)
         rows = [("category", self.category), ("score", f"{self.score} ({points})"), ("reason", self.reason)]
-        return card(title, [*rows, *(("warning", warning) for warning in self.warnings)])
+        return card(self.headline(), [*rows, *(("warning", warning) for warning in self.warnings)])
 
 
 def read(prompt: str, repo: Repo, settings: Settings, memory: Memory) -> Reading:

@@ -1,0 +1,94 @@
+"""The commands that start fast: single decisions, the service, and setting things up."""
+
+import json
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+import msgspec
+
+from routerlib.cli.common import live_settings, say, warn
+from routerlib.delegation import router as delegation
+from routerlib.display import excerpt
+from routerlib.errors import MAX_PROMPT_CHARS, InputError
+from routerlib.models import LEVELS, as_model, assumed_available, catalogue, exact, read_models
+from routerlib.pi import service
+from routerlib.turn import router
+
+
+def route(args: Namespace) -> None:
+    settings, repo = live_settings(args.config, args.cwd or Path()), None
+    if args.cwd:
+        from routerlib.turn.repository import inspect
+
+        if not args.cwd.is_dir():
+            raise InputError(f"{args.cwd}: no such folder")
+        repo = inspect(args.cwd)
+    prompt = " ".join(args.prompt)
+    if args.prompt in ([], ["-"]):
+        if sys.stdin.isatty():
+            say("Type the prompt, then Ctrl-D.", sys.stderr)
+        prompt = sys.stdin.buffer.read(4 * MAX_PROMPT_CHARS + 4).decode("utf-8-sig", "replace")
+    decision = router.route(
+        prompt,
+        config=settings,
+        models=read_models(args.models) if args.models else assumed_available(settings.models.values(), catalogue()),
+        repo=repo,
+        override=args.override,
+        context_tokens=args.context_tokens,
+        has_images=args.has_images,
+    )
+    warn(decision.warnings)
+    if args.json:
+        print(json.dumps(msgspec.to_builtins(decision)))
+        return
+    say(f"{decision.headline()}\n{decision.reason}")
+    for item in decision.evidence:
+        say(f"{item.points:+5}  {item.label}" + (f': "{excerpt(item.text)}"' if item.text else ""))
+
+
+def delegate(args: Namespace) -> None:
+    parent, effort = args.parent, args.parent_effort
+    if parent and parent.rpartition(":")[2] in LEVELS:
+        parent, _, suffix = parent.rpartition(":")
+        effort = effort or suffix
+    origin = (exact(parent, catalogue()) or as_model(parent, "parent")) if parent else None
+    pinned = args.model is not None or args.definition_model is not None
+    reachable = [model for model in catalogue() if pinned or (origin and model.provider == origin.provider)]
+    decision = delegation.delegate(
+        origin,
+        args.role,
+        parent_effort=effort,
+        models=read_models(args.models) if args.models else reachable,
+        request={"model": args.model, "effort": args.effort},
+        definition={"model": args.definition_model, "effort": args.definition_effort},
+        config=live_settings(args.config),
+    )
+    warn(decision.warnings)
+    if args.json:
+        print(json.dumps(msgspec.to_builtins(decision)))
+    elif not args.pi_model:
+        say(f"{decision.headline()}\nmodel: {decision.model_reason}\neffort: {decision.effort_reason}")
+    elif decision.model:
+        say(f"{decision.model}:{decision.effort}" if decision.effort else decision.model)
+    else:
+        raise InputError("there is no model to print: give a parent or a model pin")
+
+
+def serve(args: Namespace) -> None:
+    service.serve(sys.stdin.buffer, sys.stdout)
+
+
+def pi(args: Namespace) -> None:
+    from routerlib.pi.install import install, remove
+
+    if args.action == "install":
+        say(f"Installed in {install()}. Start Pi, or type /reload, and then /codex-router.")
+    else:
+        say(f"Removed from {folder}." if (folder := remove()) else "The extension was not installed.")
+
+
+def lab(args: Namespace) -> None:
+    from routerlib.views.lab import open_lab
+
+    open_lab(args.dir, args.unknown)

@@ -1,0 +1,1 @@
+"""Numbers to sentences, plots, widgets and the report."""

@@ -1,0 +1,135 @@
+"""Scores against the thresholds: one prompt, a set of prompts, and a conversation."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
+
+from routerlib.config import Settings
+from routerlib.display import excerpt, printable
+from routerlib.models import ADVANCED, FAST, LEVELS, PROFILES
+from routerlib.tuning.evaluation import RANGE_NAMES
+from routerlib.tuning.plan import Array, Plan
+from routerlib.turn.router import Route
+from routerlib.views.canvas import BLUE, GREY, INK, MISSED, PALE, PROFILE_COLOURS, Plot
+
+KIND_COLOURS = {"category": BLUE, "cue": BLUE, "risk": MISSED, "repository": GREY, "cap": PALE}
+_THRESHOLDS: list[dict[str, Any]] = [
+    {"label": "fastThreshold", "color": PROFILE_COLOURS[FAST], "linestyle": "--", "linewidth": 2},
+    {"label": "advancedThreshold", "color": PROFILE_COLOURS[ADVANCED], "linestyle": "-.", "linewidth": 2},
+]
+
+
+def _thresholds(axes: Axes, settings: Settings, *, level: bool = False) -> None:
+    values = settings.fast_threshold, settings.advanced_threshold
+    for value, style in zip(values, _THRESHOLDS, strict=True):
+        # Scores are whole numbers, and one that equals a threshold is on its upper side.
+        cut, across = [np.ceil(value) - 0.5] * 2, [0, 1]
+        x, y, frame = (across, cut, axes.get_yaxis_transform()) if level else (cut, across, axes.get_xaxis_transform())
+        axes.add_artist(Line2D(x, y, transform=frame, **style))
+
+
+def _threshold_keys() -> list[Line2D]:
+    return [Line2D([], [], **style) for style in _THRESHOLDS]
+
+
+def waterfall(route: Route, settings: Settings) -> Plot:
+    steps = [(excerpt(printable(item.label), 40), item.points, item.kind) for item in route.evidence if item.points]
+
+    def backdrop(figure: Figure) -> list[Axes]:
+        axes = figure.subplots()
+        points = np.array([points for _, points, _ in steps])
+        ends = np.append(0, points.cumsum())
+        bars = axes.barh(range(len(steps)), points, 0.6, ends[:-1], color=[KIND_COLOURS[kind] for *_, kind in steps])
+        axes.bar_label(bars, [f"{value:+}" for value in points], padding=3)
+        axes.bar_label(axes.barh([len(steps)], [route.score], 0.6, color=INK), padding=3)
+        axes.set_yticks(range(len(steps) + 1), [*(label for label, *_ in steps), "score"])
+        lowest = ends.min() - 8 * (ends[1:] <= 0).any()
+        axes.set(xlim=(lowest, max(ends.max(), 100) + 7), ylim=(len(steps) + 0.6, -0.6), xlabel="points")
+        figure.legend(handles=_threshold_keys(), loc="outside upper right", ncols=2)
+        return [axes]
+
+    return Plot(1.3 + 0.27 * len(steps), backdrop, lambda axes: _thresholds(axes[0], settings), steps or None)
+
+
+def _ridges(axes: Axes, scores: Array, groups: Array, title: str) -> None:
+    """A histogram of the scores of each group, one under another, each at its own scale."""
+    grouped = pd.Series(scores, dtype=int).groupby(groups)
+    names = grouped.mean().sort_values().index
+    for row, name in enumerate(names):
+        counts = np.bincount(grouped.get_group(name), minlength=101)
+        found = np.flatnonzero(counts)
+        axes.bar(found, -0.08 - 0.72 * counts[found] / counts.max(), 1, row + 0.4, color=BLUE)
+        axes.axhline(row + 0.4, color=PALE, linewidth=0.8)
+    axes.set_yticks(range(len(names)), [f"{name} ({len(grouped.get_group(name)):,})" for name in names])
+    axes.set(xlim=(-1, 101), ylim=(max(len(names), 1) - 0.5, -0.6), xlabel="score", title=title)
+    axes.tick_params(axis="y", length=0)
+
+
+def distributions(plan: Plan, settings: Settings) -> Plot:
+    def backdrop(figure: Figure) -> list[Axes]:
+        axes = list(figure.subplots(1, 2 if plan.labelled.any() else 1, squeeze=False)[0])
+        _ridges(axes[0], plan.score, np.array(plan.category), "By category (turns)")
+        if plan.labelled.any():
+            expected = RANGE_NAMES[plan.low, plan.high][plan.labelled]
+            _ridges(axes[1], plan.score[plan.labelled], expected, "By expected profile (turns)")
+        figure.legend(handles=_threshold_keys(), loc="outside upper right", ncols=2)
+        return axes
+
+    def overlay(all_axes: Sequence[Axes]) -> None:
+        for axes in all_axes:
+            _thresholds(axes, settings)
+
+    return Plot(3.3, backdrop, overlay, plan)
+
+
+def boxes(axes: Axes, x: tuple[Array, Array], y: tuple[ArrayLike, ArrayLike], colours: Sequence[str] | str) -> None:
+    """Many rectangles as one artist, which draws far faster than `bar`."""
+    left, right, bottom, top = np.broadcast_arrays(*x, *y)
+    corners = np.array([[left, bottom], [right, bottom], [right, top], [left, top]]).transpose(2, 0, 1)
+    axes.add_collection(PolyCollection(list(corners), facecolors=colours, linewidths=0), autolim=False)
+
+
+def profile_keys() -> list[Patch]:
+    return [Patch(color=colour, label=name) for name, colour in zip(PROFILES, PROFILE_COLOURS, strict=True)]
+
+
+def timeline(runs: Mapping[str, Sequence[Route]], settings: Settings) -> Plot:
+    """The first run's scores and hysteresis band, over a strip of routes for each run."""
+    routes = next(iter(runs.values()))
+    turn = np.arange(1, len(routes) + 1)
+
+    def backdrop(figure: Figure) -> list[Axes]:
+        axes = list(figure.subplots(1 + len(runs), sharex=True, height_ratios=[4, *[1] * len(runs)]))
+        axes[0].set(xlim=(0.5, len(routes) + 0.5), ylim=(0, 104), ylabel="score")
+        for strip, name in zip(axes[1:], runs, strict=True):
+            strip.set(ylim=(0, len(LEVELS)), yticks=[])
+            strip.set_ylabel(name, rotation=0, ha="right", va="center")
+        axes[-1].xaxis.set_major_locator(MaxNLocator(20, integer=True, min_n_ticks=1))
+        axes[-1].set_xlabel("turn (a taller bar is a higher thinking level)")
+        hollow = Line2D([], [], color=INK, marker="o", markerfacecolor="white", linestyle="", label="retained")
+        keys = [*_threshold_keys(), Patch(color=PALE, label="hysteresis band"), hollow, *profile_keys()]
+        figure.legend(handles=keys, loc="outside upper center", ncols=7, columnspacing=1.2)
+        return axes
+
+    def overlay(axes: Sequence[Axes]) -> None:
+        held = np.array([np.nan, *(r.state.held.score if r.state.held else np.nan for r in routes[:-1])])
+        boxes(axes[0], (turn - 0.5, turn + 0.5), (held - settings.hysteresis, held + settings.hysteresis), PALE)
+        _thresholds(axes[0], settings, level=True)
+        scores, retained = np.array([r.score for r in routes]), np.array([r.retained for r in routes])
+        axes[0].plot(turn, scores, "o-", color=INK, linewidth=1)
+        axes[0].plot(turn[retained], scores[retained], "o", color=INK, markerfacecolor="white")
+        for strip, run in zip(axes[1:], runs.values(), strict=True):
+            heights = np.array([LEVELS.index(r.thinking) + 1 if r.thinking else 0.3 for r in run])
+            colours = [PROFILE_COLOURS[PROFILES.index(r.profile)] if r.profile else GREY for r in run]
+            boxes(strip, (turn - 0.46, turn + 0.46), (0, heights), colours)
+
+    return Plot(3.9, backdrop, overlay, (len(routes), *runs))

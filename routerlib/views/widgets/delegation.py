@@ -1,0 +1,151 @@
+"""Delegation: one child's walk, then every role from every parent."""
+
+from functools import cached_property
+from pathlib import Path
+
+import ipywidgets as w
+import pandas as pd
+
+from routerlib.config import load_settings
+from routerlib.delegation.effort import ladder_of
+from routerlib.delegation.router import Delegation, delegate
+from routerlib.delegation.survey import price_ratio, unplaced
+from routerlib.delegation.targets import ROLES
+from routerlib.delegation.walk import place
+from routerlib.errors import InputError
+from routerlib.models import LEVELS, Model, catalogue, read_models
+from routerlib.views.plots.ladders import ladders, matrix
+from routerlib.views.widgets.controls import project
+from routerlib.views.widgets.data import located
+from routerlib.views.widgets.panel import (
+    LABELLED,
+    Explorer,
+    Panel,
+    View,
+    alert,
+    checkbox,
+    dropdown,
+    field,
+    notes,
+    table,
+)
+
+_FIRST_PARENT = "openai/gpt-5.4"
+
+
+class Delegator(Explorer):
+    """`models` is a file of available models; without it, the bundled catalogue is available."""
+
+    def __init__(self, models: str | Path = "") -> None:
+        super().__init__()
+        self._settings = load_settings(project())
+        self.models_file = field("models file", str(models), "optional")
+        self.provider, self.parent = dropdown("parent's provider", []), dropdown("parent", [])
+        efforts = [("none", ""), *((level, level) for level in LEVELS)]
+        self.parent_effort = dropdown("parent's effort", efforts, "high")
+        self.role = w.Combobox("worker", options=ROLES, description="role", **LABELLED)
+        self.pins = {
+            by: {"model": field(f"{by} model", placeholder="provider/id"), "effort": dropdown(f"{by} effort", efforts)}
+            for by in ("request", "definition")
+        }
+        self._ticks = w.HBox(layout={"flex_flow": "row wrap"})
+        self._models: dict[str, Model] = {}
+        self._read_models()
+        self.models_file.observe(lambda _: self._read_models(), "value")
+        self.provider.observe(lambda _: self._offer_parents(), "value")
+        pins = [control for pin in self.pins.values() for control in pin.values()]
+        self._watch(self.parent, self.parent_effort, self.role, *pins)
+
+    def _read_models(self) -> None:
+        with self._together():
+            try:
+                named = self.models_file.value.strip()
+                models, self._problem = read_models(located(named)) if named else catalogue(), ""
+                if not models:
+                    raise InputError(f"{named}: lists no model")
+            except InputError as error:
+                self._problem = str(error)
+                return
+            self._models = {model.identity: model for model in models}
+            self.available = {identity: checkbox(identity) for identity in self._models}
+            self._watch(*self.available.values())
+            first = self._models.get(_FIRST_PARENT, models[0])
+            self.provider.options = list(dict.fromkeys(model.provider for model in models))
+            self.provider.value = first.provider
+            self._offer_parents()
+            self.parent.value = first.identity
+
+    def _offer_parents(self) -> None:
+        with self._together():
+            offered = [(m.id, m.identity) for m in self._models.values() if m.provider == self.provider.value]
+            self.parent.options = offered
+            self.parent.index = 0 if offered else None
+
+    def _ticked(self) -> list[Model]:
+        if self._problem:
+            raise InputError(self._problem)
+        return [model for identity, model in self._models.items() if self.available[identity].value]
+
+    def _release(self, model: Model) -> object:
+        spot = place(model.id, self._settings.family_profiles)
+        return model.identity if isinstance(spot, str) else (spot.family, spot.version)
+
+    def decision(self) -> Delegation:
+        """The child's model and effort under the controls."""
+        models = self._ticked()
+        request, definition = (
+            {key: box.value.strip() or None for key, box in pin.items()} for pin in self.pins.values()
+        )
+        return delegate(
+            self._models[self.parent.value],
+            self.role.value,
+            parent_effort=self.parent_effort.value or None,
+            models=models,
+            request=request,
+            definition=definition,
+            config=self._settings,
+        )
+
+    @cached_property
+    def walk(self) -> Panel:
+        def view() -> View:
+            decision = self.decision()
+            release = self._release(self._models[self.parent.value])
+            self._ticks.children = [self.available[i] for i, m in self._models.items() if self._release(m) == release]
+            levels = ladder_of(self._models[decision.model or self.parent.value])
+            html = notes([f"Model: {decision.model_reason}.", f"Effort: {decision.effort_reason}."])
+            plot = ladders(decision, levels, self.parent_effort.value or None)
+            return View(f"{decision.headline()}.", plot, html + "".join(map(alert, decision.warnings)))
+
+        rows = [self.provider, self.parent, self.parent_effort], [self.role, *self.pins["request"].values()]
+        return self._panel(view, *rows, [self.models_file, *self.pins["definition"].values()], [self._ticks])
+
+    @cached_property
+    def matrix(self) -> Panel:
+        def view() -> View:
+            models = self._ticked()
+            missing = unplaced(models, self._settings)
+            parents = [m for m in models if m.provider == self.provider.value and m.identity not in missing]
+            if not parents:
+                return View("No profile places a model of this provider, so every child keeps its parent.")
+            children, prices = (pd.DataFrame(index=[m.id for m in parents], columns=ROLES) for _ in range(2))
+            for parent in parents:
+                for role in ROLES:
+                    child = self._models[delegate(parent, role, models=models, config=self._settings).model or ""]
+                    children.loc[parent.id, role] = "same" if child is parent else child.id
+                    prices.loc[parent.id, role] = 1 if child is parent else price_ratio(child, parent)
+            dearer = int((prices.to_numpy(float) > 1).sum())
+            return View(f"{dearer} of {prices.size} children cost more than their parent.", matrix(children, prices))
+
+        return self._panel(view, [self.provider])
+
+    @cached_property
+    def unplaced(self) -> Panel:
+        def view() -> View:
+            models = self._ticked()
+            causes = unplaced(models, self._settings)
+            grouped = pd.Series(list(causes), dtype=object).groupby(list(causes.values())).agg(", ".join)
+            frame = pd.DataFrame({"cause": grouped.index, "models": grouped.to_numpy()})
+            return View(f"No profile places {len(causes)} of the {len(models)} available models.", None, table(frame))
+
+        return self._panel(view)

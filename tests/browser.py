@@ -1,0 +1,80 @@
+"""Real Chromium, and real JupyterLab started by `routerlib lab`."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+FLAGS = (
+    "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update "
+    "--disable-sync"
+)
+IDLE = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
+
+
+@contextmanager
+def chromium(**options):
+    """A page at laptop width. Requests that would leave this machine are stopped and listed in `page.outside`."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS.split())
+        page = browser.new_page(**{"viewport": {"width": 1366, "height": 800}} | options)
+        page.set_default_timeout(90_000)
+        page.outside, page.errors = [], []
+        page.on("pageerror", lambda error: page.errors.append(error))
+
+        def stop(route):
+            page.outside.append(route.request.url)
+            route.abort()
+
+        page.route(lambda url: not url.startswith(("http://127.0.0.1", "file:", "data:", "blob:")), stop)
+        yield page
+        browser.close()
+
+
+@contextmanager
+def lab(folder, theme="JupyterLab Light", python=sys.executable):
+    """Start the lab in `folder`. Yields a function that opens a notebook in a page and runs all its cells."""
+    settings = folder / "jupyter/lab/user-settings/@jupyterlab"
+    for name, values in {
+        "apputils-extension/notification": {"fetchNews": "false"},
+        "apputils-extension/themes": {"theme": theme},
+        "notebook-extension/tracker": {"windowingMode": "none"},
+    }.items():
+        (settings / name).parent.mkdir(parents=True, exist_ok=True)
+        (settings / f"{name}.jupyterlab-settings").write_text(json.dumps(values))
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    options = (
+        f"--no-browser --ip=127.0.0.1 --port={port} --ServerApp.port_retries=0 --IdentityProvider.token=test "
+        "--expose-app-in-browser --LabApp.news_url=None --LabApp.extension_manager=readonly "
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"
+    )
+    own = {f"JUPYTER_{kind}_DIR": str(folder / "jupyter") for kind in ("CONFIG", "DATA", "RUNTIME")}
+    with (folder / "lab.log").open("w") as log:
+        server = subprocess.Popen(
+            [python, "-m", "routerlib", "lab", *options.split()], cwd=folder, env=os.environ | own, stderr=log
+        )
+
+    def run(page, notebook):
+        page.goto(f"http://127.0.0.1:{port}/lab/workspaces/w{notebook[0]}/tree/{notebook}?token=test&reset")
+        page.wait_for_function(IDLE)
+        page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells').then(() => null)")
+        page.wait_for_function(IDLE)
+
+    try:
+        deadline = time.monotonic() + 90
+        while f":{port}/" not in (folder / "lab.log").read_text():
+            assert server.poll() is None and time.monotonic() < deadline, (folder / "lab.log").read_text()
+            time.sleep(0.2)
+        yield run
+    finally:
+        server.terminate()
+        server.wait(60)

@@ -1,0 +1,90 @@
+"""Logs in each agent's format, for the tests, the benchmarks and the bundled samples."""
+
+import json
+from datetime import UTC, datetime, timedelta
+
+from routerlib.models import catalogue, exact
+
+
+class Log:
+    def __init__(self, name="session", day=1):
+        self.name, self.records = name, []
+        self.time = datetime(2026, 11, 1, 9, tzinfo=UTC) + timedelta(days=day)
+        self.begin()
+
+    def begin(self):
+        pass
+
+    def wait(self, seconds):
+        self.time += timedelta(seconds=seconds)
+        return self
+
+    def add(self, kind, **fields):
+        self.records.append({"type": kind, "timestamp": self.time.isoformat().replace("+00:00", "Z"), **fields})
+        return self
+
+    def save(self, path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("".join(json.dumps(record, separators=(",", ":")) + "\n" for record in self.records))
+        return path
+
+
+class PiLog(Log):
+    def begin(self):
+        self.add("session", version=3, id=self.name, cwd="project")
+
+    def entry(self, kind, **fields):
+        parent = self.records[-1]["id"] if len(self.records) > 1 else None
+        return self.add(kind, id=f"{len(self.records):08x}", parentId=parent, **fields)
+
+    def message(self, role, **fields):
+        return self.entry("message", message={"role": role, "timestamp": int(self.time.timestamp() * 1000), **fields})
+
+    def prompt(self, text):
+        return self.message("user", content=[{"type": "text", "text": text}])
+
+    def reply(
+        self, fresh=3, read=0, write=0, output=100, model="openai-codex/gpt-5.6-terra", level="medium", rates=None
+    ):
+        tokens = {"input": fresh, "output": output, "cacheRead": read, "cacheWrite": write}
+        if rates is None:
+            listed = exact(model, catalogue()).rates(fresh + read + write)
+            rates = listed.input, listed.output, listed.cache_read, listed.cache_write
+        cost = {kind: round(count * rate / 1e6, 9) for (kind, count), rate in zip(tokens.items(), rates, strict=True)}
+        provider, model = model.split("/")
+        usage = tokens | {"cost": cost | {"total": round(sum(cost.values()), 9)}}
+        return self.message("assistant", content=[], provider=provider, model=model, thinkingLevel=level, usage=usage)
+
+
+class CodexLog(Log):
+    def begin(self):
+        self.total = {"input_tokens": 0, "cached_input_tokens": 0, "output_tokens": 0}
+        self.add("session_meta", payload={"id": self.name, "source": "cli", "model_provider": "openai"})
+
+    def prompt(self, text):
+        self.add("turn_context", payload={"model": "gpt-5.6-terra", "effort": "medium"})
+        return self.add("event_msg", payload={"type": "user_message", "message": text})
+
+    def reply(self, fresh=3, read=0, write=0, output=100):
+        last = {"input_tokens": fresh + read + write, "cached_input_tokens": read, "output_tokens": output}
+        self.total = {kind: self.total[kind] + count for kind, count in last.items()}
+        info = {"last_token_usage": last, "total_token_usage": self.total}
+        return self.add("event_msg", payload={"type": "token_count", "info": info})
+
+
+class ClaudeLog(Log):
+    def entry(self, kind, **fields):
+        return self.add(kind, **{"sessionId": self.name, "uuid": f"{self.name}-{len(self.records)}", **fields})
+
+    def prompt(self, text, **fields):
+        return self.entry("user", message={"role": "user", "content": text}, **fields)
+
+    def reply(self, fresh=3, read=0, write=0, output=100, id=None, model="claude-sonnet-5", **fields):
+        usage = {
+            "input_tokens": fresh,
+            "cache_read_input_tokens": read,
+            "cache_creation_input_tokens": write,
+            "output_tokens": output,
+        }
+        message = {"id": id or f"msg-{self.name}-{len(self.records)}", "model": model, "content": [], "usage": usage}
+        return self.entry("assistant", message=message, **fields)
