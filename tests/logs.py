@@ -55,6 +55,9 @@ class PiLog(Log):
         usage = tokens | {"cost": cost | {"total": round(sum(cost.values()), 9)}}
         return self.message("assistant", content=[], provider=provider, model=model, thinkingLevel=level, usage=usage)
 
+    def tool_result(self, text):
+        return self.message("toolResult", toolName="read", content=[{"type": "text", "text": text}])
+
 
 class CodexLog(Log):
     def begin(self):
@@ -70,6 +73,9 @@ class CodexLog(Log):
         self.total = {kind: self.total[kind] + count for kind, count in last.items()}
         info = {"last_token_usage": last, "total_token_usage": self.total}
         return self.add("event_msg", payload={"type": "token_count", "info": info})
+
+    def tool_result(self, text):
+        return self.add("response_item", payload={"type": "function_call_output", "output": text})
 
 
 class ClaudeLog(Log):
@@ -88,3 +94,6 @@ class ClaudeLog(Log):
         }
         message = {"id": id or f"msg-{self.name}-{len(self.records)}", "model": model, "content": [], "usage": usage}
         return self.entry("assistant", message=message, **fields)
+
+    def tool_result(self, text):
+        return self.prompt([{"type": "tool_result", "content": text}], toolUseResult={"interrupted": False})

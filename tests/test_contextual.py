@@ -1,9 +1,5 @@
 """The contextual classifier and its fit."""
 
-import os
-import runpy
-from pathlib import Path
-
 import msgspec
 import pytest
 from hypothesis import given, settings
@@ -17,6 +13,7 @@ from routerlib.turn.contextual import SHIPPED
 from routerlib.turn.cues import CUES
 from routerlib.turn.router import read
 from routerlib.turn.signals import NEUTRAL, Repo
+from tests.benchmarks import classifier as benchmark
 
 CONTEXTUAL = Settings(classifier="contextual")
 BIG_REPO = {"files": 50_000, "diff_lines": 900, "languages": 6}
@@ -243,16 +240,14 @@ def test_a_fit_refuses_too_few_labels_and_bad_ranges():
         fit([[Example("commit", 2, 0)] * 30])
 
 
-@pytest.mark.skipif(not os.environ.get("ROUTERLIB_SHARED"), reason="ROUTERLIB_SHARED does not name the real data")
-def test_figures_on_authors_that_the_weights_have_not_seen():
-    benchmark = runpy.run_path(str(Path(__file__).parent / "benchmarks" / "classifier.py"))
-    data = benchmark["load"](Path(os.environ["ROUTERLIB_SHARED"]) / "data" / "prompts.jsonl")
-    held_out = benchmark["held_out_settings"](data)
-    totals = benchmark["counts"](data, [benchmark["replay"](turns, held_out[author]) for author, turns in data])
+def test_figures_on_authors_that_the_weights_have_not_seen(real):
+    data = benchmark.load(real / "prompts.jsonl")
+    held_out = benchmark.held_out_settings(data)
+    totals = benchmark.counts(data, [benchmark.replay(turns, held_out[author]) for author, turns in data])
     in_range, missed, advanced = (hits / total for hits, total in totals.sum(axis=0))
     assert in_range >= 0.82
     assert missed <= 0.07
     assert advanced >= 1 / 3
-    refitted = benchmark["fitted_on_all"](data)
+    refitted = benchmark.fitted_on_all(data)
     assert refitted.fitted_on == SHIPPED.fitted_on
     assert refitted.points == pytest.approx(SHIPPED.points, abs=0.3)

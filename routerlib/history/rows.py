@@ -38,7 +38,7 @@ def _number(value: object, name: str) -> float:
             value = float(value.replace(",", "."))
         except ValueError:
             raise InputError(f"{name}: {quote(value)} is not a plain number") from None
-    return float(checked(value, Amount, name))  # type: ignore[arg-type]  # mypy cannot pass an Annotated type
+    return float(checked(value, Amount, name))
 
 
 def _count(value: object, name: str) -> float:

@@ -33,7 +33,8 @@ def _rates(model: Model, context: Array) -> Array:
     if not model.tiers:
         return np.full((len(context), len(TOKENS)), np.nan)
     table = np.array([[getattr(tier, kind) for kind in TOKENS] for tier in model.tiers]) / 1e6
-    return table[np.searchsorted([tier.input_tokens_above for tier in model.tiers[1:]], context)]
+    rates: Array = table[np.searchsorted([tier.input_tokens_above for tier in model.tiers[1:]], context)]
+    return rates
 
 
 def _context(requests: Array) -> Array:

@@ -137,8 +137,9 @@ class Plan:
             if turn.context_tokens is None or turn.idle_seconds is None:
                 continue
             expired[index] = turn.idle_seconds > self._lifetimes[case]
+            earlier = index - int(self.starts[turn.session])
             for (i, held), (j, new) in product(enumerate(offered[case]), repeat=2):
-                if held and new and (amounts := step_down_amounts(held, new, turn.context_tokens)):
+                if held and new and (amounts := step_down_amounts(held, new, turn.context_tokens, earlier)):
                     informed[index, i, j], pays[index, i, j] = True, amounts[0] > amounts[1]
         return expired, informed, pays
 

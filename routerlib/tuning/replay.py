@@ -28,8 +28,9 @@ def classified(
     layers: dict[str, tuple[Settings, tuple[Model, ...]]] = {}
     shared: dict[str, tuple[Model, ...]] = {}
     memory: Memory = {}
-    session = None
+    session, earlier = None, 0
     for turn in turns:
+        earlier = earlier + 1 if turn.session == session else 0
         key = json.dumps(turn.config) if turn.config else ""
         if key not in layers:
             own = layered(settings, turn.config or {}, "the config column")
@@ -39,16 +40,16 @@ def classified(
             models = shared.setdefault(repr(turn.models), turn.models)
         elif turn.override and (name := turn.override.target).lower() not in own.models and not matches(name, models):
             models = shared.setdefault(f"{key} {name}", (*models, *assumed_available([name], known)))
-        reading = read(turn.prompt, turn.repo, own, memory if turn.session == session else {})
+        reading = read(turn.prompt, turn.repo, own, memory if earlier else {})
         memory, session = reading.memory, turn.session
-        facts = turn.task_boundary, turn.override, turn.context_tokens, turn.has_images, turn.idle_seconds
+        facts = turn.task_boundary, turn.override, turn.context_tokens, turn.has_images, turn.idle_seconds, earlier
         yield turn, reading, own, Situation(models, turn.current_model, *facts)
 
 
 def replay(turns: Iterable[Turn], settings: Settings, known: Sequence[Model]) -> Iterator[Route]:
     """The route of each turn, with state carried through each conversation."""
-    held, session = None, None
-    for turn, reading, own, situation in classified(turns, settings, known):
-        route = decide(reading, own, situation, held if turn.session == session else None)
-        held, session = route.state.held, turn.session
+    held = None
+    for _, reading, own, situation in classified(turns, settings, known):
+        route = decide(reading, own, situation, held if situation.earlier_turns else None)
+        held = route.state.held
         yield route

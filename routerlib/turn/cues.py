@@ -68,6 +68,7 @@ _VOCABULARY = msgspec.json.decode(Path(__file__).with_name("cues.json").read_byt
 CUES = _VOCABULARY.cues
 _WORDS = {kind: frozenset(fold(" ".join(lines)).split()) for kind, lines in _VOCABULARY.words.items()}
 _FILLERS = _WORDS["fillers"]  # may stand before the verb of a request
+_FOREIGN = _WORDS["foreign"]
 _CONJUNCTIONS = frozenset((b"and", b"then", b"but"))
 _TOKEN = re.compile(rb"(\w++(?:\.\w++)*+|\.++)")  # in folded text: a word, a contraction or a path; or punctuation
 _DOT = ord(".")
@@ -79,11 +80,11 @@ _UNSPACED = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HALFWIDTH", "HANGUL"
 _Use = tuple[str, Role, bool, bool]  # the cue, its role, and whether the form must open and must close a clause
 
 
-def _phrases() -> dict[bytes, list[_Use]]:
+def _phrases(*, openers: bool) -> dict[bytes, list[_Use]]:
     """The uses of each form. The first words of a form are keys too, so a search can grow a word at a time."""
     phrases: dict[bytes, list[_Use]] = {}
     for name, cue in CUES.items():
-        for term in (term for line in cue.terms for term in line.split(" | ")):
+        for term in (term for line in cue.terms for term in line.split(" | ") if openers or term[0] != "^"):
             for form in spellings(term.strip("^$")):
                 phrases.setdefault(form, []).append((name, cue.role, term[0] == "^", term[-1] == "$"))
                 while (form := form.rpartition(b" ")[0]) and form not in phrases:
@@ -91,7 +92,7 @@ def _phrases() -> dict[bytes, list[_Use]]:
     return phrases
 
 
-_PHRASES = _phrases()
+_PHRASES, _MID_CLAUSE = _phrases(openers=True), _phrases(openers=False)
 _FIRST_WORDS = {form.partition(b" ")[0] for form, uses in _PHRASES.items() for use in uses if use[1] != "topic"}
 _KNOWN = (_WORDS["english"] | _FIRST_WORDS) - _WORDS["ambiguous"]
 
@@ -107,7 +108,8 @@ def _tokens(folded: bytes) -> tuple[list[bytes], list[int]]:
 
 def _is_english(text: Text, words: list[bytes], size: int) -> bool:
     start = text.spoken.replace("\0", "")[:600]
-    english, foreign = sum(map(_KNOWN.__contains__, words)), sum(map(_WORDS["foreign"].__contains__, words))
+    english = len([word for word in words if word in _KNOWN])
+    foreign = 0 if _FOREIGN.isdisjoint(words) else len([word for word in words if word in _FOREIGN])
     if not start.isascii():
         foreign += len(_OTHER_SCRIPT.findall(start))
     code = start.count(";") + start.count("=") + start.count("{")
@@ -131,13 +133,14 @@ def _spans(text: Text, words: list[bytes], ends: list[int]) -> dict[str, tuple[i
         word = words[index]
         if 0 <= line_end < end:
             opening, governed, line_end = True, False, spoken.find("\n", end)
-        if word in _PHRASES and index >= resume:
+        phrases = _PHRASES if opening else _MID_CLAUSE
+        if word in phrases and index >= resume:
             form, after, found = word, index, None
-            while form in _PHRASES:
+            while form in phrases:
                 after += 1
-                for name, role, opens, closes in _PHRASES[form]:
+                for name, role, opens, closes in phrases[form]:
                     # Further on in a prompt, "which" or "is" needs a question mark, and "yes" answers something else.
-                    placed = first or not opens or (opening and role != "agreement")
+                    placed = first or not opens or role != "agreement"
                     if role == "question" and placed and not first:
                         placed = _ASKS.match(spoken, end) is not None
                     if placed and (not closes or words[after][0] == _DOT or words[after] in _FILLERS):

@@ -1,7 +1,8 @@
 """One prompt to one route."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -23,6 +24,7 @@ class State(msgspec.Struct, frozen=True):
     version: Literal[1]
     held: Held | None = None
     memory: dict[str, Price] = {}
+    turns: Annotated[int, msgspec.Meta(ge=0, le=10**9)] = 0
 
 
 NEW_SESSION = State(1)
@@ -54,15 +56,20 @@ class Route(msgspec.Struct, frozen=True):
         return card(self.headline(), [*rows, *(("warning", warning) for warning in self.warnings)])
 
 
+@cache
+def _contextual() -> Callable[[Text, list[Evidence], Settings, Memory], Reading]:
+    from routerlib.turn.contextual import classify  # its data loads only for those who opt in
+
+    return classify
+
+
 def read(prompt: str, repo: Repo, settings: Settings, memory: Memory) -> Reading:
     """Classify a prompt. No threshold, hysteresis or switch policy has any effect on this."""
     text = Text(prompt)
     signals = repository_evidence(text, repo)
     if settings.classifier == "rules":
         return rules.classify(text, signals, settings)
-    from routerlib.turn import contextual  # its data loads only for those who opt in
-
-    return contextual.classify(text, signals, settings, memory)
+    return _contextual()(text, signals, settings, memory)
 
 
 def decide(
@@ -101,7 +108,7 @@ def decide(
         PROFILES[proposal],
         choice.requested_thinking,
         cleared,
-        State(1, holding, reading.memory),
+        State(1, holding, reading.memory, situation.earlier_turns + 1),
         warnings,
     )
 
@@ -158,13 +165,12 @@ def route(
     }
     checked(facts, _Facts, "request")
     wanted = None if override is None else as_override(override)
-    situation = Situation(
-        as_models(models), current_model, bool(task_boundary), wanted, context_tokens, has_images, idle_seconds
-    )
     try:
         session = checked(state, State, "state") if state else NEW_SESSION
     except InputError:
         session, warnings = NEW_SESSION, (*warnings, "state: not one that this router gave; starting a new session")
+    conversation = context_tokens, has_images, idle_seconds, session.turns
+    situation = Situation(as_models(models), current_model, bool(task_boundary), wanted, *conversation)
     signals = NEUTRAL if repo is None else checked(repo, Repo, "repo")
     reading = read(check_prompt(prompt), signals, settings, session.memory)
     return decide(reading, settings, situation, session.held, warnings)

@@ -25,6 +25,7 @@ class Situation(msgspec.Struct, frozen=True):
     context_tokens: Amount | None = None
     has_images: bool | None = None
     idle_seconds: Amount | None = None
+    earlier_turns: int = 0
 
     def usable(self, identity: str | None) -> Model | None:
         """The model with this identity, if it is available and can take the turn."""

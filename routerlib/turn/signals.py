@@ -27,7 +27,7 @@ def repository_evidence(text: Text, repo: Repo) -> list[Evidence]:
         evidence.append(Evidence("repository", "1,000+ files", 10))
     if (repo.diff_lines or 0) >= 500:
         evidence.append(Evidence("repository", "500+ changed lines", 10))
-    if text.count_paths(4) >= 4:
+    if text.has_paths(4):
         evidence.append(Evidence("repository", "4+ paths", 10))
     if (repo.languages or 0) >= 4:
         evidence.append(Evidence("repository", "4+ languages", 5))

@@ -8,8 +8,9 @@ from routerlib.turn.selection import Choice, Situation
 
 # A typical turn, for the expected saving of a step down; docs/routing.md says where the figures come from.
 REQUESTS_PER_TURN = 6
-NEW_TOKENS_PER_TURN = 3_000
+NEW_TOKENS_PER_TURN = 7_000
 OUTPUT_TOKENS_PER_TURN = 2_000
+MOST_TURNS_AHEAD = 3
 
 
 class Held(msgspec.Struct, frozen=True, gc=False):
@@ -21,8 +22,12 @@ class Held(msgspec.Struct, frozen=True, gc=False):
     score: Amount
 
 
-def step_down_amounts(held: Model, new: Model, context_tokens: float) -> tuple[float, float] | None:
-    """USD saved by a typical turn on the new model, and USD to write the context there. None without prices."""
+def step_down_amounts(held: Model, new: Model, context_tokens: float, earlier_turns: int) -> tuple[float, float] | None:
+    """USD expected to be saved on the new model, and USD to write the context there. None without prices.
+
+    A conversation is expected to go on for as many turns as it has had. Counting one turn alone would cling to the
+    dearer model through a whole run of ordinary work.
+    """
     old, cheap = held.rates(context_tokens), new.rates(context_tokens)
     if old is None or cheap is None:
         return None
@@ -31,7 +36,8 @@ def step_down_amounts(held: Model, new: Model, context_tokens: float) -> tuple[f
         + NEW_TOKENS_PER_TURN * (old.cache_write - cheap.cache_write)
         + OUTPUT_TOKENS_PER_TURN * (old.output - cheap.output)
     )
-    return saving / 1e6, context_tokens * (cheap.cache_write - cheap.cache_read) / 1e6
+    turns = min(max(earlier_turns, 1), MOST_TURNS_AHEAD)
+    return turns * saving / 1e6, context_tokens * (cheap.cache_write - cheap.cache_read) / 1e6
 
 
 def retains(
@@ -58,7 +64,7 @@ def _by_cache(
     """The cache-aware verdict, or None where the stable rules decide."""
     if situation.context_tokens is None or situation.idle_seconds is None or not choice.model or not choice.thinking:
         return None
-    amounts = step_down_amounts(model, choice.model, situation.context_tokens)
+    amounts = step_down_amounts(model, choice.model, situation.context_tokens, situation.earlier_turns)
     if amounts is None:
         return None
     if step > 0:

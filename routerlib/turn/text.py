@@ -5,6 +5,7 @@ Every pattern here starts from a literal and never gives characters back, so tim
 
 import re
 from collections.abc import Iterable, Iterator
+from heapq import merge
 from itertools import groupby, product
 
 _TAGS = (
@@ -42,7 +43,8 @@ _EXTENSIONS = (
     "|exs|hs|zig|sh|bash|zsh|ps1|sql|html|css|scss|md|mdx|rst|txt|json|jsonl|yaml|yml|toml|ini|cfg|conf|xml|csv|lock"
     "|proto|tf|gradle|mod|env|svg|png|jpg|pdf|log"
 )
-_PATH_HINT = re.compile(rf"/(?=[\w.])|\\(?=\w)|\.(?:{_EXTENSIONS})\b")
+# Three searches for one character each are several times faster than one search for any of them.
+_PATH_HINTS = [re.compile(hint) for hint in (r"/(?=[\w.])", r"\\(?=\w)", rf"\.(?=[a-z])(?:{_EXTENSIONS})\b")]
 _PATH = re.compile(
     rf"(?:\.{{0,2}}/|~/|[A-Za-z]:\\|(?:{_FOLDERS})/)[\w.].*|.*[/\\].*(?:\.[A-Za-z]\w*|/)|.*\w\.(?:{_EXTENSIONS})"
 )
@@ -79,7 +81,8 @@ class Text:
 
     def __init__(self, prompt: str) -> None:
         self.typed = INJECTED.sub(_hide, prompt) if "</" in prompt else prompt
-        self.spoken = _QUOTED.sub(_hide, self.typed)
+        quotes = "`" in prompt or '"' in prompt or "~~~" in prompt or "“" in prompt
+        self.spoken = _QUOTED.sub(_hide, self.typed) if quotes else self.typed
         self.folded = fold(self.spoken)
 
     def is_prose(self, start: int, end: int) -> bool:
@@ -97,16 +100,22 @@ class Text:
             return False  # an accented letter carries the word on
         return _PROSE.fullmatch(text[left:start] + "word" + text[end:right]) is not None
 
-    def count_paths(self, enough: int) -> int:
-        """How many different file paths were typed, in code and quotes too. Counting stops at `enough`."""
+    def has_paths(self, enough: int) -> bool:
+        """Whether so many different file paths were typed, in code and quotes too."""
         text, paths, position = self.typed, set[str](), 0
-        while len(paths) < enough and (hint := _PATH_HINT.search(text, position)):
-            left, position = _token(text, hint.start(), hint.end())
+        if text.count("/") + text.count(".") + text.count("\\") < enough:
+            return False
+        for hint in merge(*[map(re.Match.start, pattern.finditer(text)) for pattern in _PATH_HINTS]):
+            if hint < position:
+                continue
+            left, position = _token(text, hint, hint + 1)
             if position - left < _REACH:
                 path = _LINE_NUMBER.sub("", text[left:position].rstrip(".:?").lstrip("@"))
                 if _PATH.fullmatch(path) and not _NOT_A_PATH.fullmatch(path):
                     paths.add(path.removeprefix("./"))
-        return len(paths)
+                    if len(paths) == enough:
+                        return True
+        return False
 
 
 def _token(text: str, start: int, end: int) -> tuple[int, int]:

@@ -6,27 +6,25 @@ The table is JSON Lines with `source` (owner/repository), `session`, `prompt`, `
 import argparse
 import hashlib
 import json
-import os
-from collections.abc import Iterator
-from importlib import import_module
 from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 import routerlib
-from routerlib.config import Settings, Weights
+from routerlib.config import POLICIES, Settings, Weights
 from routerlib.files import write_json
+from routerlib.history import sources
 from routerlib.models import ADVANCED, PROFILES
+from routerlib.tuning.evaluation import Evaluation
 from routerlib.tuning.fit import Example, fit
+from routerlib.tuning.plan import Plan
 from routerlib.turn import contextual
-from routerlib.turn.reading import Memory
-from routerlib.turn.router import read
-from routerlib.turn.signals import NEUTRAL
+from tests.benchmarks.common import litellm_router
 
 Conversation = tuple[str, list[Example]]  # with its author
 Routes = list[list[int]]  # a profile index for each turn of each conversation
@@ -70,20 +68,18 @@ def replay(turns: list[Example], settings: Settings) -> list[int]:
     return profiles
 
 
-def readings(turns: list[Example], settings: Settings) -> Iterator[dict[str, Any]]:
-    memory: Memory = {}
-    for turn in turns:
-        reading = read(turn.prompt, NEUTRAL, settings, memory)
-        memory = reading.memory
-        yield {"score": reading.score, "lowest": reading.lowest, "thinking": reading.thinking}
+def print_costs(logs: Path, settings: dict[str, Settings]) -> None:
+    """Each policy's cost against always-balanced. Whose the logs are is unknown, so every author's fold is tried."""
+    history = sources.load(logs)
+    print(f"\n{history!r}\n\n| classifier | {' | '.join(POLICIES)} |\n| --- | ---: | ---: | ---: |")
+    for name, each in {"rules": Settings(), **{f"contextual without {a}": s for a, s in settings.items()}}.items():
+        plan = Plan(history, each)
+        costs = (Evaluation(plan, replace(each, switch_policy=policy)).costs["cost"] for policy in POLICIES)
+        print(f"| {name} | {' | '.join(f'''{c['router'] / c['always balanced'] - 1:+.1%}''' for c in costs)} |")
 
 
 def litellm_routes(data: list[Conversation]) -> Routes:
-    os.environ["LITELLM_MODE"] = "PRODUCTION"
-    for name in ("MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "AUTOROUTER_PRESETS", "BLOG_POSTS", "POLICY_TEMPLATES"):
-        os.environ[f"LITELLM_LOCAL_{name}"] = "True"  # so that it stays offline
-    module = import_module("litellm.router_strategy.complexity_router.complexity_router")
-    router, tiers = module.ComplexityRouter("local", None), {"SIMPLE": 0, "MEDIUM": 1}
+    router, tiers = litellm_router(), {"SIMPLE": 0, "MEDIUM": 1}
     return [[tiers.get(router.classify(turn.prompt)[0].name, ADVANCED) for turn in turns] for _, turns in data]
 
 
@@ -119,7 +115,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("prompts", type=Path)
     parser.add_argument("--write", action="store_true", help="refit the shipped weights on the whole table")
-    parser.add_argument("--scores", type=Path, help="write each row's held-out score, lowest and thinking as JSON")
+    parser.add_argument("--logs", type=Path, help="also price these agent logs with the held-out weights")
     arguments = parser.parse_args()
     data = load(arguments.prompts)
     settings = held_out_settings(data)
@@ -136,9 +132,8 @@ def main() -> None:
         print(line(name, counts(data, routes)))
     for author in settings:
         print(line(f"contextual on {author}", ours[[other == author for other, _ in data]]))
-    if arguments.scores:
-        scores = [row for author, turns in data for row in readings(turns, settings[author])]
-        arguments.scores.write_text(json.dumps(scores))
+    if arguments.logs:
+        print_costs(arguments.logs, settings)
     if arguments.write:
         write_json(Path(contextual.__file__).with_name("weights.json"), msgspec.to_builtins(fitted_on_all(data)))
 
