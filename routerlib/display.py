@@ -24,6 +24,10 @@ def excerpt(text: str, width: int = 100) -> str:
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'' if number == 1 else 'es' if noun.endswith('ch') else 's'}"
+
+
 def card(title: str, rows: Iterable[tuple[str, object]]) -> str:
     """A titled table of names and values, as HTML."""
     cell = 'style="text-align:left;padding:2px 12px 2px 0;vertical-align:top"'

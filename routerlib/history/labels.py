@@ -5,6 +5,7 @@ from typing import Literal
 
 import msgspec
 
+from routerlib.display import counted
 from routerlib.errors import InputError, checked
 from routerlib.files import agent_dir, read_json, write_json
 from routerlib.history.turns import History, Turn
@@ -53,4 +54,4 @@ def apply_labels(history: History, path: Path) -> None:
         for turn, label in found:
             label.put_on(turn)
         if found:
-            history.notes.append(f"{len(found):,} labels come from the label file.")
+            history.notes.append(f"The label file gives {counted(len(found), 'label')}.")

@@ -11,6 +11,7 @@ from typing import IO
 import msgspec
 from tqdm import tqdm
 
+from routerlib.display import counted
 from routerlib.errors import InputError
 from routerlib.files import LINE_TOO_LONG, agent_dir, bundled, lines, parse_json
 from routerlib.history import claude_log, codex_log, pi_log
@@ -141,10 +142,10 @@ def load(
     recorder.finish()
     if passed_over:
         history.notes.append(
-            f"{len(passed_over):,} files were passed over: they are compressed, unreadable, not UTF-8, or neither a "
+            f"Passed over {counted(len(passed_over), 'file')}: compressed, unreadable, not UTF-8, or neither a "
             "prompt table nor an agent log. Name a file itself to be told why."
         )
     if history.skipped_lines:
-        history.notes.append(f"{history.skipped_lines:,} broken or half-written log lines were skipped.")
+        history.notes.append(f"Skipped {counted(history.skipped_lines, 'broken or half-written log line')}.")
     apply_labels(history, Path(labels).expanduser() if labels else default_path())
     return history

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from routerlib.display import counted
 from routerlib.models import Amount, Model
 from routerlib.turn.selection import Override
 from routerlib.turn.signals import NEUTRAL, Repo
@@ -96,4 +97,4 @@ class History:
 
     def __repr__(self) -> str:
         labelled = sum(turn.expected is not None for turn in self.turns)
-        return f"{len(self.turns):,} turns in {len(self.sessions):,} conversations, {labelled:,} labelled"
+        return f"{counted(len(self.turns), 'turn')} in {counted(len(self.sessions), 'conversation')}, {labelled:,} labelled"

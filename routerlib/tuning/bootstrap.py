@@ -19,7 +19,7 @@ class Interval(NamedTuple):
 
     def points(self) -> str:
         """A difference of shares, in percentage points."""
-        return f"{100 * self.value:+.1f} points, 95% interval {100 * self.low:+.1f} to {100 * self.high:+.1f}"
+        return f"{100 * self.value:+z.1f} points, 95% interval {100 * self.low:+z.1f} to {100 * self.high:+z.1f}"
 
 
 def resampled_sums(rows: Array) -> Array:

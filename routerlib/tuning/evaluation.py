@@ -149,9 +149,9 @@ class Evaluation:
         }
 
     def errors(self, most: int | None = None) -> pd.DataFrame:
-        """The misrouted turns, by their index in the history, missed escalations first."""
+        """The misrouted turns, by their index in the history: the `most` first missed escalations, then false ones."""
         plan, missed = self.plan, self.counts["missed_escalation"][:, 0]
-        rows = np.append(np.flatnonzero(missed), np.flatnonzero(self.counts["false_escalation"][:, 0]))[:most]
+        rows = np.append(np.flatnonzero(missed)[:most], np.flatnonzero(self.counts["false_escalation"][:, 0])[:most])
         columns = {
             "kind": np.where(missed[rows], "missed escalation", "false escalation"),
             "category": [plan.category[row] for row in rows],

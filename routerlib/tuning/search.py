@@ -58,7 +58,7 @@ def choose(loss: Array, current: Point) -> Point:
     cells = np.argwhere(plateaus == 1 + np.bincount(plateaus.ravel())[1:].argmax())
     point: Point = (*mode, *cells[np.square(cells - cells.mean(axis=0)).sum(axis=1).argmin()].tolist())
     for axis in reversed(range(len(point))):
-        if loss[unchanged := moved(point, axis, current[axis])] <= loss[point]:
+        if near[unchanged := moved(point, axis, current[axis])]:
             point = unchanged
     return point
 
@@ -108,6 +108,12 @@ class Tuning:
 
     def notes(self) -> list[str]:
         notes = [f"{name} has no effect on this data." for name in self.space.without_effect(self.point)]
+        if self.gain is None and "cost" in (table := self.alternatives()) and table["cost"].notna().all():
+            cheapest = table.iloc[table["cost"].argmin()]
+            notes.append(
+                f"At your thresholds the cheapest pair is {cheapest['classifier']} with {cheapest['switchPolicy']}, at "
+                f"${cheapest['cost']:,.2f}. Only labels can say whether its routes would do the work."
+            )
         if "cache-aware" not in self.space.axes["switchPolicy"]:
             notes.append(
                 "cache-aware is not compared: it needs the context sizes, idle times and prices that logs give."
@@ -182,8 +188,9 @@ def tune(space: Space, objective: Objective) -> Tuning:
     picks = [current] * FOLDS
     if labelled.sum() < MIN_LABELS or np.count_nonzero(labelled) < MIN_CONVERSATIONS:
         reason = (
-            f"there is too little data: {labelled.sum():,.0f} labelled turns in {np.count_nonzero(labelled):,} "
-            f"conversations, where a search needs {MIN_LABELS} in {MIN_CONVERSATIONS}"
+            f"there is too little data: a search needs {MIN_LABELS} labelled turns in {MIN_CONVERSATIONS} "
+            f"conversations, and there are {labelled.sum():,.0f} in {np.count_nonzero(labelled):,}. The history "
+            "notebook of `routerlib lab` offers the turns that are most worth labelling"
         )
     else:
         candidate = _choose_on(space, objective, np.ones(FOLDS, bool))

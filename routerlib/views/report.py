@@ -18,7 +18,7 @@ from routerlib.views import summary
 from routerlib.views.canvas import Canvas, Plot
 from routerlib.views.plots import figures, scores, search
 
-MOST_PROMPTS = 200
+MOST_PROMPTS = 100  # of each kind of error
 
 
 def _picture(plot: Plot) -> str:

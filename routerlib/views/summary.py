@@ -55,7 +55,7 @@ def costs(evaluation: Evaluation) -> pd.DataFrame | None:
 
 
 def misrouted(evaluation: Evaluation, most: int, width: int) -> pd.DataFrame:
-    """The first misrouted turns with the start of their text, missed escalations first."""
+    """The first misrouted turns of each kind, with the start of their text."""
     errors, turns = evaluation.errors(most), evaluation.plan.history.turns
     return errors.assign(prompt=[excerpt(turns[row].prompt, width) for row in errors.index])
 
@@ -156,7 +156,13 @@ def recommendation(tuning: Tuning) -> tuple[str, str]:
     if not tuning.change:
         return "Keep your settings.", reason
     changes = (f"{name} from {json.dumps(old)} to {json.dumps(new)}" for name, (old, new) in tuning.changes().items())
-    return f"Change {', '.join(changes)}.", reason
+    old, new = tuning.before.figures(0), tuning.after.figures(0)
+    effects = [
+        f"{what} from {worded(old[name])} to {worded(new[name])}"
+        for name, what, worded in (("in_range", "the share in range", percent), ("cost", "the cost", money))
+        if old[name] is not None
+    ]
+    return f"Change {', '.join(changes)}.", f"{reason} On all of the data, it takes {' and '.join(effects)}."
 
 
 def repeated_errors(tuning: Tuning) -> dict[str, pd.DataFrame]:

@@ -28,7 +28,7 @@ def evaluation_text(evaluation: Evaluation, outcomes: Outcomes | None, include_p
     blocks += _table("Cost by part", summary.costs(evaluation))
     blocks += _table("Errors by kind", errors_by_kind(evaluation.errors()) if evaluation.plan.labelled.any() else None)
     if include_prompts:
-        blocks += _table("Misrouted prompts", summary.misrouted(evaluation, 50, 70), 50)
+        blocks += _table("Misrouted prompts", summary.misrouted(evaluation, 25, 70), 50)
     blocks += _table("Single models", summary.single_models(outcomes) if outcomes else None)
     return "\n\n".join([*blocks, _notes(evaluation.notes())]).rstrip()
 

@@ -82,7 +82,7 @@ def matrix(children: pd.DataFrame, prices: pd.DataFrame) -> Plot:
             name = excerpt(printable(children.iat[row, column]), 24)
             text = name if name == "same" else f"{name}\n{price}"
             axes.text(
-                column, row, text, ha="center", va="center", size=8, color="white" if abs(np.log2(ratio)) > 5.5 else INK
+                column, row, text, ha="center", va="center", size=8, color="white" if abs(np.log2(ratio)) > 4.5 else INK
             )
         axes.set_xticks(range(len(children.columns)), children.columns)
         axes.set_yticks(range(len(children)), [excerpt(printable(name), 32) for name in children.index])

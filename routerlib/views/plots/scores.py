@@ -60,10 +60,10 @@ def waterfall(route: Route, settings: Settings) -> Plot:
     return Plot(1.3 + 0.27 * len(steps), backdrop, lambda axes: _thresholds(axes[0], settings), steps or None)
 
 
-def _ridges(axes: Axes, scores: Array, groups: Array, title: str) -> None:
-    """A histogram of the scores of each group, one under another, each at its own scale."""
+def _ridges(axes: Axes, scores: Array, groups: Array, order: Array, title: str) -> None:
+    """A histogram of the scores of each group, each at its own scale, from the lowest mean `order` down the page."""
     grouped = pd.Series(scores, dtype=int).groupby(groups)
-    names = grouped.mean().sort_values().index
+    names = pd.Series(order, dtype=float).groupby(groups).mean().sort_values().index
     for row, name in enumerate(names):
         counts = np.bincount(grouped.get_group(name), minlength=101)
         found = np.flatnonzero(counts)
@@ -77,10 +77,12 @@ def _ridges(axes: Axes, scores: Array, groups: Array, title: str) -> None:
 def distributions(plan: Plan, settings: Settings) -> Plot:
     def backdrop(figure: Figure) -> list[Axes]:
         axes = list(figure.subplots(1, 2 if plan.labelled.any() else 1, squeeze=False)[0])
-        _ridges(axes[0], plan.score, np.array(plan.category), "By category (turns)")
+        _ridges(axes[0], plan.score, np.array(plan.category), plan.score, "By category (turns)")
         if plan.labelled.any():
-            expected = RANGE_NAMES[plan.low, plan.high][plan.labelled]
-            _ridges(axes[1], plan.score[plan.labelled], expected, "By expected profile (turns)")
+            low, high = plan.low[plan.labelled], plan.high[plan.labelled]
+            _ridges(
+                axes[1], plan.score[plan.labelled], RANGE_NAMES[low, high], low + high, "By expected profile (turns)"
+            )
         figure.legend(handles=_threshold_keys(), loc="outside upper right", ncols=2)
         return axes
 

@@ -89,7 +89,7 @@ def frontier(tuning: Tuning) -> Plot:
             )
             axes.plot(*points.T, ".", color=colour, markersize=3, alpha=0.3)
             best = points[points[:, 1] <= np.minimum.accumulate(points[:, 1])]
-            axes.step(*best.T, where="post", color=colour, label=f"best with {name}")
+            axes.step(*best.T, ".-", where="post", color=colour, label=f"best with {name}")
         fixed = {name: values.sum(axis=0) for name, values in tuning.before.counts.items()}
         if costs is not None:
             fixed["cost"] = costs["cost"].to_numpy()[: len(POLICY_NAMES)]

@@ -26,7 +26,8 @@ class WithSettings(Explorer):
         self.switch_policy = dropdown("switchPolicy", POLICIES, self._base.switch_policy)
         self._sliders = [self.fast_threshold, self.advanced_threshold, self.hysteresis]
         self._choices = [self.classifier, self.switch_policy]
-        self._watch(*self._sliders, *self._choices)
+        self._controls = [*self._sliders, *self._choices]
+        self._watch(*self._controls)
 
     def _settings(self) -> Settings:
         """A slider that has not been moved leaves a fraction in the settings as it is."""
@@ -37,5 +38,5 @@ class WithSettings(Explorer):
     def _adopt(self, settings: Settings) -> None:
         with self._together():
             self._base, values = settings, settings.to_json()
-            for control in (*self._sliders, *self._choices):
+            for control in self._controls:
                 control.value = values[control.description]

@@ -9,7 +9,7 @@ import ipywidgets as w
 import pandas as pd
 from msgspec.structs import replace
 
-from routerlib.display import excerpt, printable
+from routerlib.display import counted, excerpt, printable
 from routerlib.errors import InputError
 from routerlib.history.turns import Turn
 from routerlib.models import PROFILES, assumed_available, resolve
@@ -26,7 +26,7 @@ MOST_CONVERSATIONS = 500
 def _changes(name: str, routes: Sequence[Route]) -> str:
     steps = list(pairwise(route for route in routes if route.model))
     switches, levels = sum(a.model != b.model for a, b in steps), sum(a.thinking != b.thinking for a, b in steps)
-    return f"{name}: {switches} model switches, {levels} thinking changes."
+    return f"{name}: {counted(switches, 'model switch')}, {counted(levels, 'thinking change')}."
 
 
 class Conversation(WithData):
@@ -78,8 +78,7 @@ class Conversation(WithData):
             cut = f" At most {MOST_TURNS} turns are shown." * (len(turns) == MOST_TURNS)
             return View(caption + cut, timeline(runs, self._settings()))
 
-        rows = [self.conversation, *self._choices], self._sliders, [self.boundaries, self.lost_model, self.lost_from]
-        return self._panel(view, *rows)
+        return self._panel(view, [self.conversation, self.boundaries, self.lost_model, self.lost_from], self._controls)
 
     @cached_property
     def reasons(self) -> Panel:

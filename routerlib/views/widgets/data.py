@@ -52,7 +52,7 @@ class WithData(WithSettings):
         self.settings_file = field("settings file", placeholder="optional")
         self.prices_file = field("prices file", placeholder="optional")
         self._progress = w.FloatProgress(max=1, layout={"width": "120px", "visibility": "hidden"})
-        self.path.layout.width = "624px"
+        self.path.layout.width = "824px"
         self._load(*map(located, data))
 
     def _load(self, *data: Path, uploads: Mapping[str, bytes] | None = None) -> None:

@@ -43,7 +43,7 @@ class Delegator(Explorer):
         self.provider, self.parent = dropdown("parent's provider", []), dropdown("parent", [])
         efforts = [("none", ""), *((level, level) for level in LEVELS)]
         self.parent_effort = dropdown("parent's effort", efforts, "high")
-        self.role = w.Combobox("worker", options=ROLES, description="role", **LABELLED)
+        self.role = w.Combobox(placeholder="worker", options=ROLES, description="role", **LABELLED)
         self.pins = {
             by: {"model": field(f"{by} model", placeholder="provider/id"), "effort": dropdown(f"{by} effort", efforts)}
             for by in ("request", "definition")
@@ -117,8 +117,9 @@ class Delegator(Explorer):
             plot = ladders(decision, levels, self.parent_effort.value or None)
             return View(f"{decision.headline()}.", plot, html + "".join(map(alert, decision.warnings)))
 
-        rows = [self.provider, self.parent, self.parent_effort], [self.role, *self.pins["request"].values()]
-        return self._panel(view, *rows, [self.models_file, *self.pins["definition"].values()], [self._ticks])
+        parent = [self.provider, self.parent, self.parent_effort, self.role]
+        pins = (list(pin.values()) for pin in self.pins.values())
+        return self._panel(view, [self.models_file], parent, *pins, [self._ticks])
 
     @cached_property
     def matrix(self) -> Panel:

@@ -66,7 +66,7 @@ class Logs(WithData):
                 table(summary.costs(evaluation)) + notes(evaluation.caveats()),
             )
 
-        return self._panel(view, self._sliders, [*self._choices, self.cache_seconds])
+        return self._panel(view, [*self._controls, self.cache_seconds])
 
     def _queue(self) -> tuple[deque[int], Array]:
         """The unlabelled turns in the order in which they are offered, and each turn's votes."""

@@ -12,7 +12,7 @@ from routerlib.display import escape, printable
 from routerlib.errors import InputError
 from routerlib.views.canvas import MISSED, Canvas, Plot, words
 
-LABELLED = {"style": {"description_width": "130px"}, "layout": {"width": "310px"}}
+LABELLED = {"style": {"description_width": "130px"}, "layout": {"width": "410px"}}
 
 
 class View(NamedTuple):
@@ -62,7 +62,10 @@ class Panel:
                 self.picture.value = self.canvas.png(view.plot)
         self.caption = printable(view.caption)
         self.picture.layout.display = None if view.plot else "none"
-        self.text.value = ("" if self.message.value else paragraph(view.caption)) + view.html
+        lead, _, rest = view.caption.partition("\n")
+        self.text.value = (
+            "" if self.message.value else paragraph(lead, "font-weight:600") + paragraph(rest)
+        ) + view.html
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
         """Live with a kernel, a picture without one, and a caption for nbval to compare."""
@@ -151,9 +154,13 @@ def notes(lines: Iterable[str]) -> str:
 def table(frame: pd.DataFrame | None, title: str = "") -> str:
     if frame is None or frame.empty:
         return ""
-    style = 'style="text-align:left;padding:2px 14px 2px 0;vertical-align:top;border-bottom:1px solid #8883"'
+    style = "text-align:left;padding:2px 14px 2px 0;vertical-align:top;border-bottom:1px solid #8883"
+
+    def cell(tag: str, value: object) -> str:
+        return f'<{tag} style="{style}{";white-space:nowrap" * (len(str(value)) < 24)}">{escape(value)}</{tag}>'
+
     rows = [("th", frame.columns), *(("td", row) for row in frame.to_numpy().tolist())]
-    body = "".join(f"<tr>{''.join(f'<{tag} {style}>{escape(cell)}</{tag}>' for cell in row)}</tr>" for tag, row in rows)
+    body = "".join(f"<tr>{''.join(cell(tag, value) for value in row)}</tr>" for tag, row in rows)
     return (
         f'{paragraph(title, "font-weight:600")}<div style="max-height:340px;overflow:auto;margin-bottom:8px">'
         f'<table style="line-height:1.35;border-collapse:collapse">{body}</table></div>'

@@ -70,7 +70,7 @@ class OnePrompt(WithSettings):
             html = highlighted(self.prompt.value, decision) + "".join(map(alert, decision.warnings))
             return View(caption, waterfall(decision, self._settings()), html)
 
-        return self._panel(view, [self.prompt], [*self._sliders[:2], self.classifier], self._repo)
+        return self._panel(view, [self.prompt], [*self._sliders[:2], self.classifier, *self._repo])
 
     @cached_property
     def fallback(self) -> Panel:

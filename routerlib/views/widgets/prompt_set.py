@@ -18,7 +18,7 @@ class PromptSet(WithData):
             evaluation = self._evaluation()
             return View(summary.sent(evaluation), scores.distributions(evaluation.plan, evaluation.settings))
 
-        return self._panel(view, self._sliders, self._choices)
+        return self._panel(view, self._controls)
 
     @cached_property
     def shares(self) -> Panel:
@@ -32,7 +32,7 @@ class PromptSet(WithData):
                 notes(evaluation.caveats()),
             )
 
-        return self._panel(view, self._sliders, self._choices)
+        return self._panel(view, self._controls)
 
     @cached_property
     def escalations(self) -> Panel:
@@ -46,7 +46,7 @@ class PromptSet(WithData):
                 caption += f" To stay quick, the curves are for the first {drawn:,} conversations."
             return View(caption, figures.escalations(evaluation))
 
-        return self._panel(view, self._sliders)
+        return self._panel(view, self._sliders[:2])
 
     @cached_property
     def misrouted(self) -> Panel:
@@ -55,8 +55,8 @@ class PromptSet(WithData):
             if not evaluation.plan.labelled.any():
                 return NO_LABELS
             missed, false = (evaluation.count(f"{kind}_escalation") for kind in ("missed", "false"))
-            shown = summary.misrouted(evaluation, 60, 130)
-            rest = notes([f"The first {len(shown)} are shown."] * (missed + false > len(shown)))
+            shown = summary.misrouted(evaluation, 30, 130)
+            rest = notes(["The first 30 of each kind are shown."] * (missed + false > len(shown)))
             return View(f"{missed:,} missed and {false:,} false escalations.", None, table(shown) + rest)
 
         return self._panel(view)

@@ -73,7 +73,7 @@ class Tuner(WithData):
             html += table(summary.alternatives(tuning), "Each classifier and switch policy at the current thresholds")
             return View("\n".join(summary.recommendation(tuning)), None, html + notes(tuning.notes()))
 
-        return self._panel(view, self._sliders, self._choices, [self.miss_weight, self.budget])
+        return self._panel(view, self._controls, [self.miss_weight, self.budget])
 
     @cached_property
     def maps(self) -> Panel:
@@ -119,5 +119,4 @@ class Tuner(WithData):
                 return View("This data has no outcomes for these models.")
             return View("\n".join(finding), figures.solved_against_cost(observed))
 
-        controls = list(self.columns.values())
-        return self._panel(view, controls[:3], [*controls[3:], self.classifier])
+        return self._panel(view, [*self.columns.values(), self.classifier])
