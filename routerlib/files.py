@@ -44,6 +44,8 @@ def parse_json(text: str | bytes) -> Any:
     except UnicodeError:
         raise InputError(NOT_UTF8) from None
     except json.JSONDecodeError as error:
+        if not error.doc.strip():
+            raise InputError("empty, where JSON was expected") from None
         place = f"line {error.lineno}, column {error.colno}" if error.lineno > 1 else f"column {error.colno}"
         hint = "JSON allows no comments, single quotes or trailing commas"
         raise InputError(f"not valid JSON at {place}: {error.msg} ({hint})") from None

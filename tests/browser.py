@@ -9,6 +9,7 @@ import sys
 import time
 from contextlib import contextmanager
 
+import pytest
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
@@ -22,6 +23,8 @@ IDLE = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?
 @contextmanager
 def chromium(**options):
     """A page at laptop width. Requests that would leave this machine are stopped and listed in `page.outside`."""
+    if CHROMIUM is None:
+        pytest.skip("there is no Chromium or Chrome on the PATH")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS.split())
         page = browser.new_page(**{"viewport": {"width": 1366, "height": 800}} | options)

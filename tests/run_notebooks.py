@@ -7,13 +7,13 @@ import nbformat
 from nbclient import NotebookClient
 
 from routerlib.files import bundled
+from routerlib.views.lab import keep_pictures
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as empty:
         os.environ["PI_CODING_AGENT_DIR"] = empty
         for path in sorted(bundled("notebooks").glob("*.ipynb")):
             notebook = nbformat.read(path, 4)
-            # Saved widget state would hide the pictures from readers without a kernel.
-            options = {"store_widget_state": False, "record_timing": False, "timeout": 120}
-            NotebookClient(notebook, **options).execute(cwd=empty)
+            NotebookClient(notebook, record_timing=False, timeout=120).execute(cwd=empty)
+            keep_pictures({"type": "notebook", "content": notebook})
             nbformat.write(notebook, path)

@@ -64,7 +64,7 @@ def recognises(record: dict[str, Any]) -> bool:
 
 def reader(recorder: Recorder) -> Callable[[bytes], None]:
     """A function that takes the lines of one file. A sub-agent's usage is read from its own records alone."""
-    decode = msgspec.json.Decoder(_Record).decode
+    decode = msgspec.json.Decoder(_Record, strict=False).decode
 
     def said(record: _Record, raw: msgspec.Raw) -> None:
         if record.is_meta or record.is_sidechain or (record.origin and record.origin.kind != "human"):

@@ -62,7 +62,7 @@ def reader(recorder: Recorder) -> Callable[[bytes], None]:
     A fork replays its parent under new timestamps, after the parent's `session_meta`. So prompts and requests are
     known by the last such id and by their place in the conversation, never by time.
     """
-    decode = msgspec.json.Decoder(_Record).decode
+    decode = msgspec.json.Decoder(_Record, strict=False).decode
     root, first, typed, prompts = recorder.source, True, True, 0
     provider, model, effort = "openai", "unknown", None
     unanswered: tuple[str, str] | None = None  # the form and text of a prompt that has had no response yet

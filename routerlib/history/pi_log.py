@@ -72,7 +72,7 @@ def recognises(record: dict[str, Any]) -> bool:
 
 def reader(recorder: Recorder) -> Callable[[bytes], None]:
     """A function that takes the lines of one file."""
-    decode = msgspec.json.Decoder(_Entry).decode
+    decode = msgspec.json.Decoder(_Entry, strict=False).decode
     model, level, inputs, ordinal = -1, None, None, 0
 
     def learn_prices(usage: _Usage, cost: _Cost) -> None:

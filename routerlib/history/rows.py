@@ -142,7 +142,9 @@ def as_turn(row: object, source: str, line: int) -> tuple[str | None, Turn]:
             if path[-1] in into:
                 raise InputError(f"{'.'.join(path)} is given twice")
             into[path[-1]] = value
-    prompt = check_prompt(fields.get("prompt"))
+    if fields.get("prompt") is None:
+        raise InputError("the row has no prompt; give it one, or delete the row")
+    prompt = check_prompt(fields["prompt"])
     values: dict[str, Any] = {name: _READERS[name](value, name) for name, value in fields.items() if name in _READERS}
     ranges = _range(fields, "profile", PROFILES), _range(fields, "thinking", LEVELS)
     session = fields.get("session")

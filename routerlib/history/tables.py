@@ -15,6 +15,7 @@ from routerlib.history.rows import COLUMNS, as_turn, column
 from routerlib.history.turns import History, Turn
 
 HEADER_WITHIN = 30  # lines
+_JSON_OPENS = re.compile(r'^[ \t]*+(\{|\[\s*+[\[\]{"])', re.MULTILINE)
 _GAP = re.compile(r"[\s,]*")
 _END = re.compile(r"\s*\Z")
 _CLOSED = re.compile(r"\]\s*\Z")
@@ -24,12 +25,11 @@ class NotATable(InputError):
     """A file with no prompt column. Found in a folder, it is passed over."""
 
 
-def _json_rows(text: str, source: str) -> Iterator[tuple[int, object]]:
+def _json_rows(text: str, start: int, source: str) -> Iterator[tuple[int, object]]:
     """Each object with its line, whether they stand one to a line, one after another or in a list."""
     decoder = json.JSONDecoder()
-    position, line = len(text) - len(text.lstrip()), 1
-    listed = text.startswith("[", position)
-    counted, position = 0, position + listed
+    listed = text.startswith("[", start)
+    counted, position, line = 0, start + listed, 1
     while (gap := _GAP.match(text, position)) and (position := gap.end()) < len(text):
         line, counted = line + text.count("\n", counted, position), position
         if listed and _CLOSED.match(text, position):
@@ -51,22 +51,19 @@ def _json_rows(text: str, source: str) -> Iterator[tuple[int, object]]:
         raise InputError(f"{source}, line {line}: the list has no closing bracket; is the file cut short?")
 
 
-def _header(text: str, source: str) -> tuple[int, str]:
+def _header(top: list[str]) -> tuple[int, str] | None:
     """The number of lines above the header, and the separator: the pair that finds the most known columns."""
     best, found = 0, None
-    for above, line in enumerate(islice(io.StringIO(text, newline=""), HEADER_WITHIN)):
+    for above, line in enumerate(top):
         # The first separator is none at all: in a table of one column, a comma belongs to the prompt.
         for separator in "\x1f,;\t|":
             known = {column(cell) for cell in line[:100_000].split(separator)} - {()}
             if ("prompt",) in known and len(known) > best and (separator != "\x1f" or not re.search(r"[,;\t|]", line)):
                 best, found = len(known), (above, separator)
-    if found is None:
-        raise NotATable(f"{source}: not an agent log, and its first {HEADER_WITHIN} lines name no `prompt` column")
     return found
 
 
-def _csv_rows(text: str, source: str) -> Iterator[tuple[int, object]]:
-    above, separator = _header(text, source)
+def _csv_rows(text: str, above: int, separator: str, source: str) -> Iterator[tuple[int, object]]:
     csv.field_size_limit(MAX_LINE_BYTES)
     lines = islice(io.StringIO(text, newline=""), above, None)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
@@ -88,6 +85,19 @@ def _csv_rows(text: str, source: str) -> Iterator[tuple[int, object]]:
         raise InputError(f"{source}, line {line}: {error}{hint}") from None
 
 
+def _rows(text: str, source: str) -> Iterator[tuple[int, object]]:
+    """Each row with its line. A title may stand above the header, or above the first JSON value."""
+    top = list(islice(io.StringIO(text, newline=""), HEADER_WITHIN))
+    opening = _JSON_OPENS.search("".join(top))
+    if (not opening or text[: opening.start()].strip()) and (header := _header(top)):
+        return _csv_rows(text, *header, source)
+    if opening:
+        return _json_rows(text, opening.start(1), source)
+    if not text.strip():
+        raise NotATable(f"{source}: the file is empty")
+    raise NotATable(f"{source}: not an agent log, and its first {HEADER_WITHIN} lines name no `prompt` column")
+
+
 def read_table(content: bytes, source: str, history: History) -> None:
     """Add a table's turns to the history. A bad row is an InputError that names its file and line."""
     try:
@@ -95,15 +105,16 @@ def read_table(content: bytes, source: str, history: History) -> None:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise NotATable(f"{source}, line {line}: {NOT_UTF8} (CSV, JSON or JSON Lines)") from None
-    is_json = re.match(r'\s*(\{|\[\s*[\[\]{"])', text)
     sessions: dict[str | int, list[Turn]] = {}
     seen, others = Counter[tuple[str | None, str]](), set[str]()
-    for number, (line, row) in enumerate((_json_rows if is_json else _csv_rows)(text, source)):
+    for number, (line, row) in enumerate(_rows(text, source)):
         try:
             name, turn = as_turn(row, source, line)
         except InputError as error:
-            is_table = number or not is_json or re.search(r'(?i)"\s*prompt\s*"\s*:', text)
-            raise (InputError if is_table else NotATable)(f"{source}, line {line}: {error}") from None
+            if number or not _JSON_OPENS.match(text) or re.search(r'(?i)"\s*prompt\s*"\s*:', text):
+                raise InputError(f"{source}, line {line}: {error}") from None
+            neither = "neither a table with a `prompt` key nor an agent log with one record a line"
+            raise NotATable(f"{source}, line {line}: {neither}") from None
         seen[name, turn.prompt] += 1
         turn.stamp = f"{name or ''}#{seen[name, turn.prompt]}"
         sessions.setdefault(name or number, []).append(turn)

@@ -97,4 +97,5 @@ class History:
 
     def __repr__(self) -> str:
         labelled = sum(turn.expected is not None for turn in self.turns)
-        return f"{counted(len(self.turns), 'turn')} in {counted(len(self.sessions), 'conversation')}, {labelled:,} labelled"
+        turns, sessions = counted(len(self.turns), "turn"), counted(len(self.sessions), "conversation")
+        return f"{turns} in {sessions}, {labelled:,} labelled"

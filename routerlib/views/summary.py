@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from routerlib.display import excerpt
+from routerlib.display import counted, excerpt
 from routerlib.models import BALANCED, PROFILES
 from routerlib.tuning.evaluation import POLICY_NAMES, Evaluation
 from routerlib.tuning.outcomes import Outcomes
@@ -148,7 +148,7 @@ def findings(evaluation: Evaluation, outcomes: Outcomes | None) -> list[tuple[st
 
 def sent(evaluation: Evaluation) -> str:
     counts = (f"{(evaluation.profile == index).sum():,} to {name}" for index, name in enumerate(PROFILES))
-    return f"Of {len(evaluation.profile):,} turns, the router sends {', '.join(counts)}."
+    return f"Of {counted(len(evaluation.profile), 'turn')}, the router sends {', '.join(counts)}."
 
 
 def recommendation(tuning: Tuning) -> tuple[str, str]:

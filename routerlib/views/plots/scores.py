@@ -62,14 +62,13 @@ def waterfall(route: Route, settings: Settings) -> Plot:
 
 def _ridges(axes: Axes, scores: Array, groups: Array, order: Array, title: str) -> None:
     """A histogram of the scores of each group, each at its own scale, from the lowest mean `order` down the page."""
-    grouped = pd.Series(scores, dtype=int).groupby(groups)
     names = pd.Series(order, dtype=float).groupby(groups).mean().sort_values().index
     for row, name in enumerate(names):
-        counts = np.bincount(grouped.get_group(name), minlength=101)
+        counts = np.bincount(scores[groups == name], minlength=101)
         found = np.flatnonzero(counts)
         axes.bar(found, -0.08 - 0.72 * counts[found] / counts.max(), 1, row + 0.4, color=BLUE)
         axes.axhline(row + 0.4, color=PALE, linewidth=0.8)
-    axes.set_yticks(range(len(names)), [f"{name} ({len(grouped.get_group(name)):,})" for name in names])
+    axes.set_yticks(range(len(names)), [f"{name} ({np.count_nonzero(groups == name):,})" for name in names])
     axes.set(xlim=(-1, 101), ylim=(max(len(names), 1) - 0.5, -0.6), xlabel="score", title=title)
     axes.tick_params(axis="y", length=0)
 

@@ -108,7 +108,8 @@ class WithData(WithSettings):
     def routes(self) -> pd.DataFrame:
         """Each turn's route under the controls, with its table's other columns and no prompt."""
         other = pd.DataFrame([turn.other or {} for turn in self._history.turns])
-        return self._evaluation().routes_table().join(other, rsuffix=" (given)")
+        routes = self._evaluation().routes_table()
+        return routes.join(other.rename(columns={name: f"{name} (given)" for name in routes}))
 
     @cached_property
     def data(self) -> Panel:
@@ -121,7 +122,7 @@ class WithData(WithSettings):
             return View(caption, None, problem + notes(history.notes) + "".join(map(alert, warnings)))
 
         def uploaded() -> None:
-            if files := {file.name: bytes(file.content) for file in self.upload.value}:
+            if files := {file["name"]: bytes(file["content"]) for file in self.upload.value}:
                 self.upload.value = ()
                 self._load(uploads=files)
 

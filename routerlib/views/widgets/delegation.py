@@ -145,8 +145,11 @@ class Delegator(Explorer):
         def view() -> View:
             models = self._ticked()
             causes = unplaced(models, self._settings)
-            grouped = pd.Series(list(causes), dtype=object).groupby(list(causes.values())).agg(", ".join)
-            frame = pd.DataFrame({"cause": grouped.index, "models": grouped.to_numpy()})
-            return View(f"No profile places {len(causes)} of the {len(models)} available models.", None, table(frame))
+            frame = pd.DataFrame(causes.items(), columns=["models", "cause"]).groupby("cause").agg(", ".join)
+            return View(
+                f"No profile places {len(causes)} of the {len(models)} available models.",
+                None,
+                table(frame.reset_index()),
+            )
 
         return self._panel(view)

@@ -27,6 +27,7 @@ class Logs(WithData):
     _exported_keys = (*WithData._exported_keys, "cacheSeconds")
 
     def __init__(self, *data: str | Path, labels: str | Path | None = None) -> None:
+        self._changed()
         super().__init__(*data, labels=labels)
         self.cache_seconds = slider(
             "cacheSeconds", self._base.cache_seconds, 0, max(3600, self._base.cache_seconds), 60

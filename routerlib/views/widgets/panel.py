@@ -11,6 +11,7 @@ import pandas as pd
 from routerlib.display import escape, printable
 from routerlib.errors import InputError
 from routerlib.views.canvas import MISSED, Canvas, Plot, words
+from routerlib.views.lab import WIDGET_VIEW
 
 LABELLED = {"style": {"description_width": "130px"}, "layout": {"width": "410px"}}
 
@@ -71,7 +72,7 @@ class Panel:
         """Live with a kernel, a picture without one, and a caption for nbval to compare."""
         still = Canvas().png(words(self.caption)) if self.picture.layout.display else bytes(self.picture.value)
         return {
-            "application/vnd.jupyter.widget-view+json": {"version_major": 2, "model_id": self.box.model_id},
+            WIDGET_VIEW: {"version_major": 2, "model_id": self.box.model_id},
             "image/png": base64.b64encode(still).decode(),
             "text/plain": self.caption,
         }

@@ -1,0 +1,40 @@
+import json
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from routerlib.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real():
+    """The folder of other people's prompts, logs and outcomes, which are not in this repository."""
+    if not os.environ.get("ROUTERLIB_SHARED"):
+        pytest.skip("ROUTERLIB_SHARED does not name the real data")
+    return Path(os.environ["ROUTERLIB_SHARED"]).absolute() / "data"
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def cli(here, capsys):
+    """Run a command in an empty folder, and check its exit status."""
+
+    def run(*arguments, status=0):
+        returned = main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        assert returned == status, err
+        return SimpleNamespace(out=out, err=err, json=json.loads(out) if "--json" in arguments and out else None)
+
+    return run

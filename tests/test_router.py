@@ -1,0 +1,136 @@
+"""The turn router, beyond the recorded cases of test_service.py."""
+
+import json
+
+import msgspec
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from routerlib import InputError, route
+from routerlib.models import as_model, as_models, clamp, exact
+from tests.strategies import CONFIGS, PROMPTS, REQUESTS
+
+LUNA, TERRA, SOL = (f"openai-codex/gpt-5.6-{name}" for name in ("luna", "terra", "sol"))
+
+
+@pytest.mark.parametrize(
+    ("prompt", "category", "score"),
+    [
+        ("Reorganising the\nhelpers", "refactor", 58),
+        ("Clean\u00a0up the helpers", "refactor", 58),
+        ("请fix这个", "bugfix", 35),
+        ("Prefix the fixture names", "feature", 48),
+        ("Call fix_all() from src/architecture/main.py", "feature", 48),
+        ("See https://example.com/redesign", "feature", 48),
+        ("Here:\n```\ndeadlock\n", "feature", 48),
+        ("Show “Redesign” as the title", "feature", 48),
+        ("Don’t redesign it, rename it", "simple", 10),
+        ("Export it in CSV format", "feature", 48),
+        ("Please format this file", "simple", 10),
+        ("Explain how to build and test the architecture", "explanation", 18),
+        ("Explain the error. Please fix it", "bugfix", 35),
+        ("Migrate without data loss", "feature", 66),
+        ("Rename a.py, a.py, ./a.py and a.py:3", "simple", 10),
+        ("Rename a.py, b.ts, src/c and `d\\e.go`", "simple", 20),
+        ("Rename and/or 1/2, read/write, e.g. Node.js", "simple", 10),
+        ("", "feature", 48),
+    ],
+)
+def test_only_what_the_person_says_is_evidence(prompt, category, score):
+    decision = route(prompt)
+    assert (decision.category, decision.score) == (category, score)
+
+
+@given(CONFIGS, st.lists(REQUESTS, min_size=1, max_size=5))
+def test_routes_are_repeatable_traceable_and_only_to_models_that_can_take_the_turn(config, requests):
+    state = None
+    for request in requests:
+        decision = route(**request, config=config, state=state)
+        assert decision == route(**request, config=config, state=state)
+        assert 0 <= decision.score == sum(item.points for item in decision.evidence) <= 100
+        assert all(request["prompt"][item.start : item.end] == item.text for item in decision.evidence if item.text)
+        assert "\n" not in decision.reason
+        if decision.model:
+            model = exact(decision.model, as_models(request.get("models")))
+            assert not model.obstacle(request["context_tokens"], request.get("has_images"))
+            assert decision.thinking in model.levels
+        state = json.loads(msgspec.json.encode(decision.state))
+
+
+@given(PROMPTS)
+def test_the_prompt_gives_at_most_95_and_the_repository_30(prompt):
+    decision = route(prompt, repo={"files": 10_000, "diff_lines": 500, "languages": 4})
+    repository = sum(item.points for item in decision.evidence if "repository" in item.kind + item.label)
+    final_cap = sum(item.points for item in decision.evidence if item.label.startswith("final"))
+    assert repository == 30
+    assert decision.score - repository - final_cap <= 95
+
+
+def test_a_route_is_frozen_and_draws_users_text_as_text():
+    decision = route("Fix it", config={"models": {"balanced": "<b>$x$"}})
+    with pytest.raises(AttributeError):
+        decision.score = 0
+    assert "&lt;b&gt;<span>$</span>" in decision._repr_html_()
+
+
+@pytest.mark.parametrize("bad", [{"models": "a/b"}, {"repo": {"files": -1}}, {"context_tokens": "9"}, {"override": {}}])
+def test_a_bad_argument_is_named(bad):
+    with pytest.raises(InputError, match=next(iter(bad))):
+        route("Fix it", **bad)
+
+
+def test_clamping_agrees_with_pi(real):
+    for row in map(json.loads, (real / "pi-clamp-table.jsonl").read_bytes().splitlines()):
+        levels = as_model({"provider": "a", "id": "b"} | row).levels
+        assert (list(levels), clamp(row["requested"], levels)) == (row["supportedLevels"], row["clamped"])
+
+
+def cache_aware(*prompts, policy="cache-aware", **facts):
+    state = None
+    for prompt in prompts:
+        decision = route(prompt, config={"switchPolicy": policy}, state=state, task_boundary=True, **facts)
+        state = decision.state
+    return decision
+
+
+@pytest.mark.parametrize(
+    ("prompts", "context", "idle", "model"),
+    [
+        (["Redesign it", "Add a page"], 200_000, 10, SOL),
+        (["Redesign it", "Add a page"], 2_000, 10, TERRA),
+        (["Redesign it", "Add a page"], 200_000, 301, TERRA),
+        (["Redesign it", "Add a page", "Add a page"], 200_000, 10, TERRA),
+        (["Redesign it", "Rename it"], 200_000, 10, LUNA),
+        (["Rename it", "Add a page"], 200_000, 10, TERRA),
+        (["Add a page", "Redesign it"], 200_000, 10, SOL),
+    ],
+)
+def test_cache_aware_steps_down_only_when_it_pays_and_always_steps_up(prompts, context, idle, model):
+    assert cache_aware(*prompts, context_tokens=context, idle_seconds=idle).model == model
+
+
+def test_cache_aware_gives_both_amounts():
+    """6 × 200k × $0.20 + 7k × $2.50 + 2k × $8 saved, against 200k × $2.30."""
+    reason = cache_aware("Redesign it", "Add a page", context_tokens=200_000, idle_seconds=10).reason
+    assert "saving $0.274 against $0.460" in reason
+
+
+def test_cache_aware_keeps_a_higher_level_while_its_cache_is_warm():
+    levels = [cache_aware("Refactor it", "Fix it", context_tokens=9e4, idle_seconds=s).thinking for s in (10, 900)]
+    assert levels == ["high", "low"]
+
+
+@given(
+    st.lists(PROMPTS, min_size=1, max_size=4),
+    st.sampled_from(
+        [
+            {},
+            {"context_tokens": 9},
+            {"idle_seconds": 9},
+            {"context_tokens": 9, "idle_seconds": 9, "models": [SOL, TERRA]},
+        ]
+    ),
+)
+def test_cache_aware_is_stable_without_its_inputs(prompts, facts):
+    assert cache_aware(*prompts, **facts) == cache_aware(*prompts, policy="stable", **facts)
