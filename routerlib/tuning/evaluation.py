@@ -12,7 +12,7 @@ from routerlib.models import BALANCED, LEVELS, PROFILES
 from routerlib.tuning.bootstrap import MIN_CONVERSATIONS, Interval, ratio
 from routerlib.tuning.cost import PARTS
 from routerlib.tuning.metrics import by_conversation, tally
-from routerlib.tuning.plan import UNROUTED, Array, Plan, knobs_of
+from routerlib.tuning.plan import Array, Plan, knobs_of
 from routerlib.tuning.sweep import sweep
 
 SHARES = ("in_range", "false_escalation", "missed_escalation")
@@ -45,10 +45,9 @@ class Evaluation:
     @cached_property
     def costs(self) -> pd.DataFrame | None:
         """USD by part for each policy, and for the logged models at list prices. NaN is an unknown price."""
-        if (ledger := self.plan.ledger) is None:
+        if self.plan.ledger is None:
             return None
-        columns = [*self.routes.T, np.full(len(self.routes), UNROUTED)]
-        parts = [ledger.parts(self.plan.route_model[routes], self.plan.route_level[routes]) for routes in columns]
+        parts = [self.plan.cost_parts(self.routes[:, 0]), *self.plan.fixed_costs]
         table = pd.DataFrame(parts, [*POLICY_NAMES, "logged models"], list(PARTS))
         return table.assign(cost=table[list(TOKENS)].sum(axis=1, skipna=False))
 

@@ -125,6 +125,15 @@ class Plan:
             return None
         return Ledger(self.history, self.models, self.known, self.settings.cache_seconds)
 
+    def cost_parts(self, routes: Array) -> Array:
+        assert self.ledger
+        return self.ledger.parts(self.route_model[routes], self.route_level[routes])
+
+    @cached_property
+    def fixed_costs(self) -> list[Array]:
+        """The parts of each baseline's cost, and then of the turns as they were logged."""
+        return [self.cost_parts(np.full(len(self.case), route)) for route in (*self.baselines, UNROUTED)]
+
     @cached_property
     def cache_facts(self) -> tuple[Array, Array, Array]:
         """By turn, whether the cache has expired; and by turn, held model and new model, whether the cache-aware

@@ -12,7 +12,7 @@ import msgspec
 
 from routerlib.turn.grammar import is_negated
 from routerlib.turn.reading import Evidence
-from routerlib.turn.text import Text, fold, spellings
+from routerlib.turn.text import Text, fold, lower, spellings
 
 Role = Literal[
     "shape",  # has no terms
@@ -193,14 +193,9 @@ def see(text: Text) -> Seen | None:
     return Seen(amounts, spans, roles, size)
 
 
-def _lower(text: str) -> str:
-    """Lower case with the same offsets."""
-    return text.replace("İ", "I").lower().replace("ς", "σ")
-
-
 @lru_cache(maxsize=4096)
 def _term_pattern(term: str) -> re.Pattern[str]:
-    forms = {_lower(form) for form in (term.casefold(), *(unicodedata.normalize(f, term) for f in ("NFC", "NFD")))}
+    forms = {lower(form) for form in (term.casefold(), *(unicodedata.normalize(f, term) for f in ("NFC", "NFD")))}
     return re.compile("|".join(r"\s++".join(map(re.escape, form.split())) for form in sorted(forms)))
 
 
@@ -213,7 +208,7 @@ def _joins(character: str) -> bool:
 
 def own_terms(text: Text, terms: dict[str, float]) -> list[Evidence]:
     """The first telling use of each of the user's terms, anywhere in the prompt."""
-    spoken, lowered, evidence = text.spoken, _lower(text.spoken), []
+    spoken, lowered, evidence = text.spoken, lower(text.spoken), []
     for term, points in terms.items():
         for match in _term_pattern(term).finditer(lowered):
             start, end = match.span()

@@ -2,7 +2,7 @@
 
 import re
 
-from routerlib.turn.text import Text
+from routerlib.turn.text import Text, lower
 
 # These read folded text, where an apostrophe is a dot.
 _NEGATION = re.compile(
@@ -38,9 +38,9 @@ _VERBS = (
 )
 _VERBS_OR_NOUNS = "fix|update|test|build|change|format|lint|debug|research|patch|design|audit|cleanup|trace|run|do"
 _ASKING = r"please|pls|(?:can|could|would|will) you|let.?s|go ahead and|help me|(?:need|want|like) you to|then"
-_OPENING = r"^|[.!?;:\n]|\s-|\b(?:we|you) (?:need to|should|must|have to)"
-_ORDER = re.compile(
-    rf"(?:(?P<asked>\b(?:{_ASKING}))|(?P<opened>{_OPENING})|,|\b(?:and|but|so)\b)"
+_OPENING = r"(?<=[.!?;:\n])|(?<=\s)-|(?:we|you) (?:need to|should|must|have to)"
+_ORDER = re.compile(  # opening on the character before a word lets the search skip the rest
+    rf"\W(?:(?P<asked>{_ASKING})|(?P<opened>{_OPENING})|(?<=,)|(?:and|but|so)\b)"
     rf"[ \t*,)-]{{0,8}}+(?:(?:also|now|just|first|next|ok|okay|finally|afterwards),? ){{0,3}}"
     rf"(?P<verb>{_VERBS}|(?P<maybe_noun>{_VERBS_OR_NOUNS}))\b(?! sense| sure| not| you| we| i\b)",
 )
@@ -65,10 +65,10 @@ def is_action(text: Text, start: int, end: int) -> bool:
 
 def orders_work(text: Text) -> bool:
     """Whether some clause tells the agent to do something, as in "..., then redesign it"."""
-    spoken = text.spoken.replace("İ", "I").lower()  # the one letter whose lower case is longer
+    spoken = "\n" + lower(text.spoken)
     for order in _ORDER.finditer(spoken):
         start, end = order.span("verb")
-        if not text.is_prose(start, end):
+        if not text.is_prose(start - 1, end - 1):
             continue
         if order["asked"]:
             return True

@@ -43,6 +43,7 @@ class Route(msgspec.Struct, frozen=True):
     evidence: tuple[Evidence, ...]
     requested_profile: Profile
     requested_thinking: Level | None
+    overridden: bool
     override_cleared: bool
     state: State
     warnings: tuple[str, ...]
@@ -80,6 +81,7 @@ def decide(
     notes = [f"{reading.category}, score {reading.score}, proposes {PROFILES[proposal]}"]
     retained, holding = False, None
     choice = imposed(reading.thinking, settings, situation, notes)
+    overridden = choice is not None and choice.model is not None
     if choice is None:
         choice = select(PROFILES[proposal], reading.thinking, settings, situation, notes)
         if held and settings.switch_policy != "always" and (model := situation.usable(held.model)):
@@ -107,6 +109,7 @@ def decide(
         reading.evidence,
         PROFILES[proposal],
         choice.requested_thinking,
+        overridden,
         cleared,
         State(1, holding, reading.memory, situation.earlier_turns + 1),
         warnings,

@@ -66,6 +66,11 @@ def fold(text: str) -> bytes:
     return text.encode("ascii", "replace").translate(_FOLD)
 
 
+def lower(text: str) -> str:
+    """Lower case with the same offsets."""
+    return text.replace("İ", "I").lower().replace("ς", "σ")
+
+
 def _hide(match: re.Match[str]) -> str:
     return _HIDDEN * (match.end() - match.start())
 
@@ -91,7 +96,9 @@ class Text:
         words = text[start:end]
         if not words.islower() and _CAMEL_CASE.search(words):
             return False
-        if text[start - 1 : start] in " \n" and text[end : end + 1] in " \n,":
+        if text[start - 1 : start] in " \n" and (
+            text[end : end + 1] in " \n,!" or text[end : end + 2].rstrip() in (".", "?", ":")
+        ):
             return True
         if text.startswith("(", end) and not text.startswith(("(s)", "(es)"), end):
             return False
@@ -153,10 +160,10 @@ class Lexicon:
         for label, term in terms:
             for form in spellings(term):
                 self.labels[form] = (*self.labels.get(form, ()), label)
-        self._pattern = re.compile(b"[ .](" + _prefix_tree(sorted(self.labels)) + b")(?![a-z0-9_])")
+        self._pattern = re.compile(b"[ .]" + _prefix_tree(sorted(self.labels)) + b"(?![a-z0-9_])")
 
     def find(self, folded: bytes) -> Iterator[tuple[bytes, int, int]]:
         """The form, start and end of each occurrence."""
         for match in self._pattern.finditer(b" " + folded):
-            form = match[1]
+            form = match[0][1:]
             yield b" ".join(form.split()) if b"  " in form else form, match.start(), match.end() - 1

@@ -79,7 +79,7 @@ export function parseAnswer(line: string, offered: Model[]): Answer {
     state,
     repo: isRecord(repo) ? repo : undefined,
     warnings,
-    overridden: reason.split("; ").includes("override"),
+    overridden: value.overridden === true,
     overrideCleared: value.override_cleared === true,
     enabled: value.enabled !== false,
     debug: value.debug === true,
