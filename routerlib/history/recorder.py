@@ -2,13 +2,17 @@
 
 import math
 import struct
+import sys
+from array import array
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Hashable
 from datetime import datetime
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from routerlib.history.turns import REQUEST, History, Turn
 from routerlib.models import LEVELS, Model, Rates
@@ -50,6 +54,13 @@ def seconds(timestamp: object) -> float:
         return math.nan
 
 
+def _fullest(requests: NDArray[np.void]) -> NDArray[np.intp]:
+    """The index of one copy of each request. A response's earlier lines count less of its output."""
+    order = np.lexsort((requests["output"], requests["main"], requests["key"]))
+    keys = requests["key"][order]
+    return np.sort(order[np.append(keys[1:] != keys[:-1], True)[: len(order)]])
+
+
 class Recorder:
     """Takes what a log's reader finds and adds it to a history. Requests are packed, to keep large logs small."""
 
@@ -59,8 +70,8 @@ class Recorder:
         self._requests = bytearray()
         self._models: dict[tuple[str, str], int] = {}
         self._prompts: dict[int, int] = {}
-        self._timelines: dict[str, list[tuple[float, int]]] = {}
-        self._loose: list[tuple[str, float, int]] = []  # session, time and index of each request that has no turn yet
+        self._timelines: defaultdict[str, array[float]] = defaultdict(lambda: array("d"))  # time, turn, time, turn...
+        self._loose: defaultdict[str, list[tuple[float, int]]] = defaultdict(list)  # requests with no turn yet
         self.open("")
 
     def open(self, source: str) -> None:
@@ -84,11 +95,12 @@ class Recorder:
             if self._session is None:
                 self._session = len(sessions)
                 sessions.append(self.source)
+            text = sys.intern(text)  # a template or skill expands to the same long prompt each time
             turn = Turn(text, self._session, self.source, self.line, stamp)
             turn.context_tokens, turn.has_images = self._context, self._images
             turn.idle_seconds = None if math.isnan(idle := time - self._last_time) else max(idle, 0)
             turns.append(turn)
-            self._timelines.setdefault(self.session_id, []).append((time, self.turn))
+            self._timelines[self.session_id].extend((time, self.turn))
         return turns[self.turn]
 
     def model(self, provider: str, model_id: str) -> int:
@@ -104,7 +116,7 @@ class Recorder:
         if main:
             self._context, self._last_time = size, time
         if self.turn < 0:
-            self._loose.append((self.session_id, time, len(self._requests) // REQUEST.itemsize))
+            self._loose[self.session_id].append((time, len(self._requests) // REQUEST.itemsize))
             main = False
         cost = cost if cost > 0 else math.nan  # a plan records zero, which is not a price
         self._requests += _PACK(hash(key), time, cost, self.turn, model, *usage, _LEVELS.get(level, -1), main)
@@ -112,21 +124,22 @@ class Recorder:
     def finish(self) -> None:
         """Give sub-agents' requests to the turns that were running, drop copies, and hand the rest over."""
         requests = np.frombuffer(self._requests, REQUEST)
-        for timeline in self._timelines.values():
-            timeline.sort()
-        for session_id, time, index in self._loose:
-            if turns := self._timelines.get(session_id):
+        self._prompts.clear()
+        for session_id, loose in self._loose.items():
+            timeline = self._timelines[session_id]
+            turns = sorted(zip(timeline[::2], timeline[1::2], strict=True))
+            for time, index in loose if turns else ():
                 requests["turn"][index] = turns[max(bisect_right(turns, (time, math.inf)) - 1, 0)][1]
-        # Of the copies of a request, the fullest is kept: a response's earlier lines count less of its output.
-        order = np.lexsort((requests["output"], requests["main"], requests["key"]))
-        keys = requests["key"][order]
-        kept = np.sort(order[np.append(keys[1:] != keys[:-1], True)[: len(order)]])
+        kept = _fullest(requests)
         owners = requests["turn"][kept]
         if orphans := int((owners < 0).sum()):
             self.history.notes.append(
                 f"{orphans:,} requests belong to no typed prompt (sub-agents or scripted runs) and are left out."
             )
-        self.history.requests = requests[kept[np.argsort(owners, kind="stable")[orphans:]]]
+        kept = kept[np.argsort(owners, kind="stable")[orphans:]]
+        for name in REQUEST.names or ():  # a field at a time, so that no second copy is ever held
+            requests[name][: len(kept)] = requests[name][kept]
+        self.history.requests = requests[: len(kept)]
         for (provider, model_id), index in self._models.items():
             fresh, read, write, output = self.rates.get(index, (0, 0, 0, 0))
             cost = Rates(fresh, output, read, write)

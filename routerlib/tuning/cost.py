@@ -16,6 +16,7 @@ from routerlib.models import Model, exact
 
 Array = NDArray[Any]
 PARTS = (*TOKENS, "switching")
+_CONTEXT = TOKENS[:3]
 _SHRUNK = 0.8  # a context this much smaller than the last one was compacted or rewound, which outdates every cache
 
 
@@ -37,16 +38,22 @@ def _rates(model: Model, context: Array) -> Array:
     return rates
 
 
-def _context(requests: Array) -> Array:
+def _fields(requests: Array, rows: Array, *names: str) -> dict[str, Array]:
+    """Each field is its own array, so that keeping one does not keep the rest in memory."""
+    return {name: requests[name][rows] for name in names}
+
+
+def _context(requests: Array | dict[str, Array]) -> Array:
     total: Array = requests["input"] + requests["cache_read"] + requests["cache_write"]
     return total
 
 
-def _costs(model: Model, requests: Array, turns: int) -> Array:
-    """USD for each turn and kind of token, at the logged split."""
+def _costs(model: Model, requests: Array, turns: int, logged_on: int | None = None) -> Array:
+    """USD for each turn and kind of token, at the logged split; perhaps of one logged model's requests alone."""
     totals = np.zeros((turns, len(TOKENS)))
     for start in range(0, len(requests), 2**16):
         some = requests[start : start + 2**16]
+        some = some if logged_on is None else some[some["model"] == logged_on]
         rates = _rates(model, _context(some))
         for index, kind in enumerate(TOKENS):
             paid = some[kind] * rates[:, index]
@@ -67,7 +74,8 @@ class Ledger:
         # `_turns` are those that made a request in the conversation's own context; the arrays below follow it.
         main = np.flatnonzero(requests["main"])
         self._turns, firsts = np.unique(requests["turn"][main], return_index=True)
-        first, last = requests[main[firsts]], requests[main[np.append(firsts[1:], len(main))[: len(firsts)] - 1]]
+        first = _fields(requests, main[firsts], *_CONTEXT, "time", "level", "model")
+        last = _fields(requests, main[np.append(firsts[1:], len(main))[: len(firsts)] - 1], *_CONTEXT, "output", "time")
         context = _context(first)
         self._size, self._ended, self._began = _context(last) + last["output"], last["time"], first["time"]
         self._read, self._written, self._level = first["cache_read"], first["cache_write"], first["level"]
@@ -88,13 +96,12 @@ class Ledger:
         self._unswitched = np.maximum(self._read, undone * np.minimum(np.roll(self._size, 1), context))
 
         self._base = np.zeros((count, len(models) + 1, len(TOKENS)))
-        self._rates = np.zeros((len(first), len(models) + 1, len(TOKENS)))
+        self._rates = np.zeros((len(context), len(models) + 1, len(_CONTEXT)))
         for index, model in enumerate(self.models):
-            self._base[:, index], self._rates[:, index] = _costs(model, requests, count), _rates(model, context)
+            self._base[:, index], self._rates[:, index] = _costs(model, requests, count), _rates(model, context)[:, :3]
         for index, model in enumerate(self.logged):
-            self._base[:, -1] += _costs(model, requests[requests["model"] == index], count)
-            self._rates[first["model"] == index, -1] = _rates(model, context[first["model"] == index])
-        self._totals = self._base.sum(axis=2)
+            self._base[:, -1] += _costs(model, requests, count, index)
+            self._rates[first["model"] == index, -1] = _rates(model, context[first["model"] == index])[:, :3]
         used = [*self.models, *(self.logged[index] for index in np.unique(requests["model"]))]
         self.unpriced = sorted({model.identity for model in used if not model.tiers})
 
@@ -136,7 +143,7 @@ class Ledger:
 
     def cost(self, start: int, model: Array, level: Array) -> Array:
         """USD by turn and setting, for whole conversations from turn `start`; NaN where a price is unknown."""
-        totals = np.take_along_axis(self._totals[start : start + len(model)], model, axis=1)
+        totals = np.take_along_axis(self._base[start : start + len(model)].sum(axis=2), model, axis=1)
         local, (fresh, read, write, _) = self._changes(start, model, level)
         totals[local] += fresh + read + write
         return totals

@@ -11,7 +11,7 @@ from routerlib.history.turns import TOKENS
 from routerlib.models import BALANCED, LEVELS, PROFILES
 from routerlib.tuning.bootstrap import MIN_CONVERSATIONS, Interval, ratio
 from routerlib.tuning.cost import PARTS
-from routerlib.tuning.metrics import by_conversation, tally
+from routerlib.tuning.metrics import blocks, by_conversation, tally
 from routerlib.tuning.plan import Array, Plan, knobs_of
 from routerlib.tuning.sweep import sweep
 
@@ -40,7 +40,11 @@ class Evaluation:
     @cached_property
     def turn_costs(self) -> Array | None:
         plan, ledger = self.plan, self.plan.ledger
-        return ledger.cost(0, plan.route_model[self.routes], plan.route_level[self.routes]) if ledger else None
+        if ledger is None:
+            return None
+        spans = (plan.starts[[first, last]] for first, last in blocks(plan.starts, 64))  # small, to spare memory
+        parts = ((start, self.routes[start:stop]) for start, stop in spans)
+        return np.vstack([ledger.cost(start, plan.route_model[part], plan.route_level[part]) for start, part in parts])
 
     @cached_property
     def costs(self) -> pd.DataFrame | None:

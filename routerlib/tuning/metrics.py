@@ -41,7 +41,7 @@ def tally(plan: Plan, routes: Array, start: int = 0, *, priced: bool = True) -> 
     return counts
 
 
-def _blocks(starts: Array, settings: int) -> Iterator[tuple[int, int]]:
+def blocks(starts: Array, settings: int) -> Iterator[tuple[int, int]]:
     """Runs of whole conversations that are small enough to sweep at once."""
     first, turns = 0, max(_BLOCK // settings, 1)
     while first < len(starts) - 1:
@@ -59,7 +59,7 @@ def totals(plan: Plan, grid: Array, groups: Array | None = None, *, priced: bool
     starts = plan.starts[: len(groups) + 1]
     by_turn = np.repeat(groups, np.diff(starts))
     sums: dict[str, Array] = {}
-    for first, last in _blocks(starts, len(grid)):
+    for first, last in blocks(starts, len(grid)):
         start, stop = starts[first], starts[last]
         members = [by_turn[start:stop] == group for group in range(groups.max() + 1)]
         width = max(32 * _BLOCK // (stop - start), 1)  # one very long conversation takes the grid in parts

@@ -1,5 +1,6 @@
 """A history classified once, as the arrays that any number of settings can then be replayed on."""
 
+from array import array
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 from itertools import product
@@ -44,7 +45,8 @@ class Plan:
         self.situations: list[Situation] = []
         self.warnings = dict.fromkeys(warnings_of(settings))
         cases: dict[Hashable, int] = {}
-        options, automatic, pins, lifetimes, rows, self.category = [], [], [], [], [], []
+        options, automatic, pins, lifetimes, self.category = [], [], [], [], []
+        rows = array("i")
         for turn, reading, own, situation in classified(history.turns, settings, self.known):
             fits = [not model.obstacle(turn.context_tokens, turn.has_images) for model in situation.models]
             key = id(own), id(situation.models), turn.current_model, turn.override, reading.thinking, *fits
@@ -60,7 +62,7 @@ class Plan:
                 self.situations.append(situation)
                 self.warnings |= dict.fromkeys(own.warnings)
             self.category.append(reading.category)
-            rows.append((cases[key], reading.score, reading.lowest, reading.highest, turn.task_boundary))
+            rows.extend((cases[key], reading.score, reading.lowest, reading.highest, turn.task_boundary))
 
         columns = np.array(rows, np.int32).reshape(-1, 5).T
         self.case, self.score = columns[0], columns[1].astype(np.int8)
@@ -82,8 +84,8 @@ class Plan:
 
     def read_labels(self) -> None:
         """Take the expected ranges from the turns. -1 is no label."""
-        ends = [(*(turn.expected or (-1, -1)), *(turn.expected_thinking or (-1, -1))) for turn in self.history.turns]
-        self.low, self.high, self.low_level, self.high_level = np.array(ends, np.int8).reshape(-1, 4).T.copy()
+        ends = ((*(turn.expected or (-1, -1)), *(turn.expected_thinking or (-1, -1))) for turn in self.history.turns)
+        self.low, self.high, self.low_level, self.high_level = np.fromiter(ends, np.dtype((np.int8, 4))).T.copy()
         self.labelled = self.low >= 0
         self.chosen = sum(turn.chosen for turn in self.history.turns)
 

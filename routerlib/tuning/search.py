@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import ndimage
+import scipy  # loads its submodules on first use
 
 from routerlib.config import Settings, save_settings
 from routerlib.errors import InputError
@@ -54,7 +54,7 @@ def choose(loss: Array, current: Point) -> Point:
         return current
     modes = [mode for mode in np.ndindex(near.shape[:2]) if near[mode].any()]
     mode = min(modes, key=lambda m: (m[0] != current[0], m[1] != current[1], -near[m].sum()))
-    plateaus = ndimage.label(near[mode])[0]
+    plateaus = scipy.ndimage.label(near[mode])[0]
     cells = np.argwhere(plateaus == 1 + np.bincount(plateaus.ravel())[1:].argmax())
     point: Point = (*mode, *cells[np.square(cells - cells.mean(axis=0)).sum(axis=1).argmin()].tolist())
     for axis in reversed(range(len(point))):
