@@ -51,6 +51,11 @@ def parse_json(text: str | bytes) -> Any:
         raise InputError(f"not valid JSON at {place}: {error.msg} ({hint})") from None
     except ValueError:
         raise InputError("holds a number with too many digits") from None
+    return within_nesting(value)
+
+
+def within_nesting(value: Any) -> Any:
+    """A parsed value, unless it is nested past the limit."""
     level = [value]
     for _ in range(MAX_NESTING + 1):
         level = [item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)]

@@ -108,6 +108,11 @@ def as_level(value: object, name: str) -> Level | None:
     return value
 
 
+def unlimited(provider: str, model_id: str, cost: Rates | None = None) -> Model:
+    """A model known only by name, which is taken to have all levels and no limits."""
+    return Model(provider, model_id, reasoning=True, thinking_level_map={"xhigh": "xhigh", "max": "max"}, cost=cost)
+
+
 def as_model(value: object, name: str = "model") -> Model:
     """A Pi model object, or a "provider/id" string, which stands for a model with all levels and no limits."""
     if isinstance(value, Model):
@@ -117,7 +122,7 @@ def as_model(value: object, name: str = "model") -> Model:
     provider, _, model_id = value.strip().partition("/")
     if not provider or not model_id:
         raise InputError(f"{name}: {quote(value)} is malformed; write it as provider/id")
-    return Model(provider, model_id, reasoning=True, thinking_level_map={"xhigh": "xhigh", "max": "max"})
+    return unlimited(provider, model_id)
 
 
 def as_models(values: object, name: str = "models") -> tuple[Model, ...]:

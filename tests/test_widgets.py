@@ -105,6 +105,15 @@ def test_data_comes_from_a_path_an_upload_or_the_agents_and_bad_data_loses_nothi
     assert "the sample" in data.caption
 
 
+@pytest.mark.parametrize(
+    ("kind", "panel"), [(widgets.Logs, "labeller"), (widgets.Conversation, "timeline"), (widgets.Tuner, "maps")]
+)
+def test_a_bad_path_in_the_first_cell_is_shown_in_place(kind, panel):
+    explorer = kind("gone.csv")
+    assert "no such file" in explorer.data.text.value
+    assert "no data yet" in getattr(explorer, panel).message.value
+
+
 def test_settings_and_prices_come_from_files(here, agent):
     (agent / "codex-router.json").write_text('{"hysteresis": 7.5}')
     logs = widgets.Logs()

@@ -31,8 +31,8 @@ class _File(msgspec.Struct):
     labels: dict[str, Label]
 
 
-def default_path() -> Path:
-    return agent_dir() / "routerlib-labels.json"
+def label_path(given: str | Path | None) -> Path:
+    return Path(given).expanduser() if given else agent_dir() / "routerlib-labels.json"
 
 
 def read_labels(path: Path) -> dict[str, Label]:

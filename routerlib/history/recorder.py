@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from routerlib.history.turns import REQUEST, History, Turn
-from routerlib.models import LEVELS, Model, Rates
+from routerlib.models import LEVELS, Rates, unlimited
 from routerlib.turn.router import check_prompt
 
 Tokens = Annotated[int, msgspec.Meta(ge=0, lt=2**28)]
@@ -142,6 +142,4 @@ class Recorder:
         self.history.requests = requests[: len(kept)]
         for (provider, model_id), index in self._models.items():
             fresh, read, write, output = self.rates.get(index, (0, 0, 0, 0))
-            cost = Rates(fresh, output, read, write)
-            levels = {"xhigh": "xhigh", "max": "max"}
-            self.history.logged_models.append(Model(provider, model_id, None, True, levels, cost))
+            self.history.logged_models.append(unlimited(provider, model_id, Rates(fresh, output, read, write)))

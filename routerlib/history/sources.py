@@ -15,7 +15,7 @@ from routerlib.display import counted
 from routerlib.errors import InputError
 from routerlib.files import LINE_TOO_LONG, agent_dir, bundled, lines, parse_json
 from routerlib.history import claude_log, codex_log, pi_log
-from routerlib.history.labels import apply_labels, default_path
+from routerlib.history.labels import apply_labels, label_path
 from routerlib.history.recorder import Recorder
 from routerlib.history.rows import column
 from routerlib.history.tables import HEADER_WITHIN, NotATable, read_table
@@ -147,5 +147,5 @@ def load(
         )
     if history.skipped_lines:
         history.notes.append(f"Skipped {counted(history.skipped_lines, 'broken or half-written log line')}.")
-    apply_labels(history, Path(labels).expanduser() if labels else default_path())
+    apply_labels(history, label_path(labels))
     return history

@@ -10,7 +10,7 @@ from difflib import get_close_matches
 from itertools import islice
 
 from routerlib.errors import MAX_LINE_BYTES, InputError, quote
-from routerlib.files import NOT_UTF8, parse_json
+from routerlib.files import NOT_UTF8, parse_json, within_nesting
 from routerlib.history.rows import COLUMNS, as_turn, column
 from routerlib.history.turns import History, Turn
 
@@ -36,10 +36,11 @@ def _json_rows(text: str, start: int, source: str) -> Iterator[tuple[int, object
             return
         try:
             try:
-                position = decoder.raw_decode(text, position)[1]
+                row, position = decoder.raw_decode(text, position)
             except (ValueError, RecursionError) as error:
                 position = text.find("\n", getattr(error, "pos", position)) % (len(text) + 1)
-            row = parse_json(text[counted:position])  # for the limits, and for the wording of a fault
+                row = parse_json(text[counted:position])  # fails again, in our own words
+            within_nesting(row)
         except InputError as error:
             raise InputError(f"{source}, line {line}: {error}") from None
         lists = [value for value in row.values() if isinstance(value, list)] if isinstance(row, dict) else []

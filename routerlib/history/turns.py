@@ -1,6 +1,7 @@
 """Turns, and the history that holds them."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -72,6 +73,11 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:16]
 
 
+def fingerprint(prompts: Iterable[str]) -> str:
+    """Of the prompts and their order."""
+    return _digest("\0".join(prompts))
+
+
 @dataclass(repr=False)
 class History:
     """Turns in order, each conversation's together, with the requests that they caused in turn order."""
@@ -85,8 +91,7 @@ class History:
     is_sample: bool = False  # our own fixtures, whose text may be shown and saved
 
     def fingerprint(self) -> str:
-        """Of the prompts and their order."""
-        return _digest("\0".join(turn.prompt for turn in self.turns))
+        return fingerprint(turn.prompt for turn in self.turns)
 
     def starts(self) -> NDArray[np.intp]:
         """The first turn of each conversation, and then the number of turns."""

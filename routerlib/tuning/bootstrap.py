@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from routerlib.tuning.plan import Array
+from routerlib.tuning import Array
 
 RESAMPLES = 2000
 MIN_CONVERSATIONS = 10  # with fewer, a bootstrap interval is much too narrow

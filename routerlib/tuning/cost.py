@@ -5,16 +5,14 @@ that routing does not touch. Only a turn's first request is changed, and only by
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
 from routerlib.history.turns import TOKENS, History
 from routerlib.models import Model, exact
+from routerlib.tuning import Array
 
-Array = NDArray[Any]
 PARTS = (*TOKENS, "switching")
 _CONTEXT = TOKENS[:3]
 _SHRUNK = 0.8  # a context this much smaller than the last one was compacted or rewound, which outdates every cache

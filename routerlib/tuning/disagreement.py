@@ -6,7 +6,8 @@ import numpy as np
 
 from routerlib.config import POLICIES
 from routerlib.models import PROFILES
-from routerlib.tuning.plan import Array, Plan
+from routerlib.tuning import Array
+from routerlib.tuning.plan import Plan
 from routerlib.tuning.space import plans_of
 from routerlib.tuning.sweep import sweep
 

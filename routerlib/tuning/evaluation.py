@@ -9,10 +9,11 @@ import pandas as pd
 from routerlib.config import Settings
 from routerlib.history.turns import TOKENS
 from routerlib.models import BALANCED, LEVELS, PROFILES
+from routerlib.tuning import Array
 from routerlib.tuning.bootstrap import MIN_CONVERSATIONS, Interval, ratio
 from routerlib.tuning.cost import PARTS
 from routerlib.tuning.metrics import blocks, by_conversation, tally
-from routerlib.tuning.plan import Array, Plan, knobs_of
+from routerlib.tuning.plan import Plan, knobs_of
 from routerlib.tuning.sweep import sweep
 
 SHARES = ("in_range", "false_escalation", "missed_escalation")
@@ -42,7 +43,7 @@ class Evaluation:
         plan, ledger = self.plan, self.plan.ledger
         if ledger is None:
             return None
-        spans = (plan.starts[[first, last]] for first, last in blocks(plan.starts, 64))  # small, to spare memory
+        spans = (plan.starts[[first, last]] for first, last in blocks(plan.starts, 2**14))  # to spare memory
         parts = ((start, self.routes[start:stop]) for start, stop in spans)
         return np.vstack([ledger.cost(start, plan.route_model[part], plan.route_level[part]) for start, part in parts])
 

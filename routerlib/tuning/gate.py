@@ -9,8 +9,8 @@ import numpy as np
 from routerlib.errors import InputError, checked
 from routerlib.files import read_json, write_json
 from routerlib.models import PROFILES, Profile
+from routerlib.tuning import Array
 from routerlib.tuning.evaluation import Evaluation, range_name
-from routerlib.tuning.plan import Array
 
 
 class _Baseline(msgspec.Struct):

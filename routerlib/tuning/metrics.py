@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from routerlib.models import ADVANCED, FAST
-from routerlib.tuning.plan import Array, Plan
+from routerlib.tuning import Array
+from routerlib.tuning.plan import Plan
 from routerlib.tuning.sweep import sweep
 
 _BLOCK = 2**20  # turns times settings held at once
@@ -41,9 +42,9 @@ def tally(plan: Plan, routes: Array, start: int = 0, *, priced: bool = True) -> 
     return counts
 
 
-def blocks(starts: Array, settings: int) -> Iterator[tuple[int, int]]:
-    """Runs of whole conversations that are small enough to sweep at once."""
-    first, turns = 0, max(_BLOCK // settings, 1)
+def blocks(starts: Array, turns: int) -> Iterator[tuple[int, int]]:
+    """Runs of whole conversations, of at most so many turns unless one conversation is longer."""
+    first = 0
     while first < len(starts) - 1:
         last = max(first + 1, int(np.searchsorted(starts, starts[first] + turns, side="right")) - 1)
         yield first, last
@@ -59,7 +60,7 @@ def totals(plan: Plan, grid: Array, groups: Array | None = None, *, priced: bool
     starts = plan.starts[: len(groups) + 1]
     by_turn = np.repeat(groups, np.diff(starts))
     sums: dict[str, Array] = {}
-    for first, last in blocks(starts, len(grid)):
+    for first, last in blocks(starts, _BLOCK // len(grid)):
         start, stop = starts[first], starts[last]
         members = [by_turn[start:stop] == group for group in range(groups.max() + 1)]
         width = max(32 * _BLOCK // (stop - start), 1)  # one very long conversation takes the grid in parts

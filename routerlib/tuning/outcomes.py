@@ -11,9 +11,9 @@ import pandas as pd
 from routerlib.errors import InputError, quote
 from routerlib.history.turns import History
 from routerlib.models import PROFILES, Model, resolve
+from routerlib.tuning import Array
 from routerlib.tuning.bootstrap import MIN_CONVERSATIONS, Interval, interval, resampled_sums
 from routerlib.tuning.evaluation import Evaluation, known
-from routerlib.tuning.plan import Array
 
 
 @dataclass(frozen=True)

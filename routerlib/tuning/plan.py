@@ -1,24 +1,22 @@
 """A history classified once, as the arrays that any number of settings can then be replayed on."""
 
 from array import array
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from itertools import product
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from routerlib.config import POLICIES, Settings, warnings_of
+from routerlib.config import POLICIES, Settings, as_settings, warnings_of
 from routerlib.history.turns import History
 from routerlib.models import ADVANCED, BALANCED, FAST, LEVELS, PROFILES, Model, assumed_available, exact, resolve
+from routerlib.tuning import Array
 from routerlib.tuning.cost import Ledger
 from routerlib.tuning.replay import classified, known_models
 from routerlib.turn.contextual import SHIPPED
 from routerlib.turn.selection import Choice, Situation, choice_of, imposed, select
 from routerlib.turn.stability import step_down_amounts
 
-Array = NDArray[Any]
 KNOBS = ("fastThreshold", "advancedThreshold", "hysteresis", "switchPolicy")
 UNROUTED = 0
 
@@ -27,6 +25,11 @@ def knobs_of(settings: Settings) -> list[float]:
     """The values of KNOBS as numbers: one row of a grid."""
     policy = POLICIES.index(settings.switch_policy)
     return [settings.fast_threshold, settings.advanced_threshold, settings.hysteresis, policy]
+
+
+def _sets(config: Mapping[str, object], name: str) -> bool:
+    """Whether a row's own settings fix this one. A bad value warns and leaves it to the grid."""
+    return name in config and not as_settings({name: config[name]}).warnings
 
 
 class Plan:
@@ -56,7 +59,7 @@ class Plan:
                 choices = (forced or select(profile, reading.thinking, own, situation, []) for profile in PROFILES)
                 options.append([self._code(choice) for choice in choices])
                 automatic.append(forced is None)
-                given = (name in (turn.config or ()) and self._is_set(own, name) for name in KNOBS)
+                given = (_sets(turn.config or {}, name) for name in KNOBS)
                 pins.append([value if fixed else np.nan for value, fixed in zip(knobs_of(own), given, strict=True)])
                 lifetimes.append(own.cache_seconds)
                 self.situations.append(situation)
@@ -93,11 +96,6 @@ class Plan:
     def in_sample(self) -> bool:
         """Whether the contextual classifier's weights were fitted on these very prompts."""
         return (self.settings.weights or SHIPPED).fitted_on == self.history.fingerprint()
-
-    @staticmethod
-    def _is_set(own: Settings, name: str) -> bool:
-        """Whether a row's value was taken. A bad one warns and leaves the setting to the grid."""
-        return not any(warning.startswith(f"the config column: {name} ") for warning in own.warnings)
 
     def _code(self, choice: Choice) -> int:
         if choice.model is None or choice.thinking is None:
@@ -137,19 +135,23 @@ class Plan:
         return [self.cost_parts(np.full(len(self.case), route)) for route in (*self.baselines, UNROUTED)]
 
     @cached_property
+    def _offered(self) -> list[list[Model | None]]:
+        """By case, each of `models` as that case describes it."""
+        return [[exact(model.identity, case.models) for model in self.models] for case in self.situations]
+
+    @cached_property
     def cache_facts(self) -> tuple[Array, Array, Array]:
         """By turn, whether the cache has expired; and by turn, held model and new model, whether the cache-aware
         policy has its inputs, and whether the move would pay."""
         size = len(self.models) + 1  # the last index, -1, is no model
         informed, pays = np.zeros((2, len(self.case), size, size), bool)
         expired = np.zeros(len(self.case), bool)
-        offered = [[exact(model.identity, case.models) for model in self.models] for case in self.situations]
         for index, (turn, case) in enumerate(zip(self.history.turns, self.case.tolist(), strict=True)):
             if turn.context_tokens is None or turn.idle_seconds is None:
                 continue
             expired[index] = turn.idle_seconds > self._lifetimes[case]
             earlier = index - int(self.starts[turn.session])
-            for (i, held), (j, new) in product(enumerate(offered[case]), repeat=2):
+            for (i, held), (j, new) in product(enumerate(self._offered[case]), repeat=2):
                 if held and new and (amounts := step_down_amounts(held, new, turn.context_tokens, earlier)):
                     informed[index, i, j], pays[index, i, j] = True, amounts[0] > amounts[1]
         return expired, informed, pays
@@ -157,5 +159,4 @@ class Plan:
     @cached_property
     def keeps_cache(self) -> Array:
         """By case and model, whether a change of level keeps the cache."""
-        offered = ([*(exact(model.identity, case.models) for model in self.models), None] for case in self.situations)
-        return np.array([[bool(model and model.keeps_cache_across_levels) for model in row] for row in offered])
+        return np.array([[bool(m and m.keeps_cache_across_levels) for m in (*row, None)] for row in self._offered])

@@ -11,10 +11,10 @@ import scipy  # loads its submodules on first use
 
 from routerlib.config import Settings, save_settings
 from routerlib.errors import InputError
+from routerlib.tuning import Array
 from routerlib.tuning.bootstrap import MIN_CONVERSATIONS, Interval, ratio
 from routerlib.tuning.evaluation import IN_SAMPLE, SHARES, Evaluation, errors_by_kind, known
 from routerlib.tuning.metrics import by_conversation
-from routerlib.tuning.plan import Array
 from routerlib.tuning.space import AXES, FOLDS, Point, Space, moved
 
 MIN_LABELS = 30
@@ -168,6 +168,7 @@ def tune(space: Space, objective: Objective) -> Tuning:
     def evaluation(point: Point) -> Evaluation:
         return Evaluation(space.plans[point[0]], space.settings_at(point))
 
+    @cache
     def scores(point: Point) -> Array:
         """The loss and the cost of each conversation."""
         counts, costs = evaluation(point).counts, evaluation(point).turn_costs

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from routerlib.config import CLASSIFIERS, POLICIES, Settings, layered
 from routerlib.errors import InputError
+from routerlib.tuning import Array
 from routerlib.tuning.metrics import totals
-from routerlib.tuning.plan import Array, Plan
+from routerlib.tuning.plan import Plan
 
 AXES = ("classifier", "switchPolicy", "fastThreshold", "advancedThreshold", "hysteresis")
 FOLDS = 5

@@ -8,7 +8,8 @@ import numpy as np
 
 from routerlib.config import POLICIES
 from routerlib.models import ADVANCED, FAST
-from routerlib.tuning.plan import UNROUTED, Array, Plan
+from routerlib.tuning import Array
+from routerlib.tuning.plan import UNROUTED, Plan
 
 _ALWAYS, _CACHE_AWARE = POLICIES.index("always"), POLICIES.index("cache-aware")
 

@@ -4,7 +4,6 @@ The table is JSON Lines with `source` (owner/repository), `session`, `prompt`, `
 """
 
 import argparse
-import hashlib
 import json
 from importlib.util import find_spec
 from itertools import groupby
@@ -19,6 +18,7 @@ import routerlib
 from routerlib.config import POLICIES, Settings, Weights
 from routerlib.files import write_json
 from routerlib.history import sources
+from routerlib.history.turns import fingerprint
 from routerlib.models import ADVANCED, PROFILES
 from routerlib.tuning.evaluation import Evaluation
 from routerlib.tuning.fit import Example, fit
@@ -43,9 +43,8 @@ def load(path: Path) -> list[Conversation]:
 
 
 def fitted_on_all(data: list[Conversation]) -> Weights:
-    prompts = "\0".join(turn.prompt for _, turns in data for turn in turns)
-    fingerprint = hashlib.sha256(prompts.encode("utf-8", "surrogatepass")).hexdigest()[:16]
-    return fit([turns for _, turns in data], fingerprint, from_scratch=True)
+    prompts = (turn.prompt for _, turns in data for turn in turns)
+    return fit([turns for _, turns in data], fingerprint(prompts), from_scratch=True)
 
 
 def held_out_settings(data: list[Conversation]) -> dict[str, Settings]:

@@ -14,10 +14,11 @@ from matplotlib.ticker import PercentFormatter
 from routerlib.display import excerpt, printable
 from routerlib.history.turns import TOKENS
 from routerlib.models import PROFILES
+from routerlib.tuning import Array
 from routerlib.tuning.evaluation import POLICY_NAMES, SHARES, Evaluation
 from routerlib.tuning.metrics import totals
 from routerlib.tuning.outcomes import Outcomes
-from routerlib.tuning.plan import KNOBS, Array, Plan, knobs_of
+from routerlib.tuning.plan import KNOBS, Plan, knobs_of
 from routerlib.views.canvas import BLUE, FALSE, GREY, INK, MISSED, PALE, PROFILE_COLOURS, Plot
 from routerlib.views.plots.scores import boxes, profile_keys
 from routerlib.views.summary import money
@@ -42,10 +43,9 @@ def _stacked(axes: Axes, shares: Array, colours: Sequence[str], labelled_rows: S
 
 
 def shares(evaluation: Evaluation) -> Plot:
-    plan, counts = evaluation.plan, evaluation.counts
-    profiles = plan.route_profile[evaluation.routes[:, 0]]
+    plan, profiles = evaluation.plan, evaluation.profile
     sent = np.vstack([[(profiles == index).mean() for index in range(len(PROFILES))], np.eye(len(PROFILES))])
-    judged = np.array([[np.count_nonzero(column) for column in counts[name].T] for name in SHARES]).T
+    judged = np.array([[evaluation.count(name, column) for name in SHARES] for column in range(len(POLICY_NAMES))])
     judged = judged / max(plan.labelled.sum(), 1)
     panels = [(sent, PROFILE_COLOURS), (judged, list(_VERDICTS.values()))][: 1 + plan.labelled.any()]
 

@@ -16,8 +16,9 @@ from numpy.typing import ArrayLike
 from routerlib.config import Settings
 from routerlib.display import excerpt, printable
 from routerlib.models import ADVANCED, FAST, LEVELS, PROFILES
+from routerlib.tuning import Array
 from routerlib.tuning.evaluation import RANGE_NAMES
-from routerlib.tuning.plan import Array, Plan
+from routerlib.tuning.plan import Plan
 from routerlib.turn.router import Route
 from routerlib.views.canvas import BLUE, GREY, INK, MISSED, PALE, PROFILE_COLOURS, Plot
 

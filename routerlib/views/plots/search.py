@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
+from routerlib.tuning import Array
 from routerlib.tuning.evaluation import POLICY_NAMES
-from routerlib.tuning.plan import Array
 from routerlib.tuning.search import Tuning
 from routerlib.tuning.space import AXES, Point
 from routerlib.views.canvas import BLUE, GREY, INK, MISSED, PROFILE_COLOURS, Plot

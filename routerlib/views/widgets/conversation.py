@@ -49,7 +49,7 @@ class Conversation(WithData):
         options = [(f"{printable(Path(name).name)} ({len(turns)})", i) for i, (name, turns) in enumerate(named)]
         longest = sorted(options, key=lambda option: -len(self._conversations[option[1]]))
         self.conversation.options = options if len(options) <= MOST_CONVERSATIONS else longest[:MOST_CONVERSATIONS]
-        self.conversation.index = 0
+        self.conversation.index = 0 if options else None
 
     def _runs(self) -> tuple[list[Turn], dict[str, list[Route]]]:
         """The turns as the controls shape them, and their routes under the chosen policy and its foil."""

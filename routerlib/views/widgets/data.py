@@ -44,7 +44,6 @@ class WithData(WithSettings):
         self._labels = labels
         self._history, self._problem = History(), ""
         self._prices: tuple[Model, ...] = ()
-        self._plans: list[Plan] = []
         self._evaluated: Evaluation | None = None
         self.path = field("file or folder", placeholder="a path, then Enter")
         self.upload = w.FileUpload(multiple=True, description="Upload", layout={"width": "auto"})
@@ -53,6 +52,7 @@ class WithData(WithSettings):
         self.prices_file = field("prices file", placeholder="optional")
         self._progress = w.FloatProgress(max=1, layout={"width": "120px", "visibility": "hidden"})
         self.path.layout.width = "824px"
+        self._changed()
         self._load(*map(located, data))
 
     def _load(self, *data: Path, uploads: Mapping[str, bytes] | None = None) -> None:
@@ -78,7 +78,7 @@ class WithData(WithSettings):
 
     def _changed(self) -> None:
         """The history, its labels or the prices are new."""
-        self._plans = []
+        self._plans: list[Plan] = []
 
     def _plan(self) -> Plan:
         """Classified once for each classifier: the sliders change nothing that a plan holds."""

@@ -11,11 +11,11 @@ from msgspec.structs import replace
 from routerlib.config import Settings
 from routerlib.display import excerpt
 from routerlib.errors import InputError
-from routerlib.history.labels import Label, default_path, save_label
+from routerlib.history.labels import Label, label_path, save_label
 from routerlib.models import PROFILES
+from routerlib.tuning import Array
 from routerlib.tuning.disagreement import most_disputed, votes
 from routerlib.tuning.evaluation import range_name
-from routerlib.tuning.plan import Array
 from routerlib.views import summary
 from routerlib.views.plots import figures
 from routerlib.views.widgets.data import SAMPLE_LOGS, WithData
@@ -27,7 +27,6 @@ class Logs(WithData):
     _exported_keys = (*WithData._exported_keys, "cacheSeconds")
 
     def __init__(self, *data: str | Path, labels: str | Path | None = None) -> None:
-        self._changed()
         super().__init__(*data, labels=labels)
         self.cache_seconds = slider(
             "cacheSeconds", self._base.cache_seconds, 0, max(3600, self._base.cache_seconds), 60
@@ -49,9 +48,7 @@ class Logs(WithData):
     def _changed(self) -> None:
         super()._changed()
         self._offers: tuple[deque[int], Array] | None = None
-        self._done: list[
-            tuple[int, Label | None]
-        ] = []  # each turn labelled here, with the stored label that it replaced
+        self._done: list[tuple[int, Label | None]] = []  # turns labelled here, with the labels that they replaced
 
     @cached_property
     def cost(self) -> Panel:
@@ -79,13 +76,10 @@ class Logs(WithData):
             self._offers = deque(order[~plan.labelled[order]].tolist()), shares
         return self._offers
 
-    def _label_path(self) -> Path:
-        return Path(self._labels).expanduser() if self._labels else default_path()
-
     def _label(self, low: int, high: int) -> None:
         if queue := self._queue()[0]:
             turn, label = self._history.turns[queue[0]], Label(PROFILES[low], PROFILES[high], self.order.value)
-            before = save_label(self._label_path(), turn, label)
+            before = save_label(label_path(self._labels), turn, label)
             label.put_on(turn)
             self._done.append((queue.popleft(), before))
             self._relabelled()
@@ -95,7 +89,7 @@ class Logs(WithData):
             raise InputError("There is nothing to undo.")
         index, before = self._done[-1]
         turn = self._history.turns[index]
-        save_label(self._label_path(), turn, before)
+        save_label(label_path(self._labels), turn, before)
         turn.expected, turn.chosen = None, False
         self._queue()[0].appendleft(self._done.pop()[0])
         self._relabelled()
@@ -127,9 +121,8 @@ class Logs(WithData):
             )
             html = notes(f"Earlier: {excerpt(turn.prompt, 240)}" for turn in earlier)
             html += paragraph(turns[index].prompt[:6000] or "(no text)", frame)
-            return View(
-                caption, None, html + notes([f"Candidate settings pick: {split}. Labels go to {self._label_path()}."])
-            )
+            html += notes([f"Candidate settings pick: {split}. Labels go to {label_path(self._labels)}."])
+            return View(caption, None, html)
 
         ranges = list(combinations_with_replacement(range(len(PROFILES)), 2))
         self.ranges = {
