@@ -1,7 +1,40 @@
-"""Local, deterministic model routing for a coding agent."""
+"""Local, deterministic model routing for a coding agent, and the means to decide how to route."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from routerlib.delegation.router import Delegation, delegate
 from routerlib.errors import InputError
+from routerlib.files import sample
 from routerlib.turn.router import Route, route
 
-__all__ = ["Delegation", "InputError", "Route", "delegate", "route"]
+if TYPE_CHECKING:
+    from routerlib.history.history import History, load
+    from routerlib.tuning.compare import compare
+    from routerlib.tuning.refit import Fit, fit
+    from routerlib.tuning.replay import Replay, replay
+    from routerlib.tuning.search import Tuning, tune
+    from routerlib.views.report import report
+
+__all__ = ["Delegation", "InputError", "Route", "delegate", "route", "sample"]
+__all__ += ["Fit", "History", "Replay", "Tuning", "compare", "fit", "load", "replay", "report", "tune"]
+# These load on first use, so that a live decision never waits for numpy or pandas.
+_HOMES = {
+    "history.history": ("History", "load"),
+    "tuning.compare": ("compare",),
+    "tuning.refit": ("Fit", "fit"),
+    "tuning.replay": ("Replay", "replay"),
+    "tuning.search": ("Tuning", "tune"),
+    "views.report": ("report",),
+}
+
+
+def __getattr__(name: str) -> object:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"routerlib.{home}"), name)
+    raise AttributeError(f"module 'routerlib' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

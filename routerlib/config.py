@@ -1,7 +1,7 @@
 """Settings in layers. A bad value or file warns and leaves the lower layer's value."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
@@ -10,22 +10,23 @@ from msgspec.structs import replace
 
 from routerlib.errors import InputError, checked, quote
 from routerlib.families import FamilyProfile, as_family_profile
-from routerlib.files import agent_dir, read_json, write_json
+from routerlib.files import agent_dir, read_json
 from routerlib.models import DEFAULT_MODELS, LEVELS, PROFILES, Level
 
 FILE_NAME = "codex-router.json"
-Policy = Literal["stable", "always", "cache-aware"]
-Classifier = Literal["rules", "contextual"]
+Policy = Literal["stable", "always", "cache-aware"]  # each is a module of `turn.policies`
+Classifier = Literal["rules", "contextual"]  # each is a module of `turn`
 POLICIES: tuple[Policy, ...] = get_args(Policy)
 CLASSIFIERS: tuple[Classifier, ...] = get_args(Classifier)
 
 
 class Weights(msgspec.Struct, frozen=True, rename="camel"):
-    """Points for the contextual classifier's cues, and the fingerprint of the prompts that they were fitted on."""
+    """Points for the contextual classifier's cues, and hashes that tell which prompts they were fitted on."""
 
     version: Literal[1]
     points: dict[str, Annotated[float, msgspec.Meta(ge=-1000, le=1000)]]
-    fitted_on: str = ""
+    fitted_on: str = ""  # of all the prompts together
+    fitted_marks: str = ""  # of one prompt from each of some conversations, separated by spaces
 
 
 class Settings(msgspec.Struct, frozen=True, rename="camel"):
@@ -39,25 +40,35 @@ class Settings(msgspec.Struct, frozen=True, rename="camel"):
     hysteresis: float = 12
     switch_policy: Policy = "stable"
     classifier: Classifier = "rules"
-    cache_seconds: float = 300
+    cache_seconds: float | None = None
     debug: bool = False
     terms: dict[str, float] = {}
     weights: Weights | None = None
     family_profiles: dict[str, FamilyProfile] = {}
+    delegation: bool | None = None
+    agent_roles: dict[str, str] = {}
+    escalate_after: float | None = None
+    shadow: bool | None = None
+    trial: float | None = None
+    names_models: bool = False  # whether any layer has set `models`
     warnings: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
-        """The settings as a file would hold them."""
-        values = msgspec.to_builtins(self).items()
-        return {key: value for key, value in values if key != "warnings" and value not in (None, {})}
+        """The settings as a file would hold them. What is opt-in and unset is left out."""
+        return {
+            key: value for key, value in msgspec.to_builtins(self).items() if key in KEYS and value not in (None, {})
+        }
 
 
 ConfigLike = Settings | Mapping[str, Any] | None
 DEFAULTS = Settings()
 
-_FIELDS = dict(zip(Settings.__struct_encode_fields__[:-1], Settings.__struct_fields__, strict=False))
+KEYS = dict(zip(Settings.__struct_encode_fields__[:-2], Settings.__struct_fields__, strict=False))
+"""Each key of a settings file, with its attribute."""
+_MERGED = ("models", "terms", "familyProfiles", "agentRoles")  # entry by entry
 _CHOICES = {"defaultThinking": LEVELS, "switchPolicy": POLICIES, "classifier": CLASSIFIERS}
-_RANGES = {"fastThreshold": (1, 100), "advancedThreshold": (1, 100), "hysteresis": (1, 100), "cacheSeconds": (0, 86400)}
+_RANGES = dict.fromkeys(("fastThreshold", "advancedThreshold", "hysteresis"), (1, 100))
+_RANGES |= {"cacheSeconds": (0, 86400), "escalateAfter": (0, 100), "trial": (0, 1)}
 
 
 def _number(key: str, value: object, low: int, high: int) -> float:
@@ -77,6 +88,8 @@ def _unknown(key: str, known: tuple[str, ...], prefix: str = "") -> InputError:
 
 def _value(key: str, value: object) -> object:
     """The checked value of a setting that is replaced whole."""
+    if key == "escalateAfter" and isinstance(value, float) and not value.is_integer():
+        raise InputError(f"{key} must be a whole number, not {quote(value)}")
     if key in _RANGES:
         return _number(key, value, *_RANGES[key])
     if key in _CHOICES:
@@ -85,8 +98,8 @@ def _value(key: str, value: object) -> object:
         return value
     if key == "weights":
         return checked(value, Weights, key)
-    if key not in _FIELDS:
-        raise _unknown(key, tuple(_FIELDS))
+    if key not in KEYS:
+        raise _unknown(key, tuple(KEYS))
     if not isinstance(value, bool):
         raise InputError(f"{key} must be true or false, not {quote(value)}")
     return value
@@ -100,10 +113,11 @@ def _entry(key: str, name: str, value: object) -> object:
         if not name.strip():
             raise InputError("terms must not hold an empty term")
         return _number(f"terms[{quote(name)}]", value, -100, 100)
-    if name not in PROFILES:
+    if key == "models" and name not in PROFILES:
         raise _unknown(name, PROFILES, "models.")
     if not isinstance(value, str) or not value.strip():
-        raise InputError(f"models.{name} must be a non-empty model id or alias, not {quote(value)}")
+        wanted = "model id or alias" if key == "models" else "role"
+        raise InputError(f"{key}.{name} must be a non-empty {wanted}, not {quote(value)}")
     return value.strip()
 
 
@@ -115,16 +129,17 @@ def layered(below: Settings, layer: object, source: str) -> Settings:
     problems = []
     for key, value in layer.items():
         try:
-            if key not in ("models", "terms", "familyProfiles"):
+            if key not in _MERGED:
                 good = _value(str(key), value)
-                changes[_FIELDS[key]] = good
+                changes[KEYS[key]] = good
                 continue
             if not isinstance(value, Mapping):
                 raise InputError(f"{key} must be an object, not {quote(value)}")
-            merged = changes[_FIELDS[key]] = dict(getattr(below, _FIELDS[key]))
+            merged = changes[KEYS[key]] = dict(getattr(below, KEYS[key]))
             for name, entry in value.items():
                 try:
                     merged[name] = _entry(key, str(name), entry)
+                    changes |= {"names_models": True} if key == "models" else {}
                 except InputError as error:
                     problems.append(f"{source}: {error}")
         except InputError as error:
@@ -138,6 +153,8 @@ def warnings_of(settings: Settings) -> tuple[str, ...]:
         return (*settings.warnings, "fastThreshold is above advancedThreshold; where they cross, advanced wins")
     if settings.classifier == "rules" and settings.terms:
         return (*settings.warnings, 'terms have no effect unless classifier is "contextual"')
+    if settings.shadow and settings.trial:
+        return (*settings.warnings, "trial has no effect while shadow is true")
     return settings.warnings
 
 
@@ -159,27 +176,22 @@ def layered_file(below: Settings, path: Path) -> Settings:
         return replace(below, warnings=(*below.warnings, f"{error}; the file is ignored"))
 
 
+def layer_files(project: Path | None) -> list[Path]:
+    """Where Pi reads settings: the global file, then the project's."""
+    return [agent_dir() / FILE_NAME, *([project / ".pi" / FILE_NAME] if project else [])]
+
+
+def model_variables() -> dict[str, dict[str, Any]]:
+    """The variables that are set, each with the layer that it makes."""
+    names = {profile: f"PI_CODEX_ROUTER_{profile.upper()}_MODEL" for profile in PROFILES}
+    return {name: {"models": {profile: os.environ[name]}} for profile, name in names.items() if os.environ.get(name)}
+
+
 def load_settings(project: Path | None = None) -> Settings:
     """Defaults, then the global file, then the project's, then the three variables."""
     settings = DEFAULTS
-    for path in (agent_dir() / FILE_NAME, *([project / ".pi" / FILE_NAME] if project else [])):
-        if os.path.lexists(path):
-            settings = layered_file(settings, path)
-    for profile in PROFILES:
-        variable = f"PI_CODEX_ROUTER_{profile.upper()}_MODEL"
-        if value := os.environ.get(variable):
-            settings = layered(settings, {"models": {profile: value}}, variable)
+    for path in filter(os.path.lexists, layer_files(project)):
+        settings = layered_file(settings, path)
+    for variable, layer in model_variables().items():
+        settings = layered(settings, layer, variable)
     return settings
-
-
-def save_settings(path: Path, settings: Settings, keys: Iterable[str]) -> None:
-    """Write these keys and keep the file's others; a new file gets all that differs from the defaults too.
-
-    A file that cannot be read is left alone.
-    """
-    path, values, defaults = path.expanduser(), settings.to_json(), DEFAULTS.to_json()
-    if path.exists():
-        others = checked(read_json(path), dict[str, Any], str(path))
-    else:
-        others = {key: value for key, value in values.items() if value != defaults.get(key)}
-    write_json(path, others | {key: values[key] for key in keys if key in values})

@@ -1,8 +1,10 @@
-"""Keeping users' text as text in a terminal or a page."""
+"""Keeping users' text as text in a terminal or a page, and letting results show themselves."""
 
 import html
 import re
 from collections.abc import Iterable
+from importlib import import_module
+from typing import Any
 
 # Control characters but tab and newline, direction overrides, and halves of surrogate pairs.
 _UNSAFE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -11,6 +13,11 @@ _UNSAFE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]
 def printable(text: object) -> str:
     """Text with terminal escapes and other control characters spelt out."""
     return re.sub(_UNSAFE, lambda match: ascii(match[0])[1:-1], str(text).replace("\r\n", "\n"))
+
+
+def one_line(text: object) -> str:
+    """Text that cannot start a line of its own."""
+    return re.sub(r"[\n\u2028\u2029]", lambda match: ascii(match[0])[1:-1], printable(text))
 
 
 def escape(text: object) -> str:
@@ -24,8 +31,13 @@ def excerpt(text: str, width: int = 100) -> str:
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
+def squashed(name: str) -> str:
+    """A name without the case, spaces and punctuation in which people differ."""
+    return re.sub(r"[\W_]", "", name).lower()
+
+
 def counted(number: float, noun: str) -> str:
-    return f"{number:,.0f} {noun}{'' if number == 1 else 'es' if noun.endswith('ch') else 's'}"
+    return f"{number:,.0f} {noun}{'' if number == 1 else 'es' if noun.endswith(('ch', 's')) else 's'}"
 
 
 def card(title: str, rows: Iterable[tuple[str, object]]) -> str:
@@ -33,3 +45,17 @@ def card(title: str, rows: Iterable[tuple[str, object]]) -> str:
     cell = 'style="text-align:left;padding:2px 12px 2px 0;vertical-align:top"'
     body = "".join(f"<tr><th {cell}>{escape(name)}</th><td {cell}>{escape(value)}</td></tr>" for name, value in rows)
     return f'<div><b>{escape(title)}</b><table style="margin-left:0">{body}</table></div>'
+
+
+class Drawn:
+    """A result that shows itself, with no prompt text and no path. The views that do so load on first use."""
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the main picture on these matplotlib axes, or on new ones, and return them."""
+        return import_module("routerlib.views.results").picture(self).on(ax)
+
+    def _repr_html_(self) -> str:
+        return str(import_module("routerlib.views.results").html(self))
+
+    def __repr__(self) -> str:
+        return str(import_module("routerlib.views.results").text(self))

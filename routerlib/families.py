@@ -1,6 +1,7 @@
 """Model families: reading a version and tier from an id, and the schema of `familyProfiles`."""
 
 import re
+from functools import lru_cache
 from typing import Annotated, Literal, NamedTuple
 
 import msgspec
@@ -21,6 +22,12 @@ _FAMILIES = {
 }
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]+)*")
 _DATE = re.compile(r"[0-9]{8}")
+_WRAPPERS = (
+    "anthropic|openai|openai-codex|google|gemini|models|z-?ai|zai-org|minimax|deepseek|xiaomi|qwen|moonshotai|x-?ai"
+    "|openrouter|bedrock|converse|vertex_ai|azure|litellm_proxy|arn:aws:bedrock:[^/]*"
+)
+BEDROCK = re.compile(r"(?:(?:global|us|us-gov|eu|apac|au|jp|ca)\.)?(?:anthropic|openai|zai)\.")
+_SNAPSHOT = r"(?:[-@]20\d\d-?\d\d-?\d\d|-latest|-v\d(?::\d)?|\[1m\])+$"
 _NON_EMPTY = msgspec.Meta(min_length=1)
 
 
@@ -57,6 +64,22 @@ class FamilyProfile(msgspec.Struct, frozen=True):
 
     def label(self, rung: Rung) -> str:
         return (rung.size if self.group == "size" else rung.class_) or ""
+
+
+def unwrapped(model_id: str) -> str:
+    """An id without the names that gateways put before it."""
+    return re.sub(rf"^(?:(?:{_WRAPPERS})/)+", "", model_id.strip())
+
+
+@lru_cache(maxsize=8192)
+def canonical(model_id: str) -> str:
+    """One spelling for the dated, Bedrock, Vertex and gateway ids of a model. It serves prices, never delegation."""
+    name = unwrapped(model_id.lower()[:200])
+    name = name[prefix.end() :] if (prefix := BEDROCK.match(name)) else name
+    if not name.startswith("claude-"):
+        return re.sub(r"-20\d\d-?\d\d-?\d\d$", "", name)
+    name = re.sub(_SNAPSHOT, "", name).replace(".", "-")
+    return re.sub(r"^claude((?:-\d+)+)(-[a-z]+)", r"claude\2\1", name).removesuffix("-0")
 
 
 def family_of(model_id: str) -> str | None:

@@ -1,15 +1,15 @@
-"""Reading within the limits, writing without losing anything, and finding bundled files."""
+"""Reading within the limits, and finding files."""
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
 from routerlib.errors import MAX_LINE_BYTES, MAX_NESTING, InputError
 
 LINE_TOO_LONG = f"longer than the limit of {MAX_LINE_BYTES // 2**20} MB"
-NOT_UTF8 = "not UTF-8 text; save it as UTF-8"
+NOT_UTF8 = 'not UTF-8 text; save it as UTF-8 (in Excel, as "CSV UTF-8")'
 _TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING} levels"
 
 
@@ -17,6 +17,11 @@ def bundled(name: str) -> Path:
     """`fixtures` or `notebooks`: inside the package in a wheel, beside it in a checkout."""
     package = Path(__file__).parent
     return package / name if (package / name).is_dir() else package.parent / name
+
+
+def sample(name: str = "prompts.jsonl") -> Path:
+    """The path of our sample `prompts.jsonl`, `logs`, `labels.json` (for those logs), `trial` or `outcomes.jsonl`."""
+    return bundled("fixtures") / name
 
 
 def agent_dir() -> Path:
@@ -65,41 +70,15 @@ def within_nesting(value: Any) -> Any:
     raise InputError(_TOO_DEEP)
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path, parse: Callable[[bytes], Any] = parse_json) -> Any:
     """The JSON value in a file; every failure is an InputError that names the file."""
     try:
         if path.exists() and not path.is_file():
             raise InputError("not a regular file")
         if path.stat().st_size > MAX_LINE_BYTES:
             raise InputError(LINE_TOO_LONG)
-        return parse_json(path.read_bytes())
+        return parse(path.read_bytes())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-
-
-def write_text(path: Path, text: str) -> None:
-    """Replace a file in one step, so that an interrupted write leaves the old one whole."""
-    target = path.expanduser().resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
-    try:
-        if target.exists() and not target.is_file():
-            raise InputError(f"cannot write {path}: not a regular file")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("w", encoding="utf-8", errors="backslashreplace") as stream:
-                if target.exists():
-                    draft.chmod(target.stat().st_mode)
-                stream.write(text)
-                stream.flush()
-                os.fsync(stream.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
-
-
-def write_json(path: Path, value: object) -> None:
-    write_text(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n")

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 
 from routerlib.errors import InputError, checked, quote
-from routerlib.files import bundled, read_json
+from routerlib.files import bundled
 
 Level = Literal["off", "minimal", "low", "medium", "high", "xhigh", "max"]
 Profile = Literal["fast", "balanced", "advanced"]
@@ -16,6 +15,8 @@ LEVELS: tuple[Level, ...] = get_args(Level)
 PROFILES: tuple[Profile, ...] = get_args(Profile)
 FAST, BALANCED, ADVANCED = range(3)
 DEFAULT_MODELS = ("openai-codex/gpt-5.6-luna", "openai-codex/gpt-5.6-terra", "openai-codex/gpt-5.6-sol")
+RESERVE_TOKENS = 16_384  # Pi compacts a conversation that leaves less of the window free
+SHORT_CACHE, LONG_CACHE = 300, 3600  # seconds
 
 Name = Annotated[str, msgspec.Meta(min_length=1)]
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e15)]
@@ -67,7 +68,7 @@ class Model(msgspec.Struct, frozen=True, rename="camel", dict=True):
     @cached_property
     def tiers(self) -> tuple[Rates, ...]:
         """The rates in force, by rising context size. Empty when the price is unknown or plan-based (all zeros)."""
-        if self.cost is None or self.cost.input <= 0:
+        if self.cost is None or self.cost.input <= 0 or self.cost.output < 0:
             return ()
         listed = [self.cost, *sorted(self.cost.tiers or (), key=lambda tier: tier.input_tokens_above)]
         return tuple(
@@ -82,9 +83,32 @@ class Model(msgspec.Struct, frozen=True, rename="camel", dict=True):
                 return tier
         return self.tiers[0] if self.tiers else None
 
+    @cached_property
+    def has_long_cache(self) -> bool:
+        """Whether it sells a one-hour cache, whose writes cost twice the input price."""
+        return "long" in (self.prompt_cache or ()) or "claude" in self.id.lower()
+
+    def write_rate(self, rates: Rates, long_cache: bool | None) -> float:
+        return 2 * rates.input if long_cache and self.has_long_cache else rates.cache_write
+
+    @cached_property
+    def _lifetimes(self) -> tuple[float, float]:
+        """Of the short and the long cache. From GPT-5.6 on, OpenAI's API keeps one for 30 minutes; Pi lists none."""
+        recent = self.provider == "openai" and self.id.startswith("gpt-") and self.id[4:] >= "5.6" and self.id[4] <= "9"
+        listed = {key: value for key, value in (self.prompt_cache or {}).items() if isinstance(value, int | float)}
+        return listed.get("short", 1800 if recent else SHORT_CACHE), listed.get("long", LONG_CACHE)
+
+    def cache_lifetime(self, long_cache: bool | None, setting: float | None) -> float:
+        """Seconds that an unused cache lasts: as the settings say, else the conversation, else the model."""
+        return self._lifetimes[bool(long_cache)] if setting is None else setting
+
+    @cached_property
+    def most_context(self) -> float:
+        return self.context_window - RESERVE_TOKENS if self.context_window else float("inf")
+
     def obstacle(self, context_tokens: float | None, has_images: bool | None) -> str | None:
         """Why this model cannot take the turn, if it cannot."""
-        if context_tokens and self.context_window and context_tokens > self.context_window:
+        if context_tokens and context_tokens > self.most_context:
             return f"has too small a context window for {context_tokens:,.0f} tokens"
         if has_images and self.input is not None and "image" not in self.input:
             return "takes no images"
@@ -135,26 +159,18 @@ def as_models(values: object, name: str = "models") -> tuple[Model, ...]:
     return tuple({model.identity: model for model in models}.values())
 
 
-def read_models(path: Path) -> tuple[Model, ...]:
-    """A list of models, `{"models": [...]}`, Pi's answer to `get_available_models`, or its `models.json`."""
-    value = read_json(path)
-    for key in ("data", "models"):
-        if isinstance(value, dict) and key in value:
-            value = value[key]
-    if isinstance(value, dict) and "providers" in value:
-        providers = checked(value["providers"], dict[str, dict[str, Any]], str(path))
-        value = [
-            model | {"provider": provider}
-            for provider, entry in providers.items()
-            for model in checked(entry.get("models", []), list[dict[str, Any]], str(path))
-        ]
-    return as_models(value or [], str(path))
+class _Catalogue(msgspec.Struct):
+    models: tuple[Model, ...]
+
+
+def read_catalogue(content: bytes) -> tuple[Model, ...]:
+    return msgspec.json.decode(content, type=_Catalogue).models
 
 
 @cache
 def catalogue() -> tuple[Model, ...]:
-    """The bundled models, with their prices and levels."""
-    return read_models(bundled("fixtures") / "models.json")
+    """The commonest models, with their prices and levels. `prices.py` knows the rest."""
+    return read_catalogue((bundled("fixtures") / "models.json").read_bytes())
 
 
 @cache

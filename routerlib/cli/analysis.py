@@ -1,93 +1,160 @@
-"""The commands that take DATA."""
+"""The commands that take DATA. Each calls the public API and prints a view of its result."""
 
-import json
-import sys
 from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from msgspec.structs import replace
+import routerlib
+from routerlib.cli.common import say, tell, warn
+from routerlib.config import Settings
+from routerlib.display import counted, excerpt
+from routerlib.history.labels import range_name
+from routerlib.models import PROFILES
+from routerlib.settings_file import SETTINGS, overriding, settings_in
+from routerlib.tuning import gate
+from routerlib.views import advice, as_json, findings, results
+from routerlib.views.blocks import as_text
+from routerlib.views.export import check_target, write_export
+from routerlib.views.report import REPORT
 
-from routerlib.cli.common import say, warn
-from routerlib.config import load_settings, read_settings, save_settings
-from routerlib.errors import InputError
-from routerlib.history.sources import agent_logs, load
-from routerlib.models import read_models
-from routerlib.tuning import gate, search
-from routerlib.tuning.evaluation import Evaluation
-from routerlib.tuning.outcomes import outcomes
-from routerlib.tuning.plan import Plan
-from routerlib.tuning.space import Space
-from routerlib.views import terminal
+
+def _history(args: Namespace) -> routerlib.History:
+    history = routerlib.load(*args.data, labels=args.labels, models=args.models, agent_logs=args.agent_logs)
+    warn(f"{folder} cannot be read" for folder in history.records.omissions.folders)
+    return history
 
 
-def _plan(args: Namespace, output: Path | None) -> Plan:
-    if args.labels and not args.labels.is_file():
-        raise InputError(f"{args.labels}: no such file")
-    if output and output.exists() and any(path.exists() and output.samefile(path) for path in args.data):
-        raise InputError(f"{output} is part of the data; write to another file")
-    settings = read_settings(args.config) if args.config else load_settings(Path())
-    prices = read_models(args.models) if args.models else ()
-    plan = Plan(load(*args.data, *(agent_logs() if args.agent_logs else ()), labels=args.labels), settings, prices)
-    warn(plan.warnings)
-    return plan
+def _replay(args: Namespace, config: Path | Settings | None = None) -> routerlib.Replay:
+    now = routerlib.replay(_history(args), config or args.config)
+    warn(now.warnings)
+    return now
+
+
+def _blamed(now: routerlib.Replay, verdict: gate.Verdict) -> Iterator[tuple[int, str]]:
+    names, expected = [*PROFILES, "unrouted"], now.history.expected
+    for row in sorted({row for breach in verdict.breaches for row in breach.turns.tolist()}):
+        was = (
+            f"was {names[verdict.before[row]]}, " if verdict.before[row] not in (gate.ABSENT, now.profile[row]) else ""
+        )
+        wanted = f", expected {range_name(expected.low[row], expected.high[row])}" if expected.labelled[row] else ""
+        yield row, f"{was}now {names[now.profile[row]]}{wanted}"
+
+
+def _failure(breach: gate.Breach) -> str:
+    if breach.name == "worse":
+        return f"{breach.value:,} of {counted(breach.limit, 'turn')} got worse than in the baseline"
+    side = "under" if breach.name == "in_range" else "over"
+    return f"{breach.name} is {breach.value:.4g}, {side} the limit of {breach.limit:g}"
 
 
 def evaluate(args: Namespace) -> int:
-    evaluation = Evaluation(_plan(args, args.save_baseline))
-    figures, observed = evaluation.to_json(), outcomes(evaluation, weak=args.weak, strong=args.strong)
+    if args.save_baseline:
+        gate.BASELINE.check(args.save_baseline, args.data)
+    now = _replay(args)
+    outcomes, turns = now.outcomes(weak=args.weak, strong=args.strong), now.history.records.turns
     limits = {
         name[4:]: limit for name, limit in vars(args).items() if name[:4] in ("min_", "max_") and limit is not None
     }
-    verdict = gate.check(evaluation, figures, limits, args.baseline)
+    verdict = gate.check(now, limits, args.baseline)
+    failures, blamed = list(map(_failure, verdict.breaches)), list(_blamed(now, verdict))
     if args.json or args.routes:
-        turns = evaluation.plan.history.turns
-        blamed = [
-            {"file": turns[row].source, "line": turns[row].line, "what": what} for row, what in verdict.turns.items()
-        ]
-        figures |= {"outcomes": observed and observed.to_json(), "failures": verdict.failures, "failed_turns": blamed}
-        if args.routes:
-            figures["routes"] = evaluation.routes_table().to_dict("records")
-        print(json.dumps(figures, indent=2))
+        figures = as_json.of_replay(now) | {
+            "outcomes": outcomes and as_json.of_outcomes(outcomes),
+            "changed": verdict.changed,
+        }
+        figures |= {
+            "failures": failures,
+            "failed_turns": [
+                {"file": turns[row].source, "line": turns[row].line, "what": what} for row, what in blamed
+            ],
+        }
+        print(
+            as_json.dumps(
+                figures | ({"routes": now.turns.loc[:, :"retained"].to_dict("records")} if args.routes else {})
+            ),
+            flush=True,
+        )
     else:
-        say(terminal.evaluation_text(evaluation, observed, args.include_prompts))
-    if verdict.failures:
-        sys.stdout.flush()
-        say(terminal.verdict_text(evaluation, verdict, args.include_prompts), sys.stderr)
-        return 1
-    if args.save_baseline:
-        gate.save_baseline(evaluation, args.save_baseline)
-        say(f"Wrote {args.save_baseline}", sys.stderr)
-    return 0
+        print(as_text(results.evaluation(now, outcomes, args.include_prompts, args.include_names)), flush=True)
+    if "cost" in limits and (missing := now.figures["router"]["unpriced_requests"]):
+        warn([f"--max-cost was checked on a partial figure, which leaves out {counted(missing, 'unpriced request')}"])
+    for failure in failures:
+        tell(f"Failed: {failure}")
+    for row, what in blamed:  # CI keeps its logs, so prompts appear only when asked for
+        tell(
+            f"  {turns[row].source}, line {turns[row].line}: {what}"
+            + f": {excerpt(turns[row].facts.prompt)}" * args.include_prompts
+        )
+    if args.save_baseline and not failures:
+        gate.save_baseline(now, args.save_baseline)
+        tell(f"Wrote {args.save_baseline}")
+    return int(bool(failures))
 
 
-def _tuning(args: Namespace, output: Path | None) -> search.Tuning:
-    objective = search.objective_of(args.miss_weight, args.budget)
-    return search.tune(Space(_plan(args, output)), objective)
+def compare(args: Namespace) -> None:
+    configs: dict[str, Path | None] = {} if len(args.config) > 1 else {"current": None}
+    for number, path in enumerate(args.config, 1):
+        configs[f"{path} ({number})" if str(path) in configs else str(path)] = path
+    table = routerlib.compare(_history(args), configs)
+    warn(table.attrs["warnings"])
+    print(as_json.dumps(table) if args.json else table)
+
+
+def _starting(args: Namespace) -> routerlib.Replay:
+    """Without `--config`, work starts from the settings file that it will write."""
+    if args.write:
+        SETTINGS.check(args.write, [*args.data, *(args.labels or ()), *(args.models or ())])
+    now = _replay(
+        args, settings_in(args.write, Path()) if args.write and args.write.exists() and not args.config else None
+    )
+    if args.write:
+        SETTINGS.check(args.write, now.history.records.files)
+    return now
+
+
+def _wrote(path: Path, keys: list[str]) -> None:
+    tell(f"Wrote {path}" + ", with the ladder as its models" * ("models" in keys))
+    warn(f"{layer} overrides {', '.join(names)}" for layer, names in overriding(path, Path(), keys).items())
+
+
+def _objective(args: Namespace) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in ("miss_weight", "budget", "max_heavy_on_fast")}
 
 
 def tune(args: Namespace) -> None:
-    tuning = _tuning(args, args.write)
-    say(json.dumps(tuning.to_json(), indent=2) if args.json else terminal.tuning_text(tuning))
-    if args.write:
-        tuning.save(args.write)
-        say(f"Wrote {args.write}", sys.stderr)
-
-
-def report(args: Namespace) -> None:
-    from routerlib.views.report import write_report
-    from routerlib.views.summary import findings, recommendation
-
-    tuning = _tuning(args, args.output)
-    observed = outcomes(tuning.before, weak=args.weak, strong=args.strong)
-    write_report(args.output, tuning, observed, include_prompts=args.include_prompts)
-    say(f"{findings(tuning.before, observed)[0][0]} {recommendation(tuning)[0]}\nWrote {args.output}")
+    now = _starting(args)
+    tuning = routerlib.tune(now.history, now.settings, **_objective(args))
+    print(as_json.dumps(as_json.of_tuning(tuning)) if args.json else tuning, flush=True)
+    if args.write and (keys := tuning.write(args.write)):
+        _wrote(args.write, keys)
+    elif args.write:
+        tell(f"Left {args.write} as it is")
 
 
 def fit(args: Namespace) -> None:
-    from routerlib.tuning.refit import refit
+    now = _starting(args)
+    result = routerlib.fit(now.history, now.settings)
+    print(result)
+    if not result.adopts(args.force):
+        say(
+            ("These are the sample's weights. " if result.better else "")
+            + "The file keeps its weights and classifier; --force takes the new ones."
+        )
+    _wrote(args.write, result.write(args.write, force=args.force))
 
-    plan = _plan(args, args.write)
-    result = refit(plan)
-    settings = replace(plan.settings, classifier="contextual", weights=result.weights)
-    save_settings(args.write, settings, ("classifier", "weights"))
-    say(f"{result}\nWrote {args.write}")
+
+def export(args: Namespace) -> None:
+    check_target(args.output)
+    write_export(_replay(args), args.output, prompts=args.include_prompts, names=args.include_names)
+    say(f"Wrote {args.output}")
+
+
+def report(args: Namespace) -> None:
+    REPORT.check(args.output, args.data)
+    now = _replay(args)
+    outcomes = now.outcomes(weak=args.weak, strong=args.strong)
+    shown = {"include_prompts": args.include_prompts, "include_names": args.include_names}
+    result = routerlib.report(now.history, args.output, now.settings, outcomes=outcomes, **shown, **_objective(args))
+    advised = f" {advice.recommendation(result).verdict}" if isinstance(result, routerlib.Tuning) else ""
+    say(findings.findings(now, outcomes)[0].verdict + advised, f"Wrote {args.output}")

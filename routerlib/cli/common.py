@@ -1,26 +1,19 @@
-"""What the commands share: printing, and the settings that they run with."""
+"""Printing, with users' text kept as text."""
 
 import sys
 from collections.abc import Iterable
-from pathlib import Path
-from typing import IO
 
-from routerlib.config import DEFAULTS, Settings, layered_file, load_settings
-from routerlib.display import printable
-from routerlib.errors import InputError
+from routerlib.display import one_line
 
 
-def say(text: object, stream: IO[str] | None = None) -> None:
-    print(printable(text), file=stream)
+def say(*lines: object) -> None:
+    print(*map(one_line, lines), sep="\n")
+
+
+def tell(line: object) -> None:
+    print(one_line(line), file=sys.stderr)
 
 
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
-        say(f"warning: {warning}", sys.stderr)
-
-
-def live_settings(config: Path | None, project: Path = Path()) -> Settings:
-    """A broken file only warns, as it does in Pi."""
-    if config and not config.exists():
-        raise InputError(f"{config}: no such file")
-    return layered_file(DEFAULTS, config) if config else load_settings(project)
+        tell(f"warning: {warning}")

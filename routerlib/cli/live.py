@@ -7,17 +7,30 @@ from pathlib import Path
 
 import msgspec
 
-from routerlib.cli.common import live_settings, say, warn
+from routerlib.cli.common import say, tell, warn
+from routerlib.config import DEFAULTS, Settings, layered_file, load_settings
 from routerlib.delegation import router as delegation
 from routerlib.display import excerpt
 from routerlib.errors import MAX_PROMPT_CHARS, InputError
-from routerlib.models import LEVELS, as_model, assumed_available, catalogue, exact, read_models
-from routerlib.pi import service
+from routerlib.models import LEVELS, Model, as_model, assumed_available, catalogue, exact
 from routerlib.turn import router
 
 
+def _settings(config: Path | None, project: Path = Path()) -> Settings:
+    """A broken file only warns, as it does in Pi."""
+    if config and not config.exists():
+        raise InputError(f"{config}: no such file")
+    return layered_file(DEFAULTS, config) if config else load_settings(project)
+
+
+def _models(paths: list[Path]) -> list[Model]:
+    from routerlib.models_file import read_models
+
+    return [model for path in paths for model in read_models(path)]
+
+
 def route(args: Namespace) -> None:
-    settings, repo = live_settings(args.config, args.cwd or Path()), None
+    settings, repo = _settings(args.config, args.cwd or Path()), None
     if args.cwd:
         from routerlib.turn.repository import inspect
 
@@ -27,12 +40,13 @@ def route(args: Namespace) -> None:
     prompt = " ".join(args.prompt)
     if args.prompt in ([], ["-"]):
         if sys.stdin.isatty():
-            say("Type the prompt, then Ctrl-D.", sys.stderr)
+            tell("Type the prompt, then Ctrl-D.")
         prompt = sys.stdin.buffer.read(4 * MAX_PROMPT_CHARS + 4).decode("utf-8-sig", "replace")
     decision = router.route(
         prompt,
         config=settings,
-        models=read_models(args.models) if args.models else assumed_available(settings.models.values(), catalogue()),
+        models=_models(args.models) if args.models else assumed_available(settings.models.values(), catalogue()),
+        previous_reply=args.previous_reply,
         repo=repo,
         override=args.override,
         context_tokens=args.context_tokens,
@@ -42,7 +56,7 @@ def route(args: Namespace) -> None:
     if args.json:
         print(json.dumps(msgspec.to_builtins(decision)))
         return
-    say(f"{decision.headline()}\n{decision.reason}")
+    say(decision.headline(), decision.reason)
     for item in decision.evidence:
         say(f"{item.points:+5}  {item.label}" + (f': "{excerpt(item.text)}"' if item.text else ""))
 
@@ -59,16 +73,16 @@ def delegate(args: Namespace) -> None:
         origin,
         args.role,
         parent_effort=effort,
-        models=read_models(args.models) if args.models else reachable,
+        models=_models(args.models) if args.models else reachable,
         request={"model": args.model, "effort": args.effort},
         definition={"model": args.definition_model, "effort": args.definition_effort},
-        config=live_settings(args.config),
+        config=_settings(args.config),
     )
     warn(decision.warnings)
     if args.json:
         print(json.dumps(msgspec.to_builtins(decision)))
     elif not args.pi_model:
-        say(f"{decision.headline()}\nmodel: {decision.model_reason}\neffort: {decision.effort_reason}")
+        say(decision.headline(), f"model: {decision.model_reason}", f"effort: {decision.effort_reason}")
     elif decision.model:
         say(f"{decision.model}:{decision.effort}" if decision.effort else decision.model)
     else:
@@ -76,6 +90,8 @@ def delegate(args: Namespace) -> None:
 
 
 def serve(args: Namespace) -> None:
+    from routerlib.pi import service
+
     service.serve(sys.stdin.buffer, sys.stdout)
 
 

@@ -4,7 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar
 
+from routerlib.config import Settings
+
 ROLES = ("explore", "researcher", "worker", "debug", "reviewer")
+_AGENTS = {"scout": "explore", "explorer": "explore"}  # Pi's and Codex's names
+
+
+def role_of(agent: str, settings: Settings) -> str:
+    """The role of an agent that a host knows by this name. `delegate` itself takes roles alone."""
+    roles = _AGENTS | {name.strip().lower(): role.lower() for name, role in settings.agent_roles.items()}
+    return roles.get(agent.strip().lower(), agent.strip().lower()) or "worker"
 
 
 class Target(ABC):

@@ -1,15 +1,18 @@
 """The label file: expected profile ranges, keyed by a hash and holding no prompt text."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
+import numpy as np
 
-from routerlib.display import counted
 from routerlib.errors import InputError, checked
-from routerlib.files import agent_dir, read_json, write_json
-from routerlib.history.turns import History, Turn
+from routerlib.files import agent_dir, read_json
+from routerlib.history import Array
+from routerlib.history.records import Records
 from routerlib.models import PROFILES, Profile
+from routerlib.writing import locked, write_json
 
 
 class Label(msgspec.Struct, frozen=True):
@@ -21,37 +24,56 @@ class Label(msgspec.Struct, frozen=True):
         if PROFILES.index(self.min_profile) > PROFILES.index(self.max_profile):
             raise InputError("min_profile is above max_profile")
 
-    def put_on(self, turn: Turn) -> None:
-        turn.expected = PROFILES.index(self.min_profile), PROFILES.index(self.max_profile)
-        turn.chosen = self.sample == "chosen"
-
 
 class _File(msgspec.Struct):
     version: Literal[1]
     labels: dict[str, Label]
 
 
-def label_path(given: str | Path | None) -> Path:
-    return Path(given).expanduser() if given else agent_dir() / "routerlib-labels.json"
+class Expected(NamedTuple):
+    """For each turn, the ends of its ranges as indexes of PROFILES and of LEVELS; -1 without a label."""
+
+    low: Array
+    high: Array
+    low_level: Array
+    high_level: Array
+    stored: Array  # whether a label file gave it
+    chosen: Array  # whether it was labelled because settings disagree on it, and so is no part of a random sample
+
+    @property
+    def labelled(self) -> Array:
+        return self.low >= 0
+
+
+def range_name(low: int, high: int) -> str:
+    return PROFILES[low] if low == high else f"{PROFILES[low]} to {PROFILES[high]}"
+
+
+RANGE_NAMES = np.array([[range_name(low, high) for high in range(3)] for low in range(3)])
+
+
+def default_label_path() -> Path:
+    return agent_dir() / "routerlib-labels.json"
 
 
 def read_labels(path: Path) -> dict[str, Label]:
     return checked(read_json(path), _File, f"{path} is not a label file of version 1").labels if path.exists() else {}
 
 
-def save_label(path: Path, turn: Turn, label: Label | None) -> Label | None:
-    """Store or remove one label, keeping whatever else the file holds by now. Returns the label that it replaces."""
-    labels = read_labels(path)
-    before = labels.pop(turn.key, None)
-    write_json(path, msgspec.to_builtins(_File(1, labels | ({turn.key: label} if label else {}))))
-    return before
+def save_labels(path: Path, changes: Mapping[str, Label | None]) -> None:
+    """Store labels and remove those that are None, keeping whatever else the file holds by now."""
+    with locked(path):
+        labels = {key: label for key, label in (read_labels(path) | dict(changes)).items() if label}
+        write_json(path, msgspec.to_builtins(_File(1, labels)))
 
 
-def apply_labels(history: History, path: Path) -> None:
+def expected_of(records: Records, labels: Mapping[str, Label]) -> Expected:
     """A stored label wins over a table's."""
-    if labels := read_labels(path):
-        found = [(turn, label) for turn in history.turns if (label := labels.get(turn.key))]
-        for turn, label in found:
-            label.put_on(turn)
-        if found:
-            history.notes.append(f"The label file gives {counted(len(found), 'label')}.")
+    ends = ((*(turn.expected or (-1, -1)), *(turn.expected_thinking or (-1, -1))) for turn in records.turns)
+    low, high, low_level, high_level = np.fromiter(ends, np.dtype((np.int8, 4))).T.copy()
+    stored, chosen = np.zeros((2, len(low)), bool)
+    for index, keys in enumerate(records.keys if labels else ()):
+        if label := next((labels[key] for key in keys if key in labels), None):
+            low[index], high[index] = PROFILES.index(label.min_profile), PROFILES.index(label.max_profile)
+            stored[index], chosen[index] = True, label.sample == "chosen"
+    return Expected(low, high, low_level, high_level, stored, chosen)

@@ -5,12 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
+from msgspec.structs import fields
+
+from routerlib.display import squashed
 from routerlib.errors import InputError, checked, quote
 from routerlib.files import parse_json
-from routerlib.history.turns import Outcome, Turn
+from routerlib.history.records import Outcome, Turn
 from routerlib.models import LEVELS, PROFILES, Amount, as_models
-from routerlib.turn.router import as_override, check_prompt
-from routerlib.turn.signals import Repo
+from routerlib.turn.facts import Facts, Override, Repo
+from routerlib.turn.router import as_override
 
 _ABSENT = {"", "na", "n/a", "#n/a", "null", "none", "nan", "-"}
 _BOOLEANS = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True) | dict.fromkeys(
@@ -60,8 +63,8 @@ def _object(value: object, name: str) -> dict[str, Any]:
 
 
 def _repo(value: object, name: str) -> Repo:
-    counts = {_squashed(key): count for key, count in _object(value, name).items() if not _absent(count)}
-    return Repo(*(_count(counts.get(_squashed(key), 0), f"{name}.{key}") for key in Repo.__struct_fields__))
+    counts = {squashed(key): count for key, count in _object(value, name).items() if not _absent(count)}
+    return Repo(*(_count(counts.get(squashed(key), 0), f"{name}.{key}") for key in Repo.__struct_fields__))
 
 
 def _outcomes(value: object, name: str) -> dict[str, Outcome]:
@@ -69,53 +72,48 @@ def _outcomes(value: object, name: str) -> dict[str, Outcome]:
     for model, entry in _object(value, name).items():
         if not _absent(entry):
             place = f"{name}.{model}"
-            result = {_squashed(key): item for key, item in _object(entry, place).items()}
+            result = {squashed(key): item for key, item in _object(entry, place).items()}
             cost = None if _absent(result.get("cost")) else _number(result["cost"], f"{place}.cost")
             outcomes[model] = Outcome(_boolean(result.get("solved"), f"{place}.solved"), cost)
     return outcomes
 
 
-_READERS: dict[str, Callable[[Any, str], object]] = {
-    "task_boundary": _boolean,
-    "has_images": _boolean,
-    "context_tokens": _count,
-    "idle_seconds": _number,
-    "repo": _repo,
+_Reader = Callable[[Any, str], object]
+_BY_TYPE: dict[object, _Reader] = {
+    str | None: lambda value, name: str(value).strip(),
+    bool | None: _boolean,
+    Amount | None: _number,
+    Repo | None: _repo,
+    Override | None: lambda value, name: as_override(_nested(value, name)),
+}
+_FACTS = {field.name: _BY_TYPE[field.type] for field in fields(Facts)[1:]} | {"context_tokens": _count}
+_EXTRAS: dict[str, _Reader] = {
     "outcomes": _outcomes,
     "config": _object,
-    "current_model": lambda value, name: checked(value, str, name).strip(),
-    "override": lambda value, name: as_override(_nested(value, name)),
     "models": lambda value, name: as_models(_nested(value, name)),
 }
 _RANGES = [f"{end}{name}" for name in ("profile", "thinking") for end in ("", "min_", "max_")]
-COLUMNS = ("prompt", "session", *_RANGES, *_READERS)
-
-
-def _squashed(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).lower()
+_PARTS = [*(f"repo.{name}" for name in Repo.__struct_fields__), *(f"override.{n}" for n in Override.__struct_fields__)]
+COLUMNS = ("prompt", "session", *_RANGES, *_FACTS, *_EXTRAS, *_PARTS)
+_KNOWN = {squashed(name): tuple(name.split(".")) for name in COLUMNS}
 
 
 @lru_cache(maxsize=1024)
 def column(name: str) -> tuple[str, ...]:
     """The field that a column fills: `Min Profile` gives ("min_profile",) and `repo.files` ("repo", "files")."""
-    known = {_squashed(field): field for field in COLUMNS}
-    if field := known.get(_squashed(name)):
-        return (field,)
     head, _, rest = name.strip().partition(".")
-    if rest and head.lower() in ("repo", "override"):
-        return (head.lower(), rest.lower())
     if "." in rest and head.lower() == "outcomes":
         return ("outcomes", *rest.rsplit(".", 1))
-    return ()
+    return _KNOWN.get(squashed(name), ())
 
 
-def _range(fields: Mapping[str, Any], name: str, scale: Sequence[str]) -> tuple[int, int] | None:
+def _range(cells: Mapping[str, Any], name: str, scale: Sequence[str]) -> tuple[int, int] | None:
     """An end that is not given is open."""
     given = {}
     for key in (name, f"min_{name}", f"max_{name}"):
-        if key in fields:
-            if (word := str(fields[key]).strip().lower()) not in scale:
-                raise InputError(f"{key}: {quote(fields[key])} is not one of {', '.join(scale)}")
+        if key in cells:
+            if (word := str(cells[key]).strip().lower()) not in scale:
+                raise InputError(f"{key}: {quote(cells[key])} is not one of {', '.join(scale)}")
             given[key] = scale.index(word)
     low, high = given.get(f"min_{name}", given.get(name, 0)), given.get(f"max_{name}", given.get(name, len(scale) - 1))
     if low > high:
@@ -127,14 +125,14 @@ def as_turn(row: object, source: str, line: int) -> tuple[str | None, Turn]:
     """The name of a row's session, and its turn, which is yet to be given a session and a stamp."""
     if not isinstance(row, dict):
         raise InputError('a row must be an object such as {"prompt": "..."}')
-    fields: dict[str, Any] = {}
+    cells: dict[str, Any] = {}
     other = {}
     for name, value in row.items():
         path = column(name)
         if not path:
             other[name] = value
         elif path[0] in ("prompt", "session") or not _absent(value):
-            into = fields
+            into = cells
             for key in path[:-1]:
                 into = into.setdefault(key, {})
                 if not isinstance(into, dict):
@@ -142,11 +140,23 @@ def as_turn(row: object, source: str, line: int) -> tuple[str | None, Turn]:
             if path[-1] in into:
                 raise InputError(f"{'.'.join(path)} is given twice")
             into[path[-1]] = value
-    if fields.get("prompt") is None:
-        raise InputError("the row has no prompt; give it one, or delete the row")
-    prompt = check_prompt(fields["prompt"])
-    values: dict[str, Any] = {name: _READERS[name](value, name) for name, value in fields.items() if name in _READERS}
-    ranges = _range(fields, "profile", PROFILES), _range(fields, "thinking", LEVELS)
-    session = fields.get("session")
-    name = None if session is None or session != session else str(session).strip() or None
-    return name, Turn(prompt.replace("\r\n", "\n"), -1, source, line, "", *ranges, other=other or None, **values)
+    if not isinstance(prompt := cells.get("prompt"), str):
+        raise InputError(
+            "the row has no prompt; give it one, or delete the row" if prompt is None else "prompt: not text"
+        )
+    if "repo" in cells:
+        other |= {f"repo.{key}": n for key, n in _object(cells["repo"], "repo").items() if not column(f"repo.{key}")}
+    facts, extras = (
+        {name: read[name](cell, name) for name, cell in cells.items() if name in read} for read in (_FACTS, _EXTRAS)
+    )
+    turn = Turn(
+        Facts(prompt.replace("\r\n", "\n"), **{"task_boundary": True, **facts}),  # type: ignore[arg-type]
+        source,
+        line,
+        expected=_range(cells, "profile", PROFILES),
+        expected_thinking=_range(cells, "thinking", LEVELS),
+        other=other or None,
+        **extras,  # type: ignore[arg-type]
+    )
+    session = cells.get("session")
+    return None if session is None or session != session else str(session).strip() or None, turn

@@ -1,32 +1,41 @@
-"""Files and folders to a history. What a file holds is recognised by its content."""
+"""Finding tables and logs, and reading them on all cores."""
 
-import codecs
-import io
+import multiprocessing
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import chain, islice
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import IO
+from typing import Any, NamedTuple
 
-import msgspec
 from tqdm import tqdm
 
-from routerlib.display import counted
 from routerlib.errors import InputError
-from routerlib.files import LINE_TOO_LONG, agent_dir, bundled, lines, parse_json
-from routerlib.history import claude_log, codex_log, pi_log
-from routerlib.history.labels import apply_labels, label_path
-from routerlib.history.recorder import Recorder
-from routerlib.history.rows import column
-from routerlib.history.tables import HEADER_WITHIN, NotATable, read_table
-from routerlib.history.turns import History
+from routerlib.files import agent_dir, bundled, read_json
+from routerlib.history.files import read_file
+from routerlib.history.log import Log
+from routerlib.history.merge import merged
+from routerlib.history.records import Omissions, Records
+from routerlib.history.tables import NotATable, add_rows
 
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".zst", ".gz")
+_NOT_DATA = (".ipynb_checkpoints", "tool-results")  # JupyterLab's copies of tables, and Claude Code's tool output
+_PARALLEL_FROM = 16 * 2**20  # bytes
 Progress = Callable[[float], object]
 
 
-def agent_logs() -> list[Path]:
-    """The usual log folders of Pi, Codex CLI and Claude Code that exist on this machine."""
+class File(NamedTuple):
+    path: Path
+    name: str  # for its conversation: the path below the folder that was given
+    size: int
+    changed: int
+    named: bool
+
+
+def agent_logs(project: Path = Path()) -> list[Path]:
+    """The log folders of Pi, Codex CLI and Claude Code that exist on this machine."""
     codex = Path(os.environ.get("CODEX_HOME") or "~/.codex")
     moved = os.environ.get("CLAUDE_CONFIG_DIR")
     folders = [
@@ -34,118 +43,87 @@ def agent_logs() -> list[Path]:
         *(codex / name for name in ("sessions", "archived_sessions")),
         *(Path(home) / "projects" for home in ([moved] if moved else ["~/.claude", "~/.config/claude"])),
     ]
+    for home in (agent_dir(), project / ".pi"):
+        with suppress(InputError, KeyError, TypeError, RuntimeError):
+            folders.append(project / Path(read_json(home / "settings.json")["sessionDir"] or None).expanduser())  # type: ignore[arg-type]
     if found := [folder.expanduser() for folder in folders if folder.expanduser().is_dir()]:
         return found
     raise InputError(f"no agent logs in {', '.join(map(str, folders))}")
 
 
-def _files(paths: Iterable[Path]) -> dict[Path, bool]:
-    """Each file once, and whether it was named. Log names start with their time, so originals precede forks."""
-    files: dict[Path, tuple[Path, bool]] = {}
-    for path in paths:
-        if not path.exists():
-            raise InputError(f"{path}: no such file or folder")
-        inside = (p for p in path.rglob("*") if p.suffix.lower() in _SUFFIXES and p.is_file())
-        visible = (p for p in inside if ".ipynb_checkpoints" not in p.parts)  # JupyterLab's copies of tables
-        for file in sorted(visible, key=lambda p: (p.name, p)) if path.is_dir() else [path]:
-            files.setdefault(file.resolve(), (file, file is path))
-    return dict(files.values())
+def _inside(folder: Path, omissions: Omissions) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder, onerror=lambda error: omissions.folders.append(error.filename)):
+        folders[:] = [name for name in folders if name not in _NOT_DATA]
+        for name in names:
+            if name.lower().endswith(_SUFFIXES) and not name.endswith(".meta.json"):
+                if os.path.isfile(path := Path(parent, name)):  # noqa: PTH113  (this one never raises)
+                    yield path
+                elif parent not in omissions.folders and not os.access(parent, os.X_OK):
+                    omissions.folders.append(parent)
 
 
-def _log_reader(head: list[bytes], recorder: Recorder) -> Callable[[bytes], None] | None:
-    for line in head:
-        try:
-            record = parse_json(line)
-        except InputError:
-            continue
-        if isinstance(record, dict):
-            if ("prompt",) in map(column, record):
-                return None
-            for log in (pi_log, codex_log, claude_log):
-                if log.recognises(record):
-                    read: Callable[[bytes], None] = log.reader(recorder)
-                    return read
-    return None
-
-
-def _within_limit(rows: Iterable[bytes | None], source: str, first: int) -> Iterator[bytes]:
-    for number, line in enumerate(rows, first):
-        if line is None:
-            raise InputError(f"{source}, line {number}: {LINE_TOO_LONG}")
-        yield line
-
-
-def _read(stream: IO[bytes], source: str, recorder: Recorder, advance: Progress) -> None:
-    rest = lines(stream)
-    head = list(_within_limit(islice(rest, 1), source, 1))
-    head[:1] = [line.removeprefix(codecs.BOM_UTF8) for line in head]
-    recorder.open(source)
-    if (read := _log_reader(head, recorder)) is None:
-        head += _within_limit(islice(rest, HEADER_WITHIN), source, 2)
-        read = _log_reader(head, recorder)
-    if read is None:
-        content = b"".join(chain(head, _within_limit(rest, source, len(head) + 1)))
-        read_table(content, source, recorder.history)
-        return
-    for number, line in enumerate(chain(head, rest), 1):
-        recorder.line = number
-        try:
-            read(line or b"")
-        except (msgspec.DecodeError, ValueError, RecursionError):
-            recorder.history.skipped_lines += line is None or bool(line.strip())
-        if not number % 4096 and stream.seekable():
-            advance(stream.tell())
-
-
-def load(
-    *data: str | Path,
-    uploads: Mapping[str, bytes] | None = None,
-    labels: str | Path | None = None,
-    progress: Progress | None = None,
-) -> History:
-    """Read any mix of prompt tables and agent logs, as files or folders; with none, our sample prompts.
-
-    `uploads` are files held in memory, by name. `progress` is told the share read so far, in place of the bar
-    that a terminal gets. Nothing is written.
-    """
-    fixtures = bundled("fixtures")
-    paths = [Path(path).expanduser() for path in data] or ([] if uploads else [fixtures / "prompts.jsonl"])
-    history = History(is_sample=not uploads and all(path.is_relative_to(fixtures) for path in paths))
-    recorder, passed_over, done = Recorder(history), [], 0
+def find(paths: Sequence[Path], omissions: Omissions) -> list[File]:
+    """Each file once."""
+    files: dict[tuple[int, int], File] = {}
     try:
-        files = _files(paths)
-        total = sum(file.stat().st_size for file in files) or 1
-        with tqdm(total=total, unit="B", unit_scale=True, delay=1, leave=False, disable=bool(progress) or None) as bar:
-
-            def advance(position: float) -> None:
-                bar.update(done + position - bar.n)
-                if progress:
-                    progress((done + position) / total)
-
-            for file, named in files.items():
-                try:
-                    with file.open("rb", buffering=2**18) as stream:
-                        _read(stream, str(file), recorder, advance)
-                except (NotATable, PermissionError) as error:
-                    if named:
-                        raise
-                    passed_over.append(error)
-                done += file.stat().st_size
-                advance(0)
+        for path in paths:
+            if not path.exists():
+                raise InputError(f"{path}: no such file or folder")
+            for file in sorted(_inside(path, omissions), key=lambda p: (p.name, p)) if path.is_dir() else [path]:
+                status, name = file.stat(), file.name if file is path else file.relative_to(path).as_posix()
+                found = File(file, name.partition(".jsonl")[0], status.st_size, status.st_mtime_ns, file is path)
+                files.setdefault((status.st_dev, status.st_ino), found)
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from None
-    for name, content in (uploads or {}).items():
-        _read(io.BytesIO(content), name, recorder, lambda _: None)
-    if len(passed_over) == len(files) and not uploads:
-        first = f" ({passed_over[0]})" if passed_over else ""
-        raise InputError(f"no prompt table or agent log in {', '.join(map(str, paths))}{first}")
-    recorder.finish()
-    if passed_over:
-        history.notes.append(
-            f"Passed over {counted(len(passed_over), 'file')}: compressed, unreadable, not UTF-8, or neither a "
-            "prompt table nor an agent log. Name a file itself to be told why."
+    return list(files.values())
+
+
+def _read(files: Sequence[File]) -> Iterator[Log | InputError]:
+    """Forked workers start at once and hash as we do, which the keys of requests rely on."""
+    sources, names = [str(file.path) for file in files], [file.name for file in files]
+    can_fork = sys.platform == "linux" and not multiprocessing.current_process().daemon
+    workers = min(len(os.sched_getaffinity(0)), len(files), 8) if can_fork else 1
+    if workers < 2 or sum(file.size for file in files) < _PARALLEL_FROM:
+        yield from map(read_file, sources, names)
+        return
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
+        yield from pool.map(read_file, sources, names, chunksize=len(files) // (32 * workers) + 1)
+
+
+def read(
+    paths: Sequence[Path], frames: Sequence[Any], uploads: Mapping[str, bytes], progress: Progress | None
+) -> Records:
+    """`progress` is told the share read so far, in place of the bar that a terminal gets. Nothing is written."""
+    omissions, logs = Omissions(), list[Log]()
+    files = find(paths, omissions)
+    total, done = sum(file.size for file in files) or 1, 0
+    with tqdm(
+        desc="reading", total=total, unit="B", unit_scale=True, delay=1, leave=False, disable=bool(progress) or None
+    ) as bar:
+        for file, log in zip(files, _read(files), strict=True):
+            if isinstance(log, Log):
+                logs.append(log)
+            elif file.named or not isinstance(log, NotATable):
+                raise log
+            else:
+                omissions.files.append(str(log))
+            bar.update(file.size)
+            if progress:
+                progress((done := done + file.size) / total)
+    used = [Path(log.source) for log in logs]
+    for name, content in uploads.items():
+        if isinstance(log := read_file(name, name, content), InputError):
+            raise log
+        logs.append(log)
+    for number, frame in enumerate(frames, 1):
+        rows = frame.rename(columns=str).astype(object).where(frame.notna().to_numpy(), None).to_dict("records")
+        logs.append(log := Log(f"DataFrame {number}"))
+        add_rows(((line, row) for line, row in enumerate(rows, 1) if any(v is not None for v in row.values())), log)
+        log.close()
+    if not logs:
+        causes = [*omissions.files, *(f"{folder} cannot be read" for folder in omissions.folders)]
+        raise InputError(
+            f"no prompt table or agent log in {', '.join(map(str, paths))}" + "".join(f" ({c})" for c in causes[:1])
         )
-    if history.skipped_lines:
-        history.notes.append(f"Skipped {counted(history.skipped_lines, 'broken or half-written log line')}.")
-    apply_labels(history, label_path(labels))
-    return history
+    is_sample = len(used) == len(logs) and all(path.is_relative_to(bundled("fixtures")) for path in paths)
+    return replace(merged(logs, omissions), paths=list(paths), files=used, is_sample=is_sample)

@@ -1,51 +1,119 @@
 """`routerlib serve`: one JSON request a line in, one answer a line out."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
 import msgspec
 
-from routerlib.config import as_settings, load_settings
+from routerlib.config import Settings, as_settings, load_settings
 from routerlib.delegation.router import delegate
+from routerlib.delegation.targets import role_of
 from routerlib.errors import InputError, checked, quote
 from routerlib.files import LINE_TOO_LONG, lines, parse_json
+from routerlib.models import PROFILES, Amount, Level, Profile, as_models
+from routerlib.turn.escalation import is_stuck, step_up
+from routerlib.turn.facts import Facts
 from routerlib.turn.router import route
+from routerlib.turn.selection import Situation
 
-_ROUTE_FIELDS = (
-    *("models", "current_model", "repo", "state", "task_boundary", "override"),
-    *("context_tokens", "has_images", "idle_seconds"),
-)
-_DELEGATE_FIELDS = ("parent", "role", "parent_effort", "models", "request", "definition")
+Json = dict[str, Any]
 
 
 class _Place(msgspec.Struct):
     cwd: str | None = None
     trusted: bool | None = False
 
+    @property
+    def project(self) -> Path | None:
+        return Path(self.cwd) if self.cwd and self.trusted else None
 
-def answer(request: object) -> dict[str, Any]:
-    """The answer to one request. Nothing is read from disk or the environment unless it gives `cwd`."""
-    if not isinstance(request, dict):
-        raise InputError("a request must be a JSON object")
-    op = request.get("op", "route")
-    if op not in ("route", "delegate"):
-        raise InputError(f"op: {quote(op)} is not one of route, delegate")
-    place = checked({key: request.get(key) for key in ("cwd", "trusted")}, _Place, "request")
-    if place.cwd and request.get("config") is None:
-        settings = load_settings(Path(place.cwd) if place.trusted else None)
-    else:
-        settings = as_settings(request.get("config"))
-    fields = {key: request[key] for key in (_ROUTE_FIELDS if op == "route" else _DELEGATE_FIELDS) if key in request}
-    if op == "delegate":
-        return dict(msgspec.to_builtins(delegate(config=settings, **fields)))
+
+class _Setup(msgspec.Struct):
+    current_model: str | None = None
+    write: bool = False
+
+
+class _Step(msgspec.Struct):
+    """A running turn, after a step."""
+
+    profile: Profile | None
+    thinking: Level
+    failed_steps: Amount
+
+
+def _given(request: Json, *keys: str) -> Json:
+    return {key: request[key] for key in keys if key in request}
+
+
+def _route(request: Json, settings: Settings, place: _Place) -> Json:
+    fields: Json = {"prompt": None} | _given(request, "models", "state", *Facts.__struct_fields__)
     if place.cwd and fields.get("repo") is None:
         from routerlib.turn.repository import inspect  # only a request with `cwd` pays for importing subprocess
 
         fields["repo"] = inspect(Path(place.cwd))
-    decision = route(request.get("prompt"), config=settings, **fields)  # type: ignore[arg-type]  # route checks it
-    extras = {"debug": settings.debug, "enabled": settings.enabled, "repo": fields.get("repo")}
-    return dict(msgspec.to_builtins(decision) | msgspec.to_builtins(extras))
+    decision = route(config=settings, **fields)
+    situation = Situation(Facts(""), settings, as_models(fields.get("models")))
+    missing = {profile: settings.models[profile] for profile in PROFILES if not situation.configured(profile)}
+    switches = {name: getattr(settings, name) for name in ("debug", "enabled", "escalate_after")}
+    return msgspec.structs.asdict(decision) | switches | {"repo": fields.get("repo"), "missing": missing}
+
+
+def _delegate(request: Json, settings: Settings, place: _Place) -> Json:
+    fields = _given(request, "parent", "role", "parent_effort", "models", "request", "definition")
+    if "agent" in request:
+        fields["role"] = role_of(checked(request["agent"], str, "agent"), settings)
+    return msgspec.structs.asdict(delegate(config=settings, **fields)) | {"delegation": bool(settings.delegation)}
+
+
+def _escalate(request: Json, settings: Settings, place: _Place) -> Json:
+    step, facts = checked(request, _Step, "request"), checked(request | {"prompt": ""}, Facts, "request")
+    situation = Situation(facts, settings, as_models(request.get("models")))
+    choice = (
+        step_up(step.profile, step.thinking, situation)
+        if is_stuck(step.failed_steps, settings.escalate_after)
+        else None
+    )
+    if not choice or not choice.model:
+        return {"model": None, "thinking": None, "profile": None, "reason": "the turn stays"}
+    reason = f"{step.failed_steps:g} failing in a row, so the rest of the turn moves up from {step.profile}"
+    return {"model": choice.model.identity, "thinking": choice.thinking, "profile": choice.profile, "reason": reason}
+
+
+def _setup(request: Json, settings: Settings, place: _Place) -> Json:
+    from routerlib.pi.setup import set_up
+
+    asked = checked(request, _Setup, "request")
+    return set_up(as_models(request.get("models")), asked.current_model, asked.write, place.project)
+
+
+_OPS: dict[str, Callable[[Json, Settings, _Place], Json]] = {
+    "route": _route,
+    "delegate": _delegate,
+    "escalate": _escalate,
+    "setup": _setup,
+}
+
+
+def answer(request: object) -> Json:
+    """The answer to one request. Nothing is read from disk or the environment unless it gives `cwd`."""
+    if not isinstance(request, dict):
+        raise InputError("a request must be a JSON object")
+    op = request.get("op", "route")
+    if op not in list(_OPS):
+        raise InputError(f"op: {quote(op)} is not one of {', '.join(_OPS)}")
+    place = checked(_given(request, "cwd", "trusted"), _Place, "request")
+    settings = (
+        load_settings(place.project)
+        if place.cwd and request.get("config") is None
+        else as_settings(request.get("config"))
+    )
+    return dict(
+        msgspec.to_builtins(
+            {"warnings": settings.warnings, "shadow": bool(settings.shadow)} | _OPS[op](request, settings, place)
+        )
+    )
 
 
 def serve(requests: IO[bytes], answers: IO[str]) -> None:

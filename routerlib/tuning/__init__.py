@@ -1,7 +1,1 @@
-"""Turns and settings to numbers."""
-
-from typing import Any
-
-from numpy.typing import NDArray
-
-Array = NDArray[Any]
+"""A history and settings to a Replay, a comparison or a Tuning."""

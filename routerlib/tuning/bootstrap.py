@@ -1,13 +1,15 @@
 """Intervals from resampling whole conversations, since the turns of one are not independent."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from routerlib.tuning import Array
+from routerlib.history import Array
 
 RESAMPLES = 2000
 MIN_CONVERSATIONS = 10  # with fewer, a bootstrap interval is much too narrow
+_MOST_GROUPS = 500  # more conversations than this are resampled in groups, which is as sound and bounds the work
 
 
 class Interval(NamedTuple):
@@ -17,26 +19,34 @@ class Interval(NamedTuple):
     low: float
     high: float
 
-    def points(self) -> str:
-        """A difference of shares, in percentage points."""
-        return f"{100 * self.value:+z.1f} points, 95% interval {100 * self.low:+z.1f} to {100 * self.high:+z.1f}"
+    def times(self, factor: float) -> "Interval":
+        return Interval(factor * self.value, *sorted((factor * self.low, factor * self.high)))
+
+
+@lru_cache(maxsize=4)
+def _draws(groups: int) -> Array:
+    """How often each resample takes each group. The first takes each once. Seeded."""
+    draws = np.random.default_rng(0).multinomial(groups, np.full(groups, 1 / groups), RESAMPLES)
+    return np.vstack([np.ones(groups), draws])
 
 
 def resampled_sums(rows: Array) -> Array:
-    """The column sums of the rows, one a conversation, and then those of each resample. Seeded."""
-    distinct, counts = np.unique(rows, axis=0, return_counts=True)
-    generator = np.random.default_rng(0)
-    draws = (generator.multinomial(len(rows), counts / len(rows), 50) @ distinct for _ in range(RESAMPLES // 50))
-    return np.vstack([rows.sum(axis=0), *draws])
+    """The column sums of the rows, one a conversation, and then those of each resample."""
+    groups = np.zeros((min(len(rows), _MOST_GROUPS), rows.shape[1]))
+    np.add.at(groups, np.arange(len(rows)) % _MOST_GROUPS, rows)
+    sums: Array = np.einsum("rg,gc->rc", _draws(len(groups)), groups)  # a BLAS call would wake its threads
+    return sums
 
 
 def interval(values: Array) -> Interval:
     """From a statistic of each row of `resampled_sums`."""
-    low, high = np.nanpercentile(values[1:], [2.5, 97.5])
+    low, high = np.percentile(values[1:][~np.isnan(values[1:])], [2.5, 97.5])
     return Interval(float(values[0]), float(low), float(high))
 
 
-def ratio(amounts: Array, sizes: Array) -> Interval:
-    """The sum of a paired difference over the sum of sizes, both by conversation. Empty conversations do not count."""
+def ratio(amounts: Array, sizes: Array) -> Interval | None:
+    """The sum of some amounts over the sum of sizes, both by conversation. None if too few have a size."""
+    if np.count_nonzero(sizes) < MIN_CONVERSATIONS:
+        return None
     sums = resampled_sums(np.column_stack([amounts, sizes])[sizes > 0])
     return interval(sums[:, 0] / sums[:, 1])

@@ -1,153 +1,123 @@
-"""What logged tokens would have cost on other routes.
+"""The cost rule: what a conversation's logged requests would have cost on other routes, a request at a time.
 
-The logged split between cache reads and the rest is the starting point, since real caches also miss for reasons
-that routing does not touch. Only a turn's first request is changed, and only by what a switch changes.
+Tokens stay as logged, since real caches also miss for reasons that routing does not touch. All that a route changes
+is the price, and how much of a request's context is found in the cache. `ledger.py` is the array twin of this file.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
-import numpy as np
 from msgspec.structs import replace
 
-from routerlib.history.turns import TOKENS, History
-from routerlib.models import Model, exact
-from routerlib.tuning import Array
+from routerlib.history.records import COMPACTION, MAIN, WARMING, Request
+from routerlib.models import Model
+from routerlib.prices import SERVICES, surcharge
+from routerlib.turn.escalation import is_stuck
 
-PARTS = (*TOKENS, "switching")
-_CONTEXT = TOKENS[:3]
-_SHRUNK = 0.8  # a context this much smaller than the last one was compacted or rewound, which outdates every cache
-
-
-def _priced(model: Model, known: Sequence[Model]) -> Model:
-    """A model that brings no price takes that of its listed self, or of the same id at another provider."""
-    listed = exact(model.identity, known)
-    if listed and listed.tiers and not model.tiers:
-        return listed
-    twins = (other for other in known if other.id == model.id and other.tiers)
-    return next((replace(twin, provider=model.provider) for twin in twins), model) if model.cost is None else model
+SHRUNK = 0.8  # a context this much smaller than the last one was compacted or rewound, which outdates every cache
+LOOK_BACK = 20  # content blocks; Claude finds no cache entry that lies further back
 
 
-def _rates(model: Model, context: Array) -> Array:
-    """USD a token, for each request and kind of token; NaN if the price is unknown."""
-    if not model.tiers:
-        return np.full((len(context), len(TOKENS)), np.nan)
-    table = np.array([[getattr(tier, kind) for kind in TOKENS] for tier in model.tiers]) / 1e6
-    rates: Array = table[np.searchsorted([tier.input_tokens_above for tier in model.tiers[1:]], context)]
-    return rates
+class Run(NamedTuple):
+    """What a request runs on. The level is an index of LEVELS, or -1 if unknown."""
+
+    model: Model
+    level: int
 
 
-def _fields(requests: Array, rows: Array, *names: str) -> dict[str, Array]:
-    """Each field is its own array, so that keeping one does not keep the rest in memory."""
-    return {name: requests[name][rows] for name in names}
+class _Step(NamedTuple):
+    """An earlier request of the conversation itself."""
+
+    request: Request
+    logged: Run
+    replayed: Run
+    blocks: int  # of content in the conversation, once it was answered
 
 
-def _context(requests: Array | dict[str, Array]) -> Array:
-    total: Array = requests["input"] + requests["cache_read"] + requests["cache_write"]
-    return total
+def price(model: Model, request: Request) -> float | None:
+    """USD at list prices, if the model has any."""
+    rates = model.rates(request.context / request.count)
+    if rates is None:
+        return None
+    usd = (
+        request.input * rates.input
+        + request.cache_read * rates.cache_read
+        + (request.cache_write - request.long_write) * rates.cache_write
+        + request.long_write * model.write_rate(rates, long_cache=True)
+        + request.output * rates.output
+    )
+    return usd / 1e6 * surcharge(model, SERVICES[request.service])
 
 
-def _costs(model: Model, requests: Array, turns: int, logged_on: int | None = None) -> Array:
-    """USD for each turn and kind of token, at the logged split; perhaps of one logged model's requests alone."""
-    totals = np.zeros((turns, len(TOKENS)))
-    for start in range(0, len(requests), 2**16):
-        some = requests[start : start + 2**16]
-        some = some if logged_on is None else some[some["model"] == logged_on]
-        rates = _rates(model, _context(some))
-        for index, kind in enumerate(TOKENS):
-            paid = some[kind] * rates[:, index]
-            if kind == "cache_write" and "long" in (model.prompt_cache or ()):
-                paid += some["long_write"] * (2 * rates[:, 0] - rates[:, index])
-            totals[:, index] += np.bincount(some["turn"], paid, turns)
-    return totals
+def _with_reads(request: Request, reads: int) -> Request:
+    """What is no longer read is written again. What is newly read was written, or else was plain input."""
+    lost = request.cache_read - reads
+    written = max(lost, -request.cache_write)
+    return replace(
+        request,
+        input=request.input + lost - written,
+        cache_read=reads,
+        cache_write=request.cache_write + written,
+        long_write=max(request.long_write + written, 0) if request.long_cache else 0,
+    )
 
 
-class Ledger:
-    """Prices routes, given as indexes of `models` and of LEVELS. Model -1 leaves a turn as it was logged."""
+def _reads(now: _Step, last: _Step, cached: _Step | None, cache_seconds: float | None) -> int:
+    """The tokens that a request finds in the cache. `cached` is the latest request whose cache its model may hold."""
+    request, (model, level) = now.request, now.replayed
 
-    def __init__(self, history: History, models: Sequence[Model], known: Sequence[Model], lifetime: float) -> None:
-        requests, count, self._lifetime = history.requests, len(history.turns), lifetime
-        self.models = [_priced(model, known) for model in models]
-        self.logged = [_priced(exact(model.identity, known) or model, known) for model in history.logged_models]
+    def is_warm(since: _Step) -> bool:
+        return not request.time - since.request.time > model.cache_lifetime(request.long_cache, cache_seconds)
 
-        # `_turns` are those that made a request in the conversation's own context; the arrays below follow it.
-        main = np.flatnonzero(requests["main"])
-        self._turns, firsts = np.unique(requests["turn"][main], return_index=True)
-        first = _fields(requests, main[firsts], *_CONTEXT, "time", "level", "model")
-        last = _fields(requests, main[np.append(firsts[1:], len(main))[: len(firsts)] - 1], *_CONTEXT, "output", "time")
-        context = _context(first)
-        self._size, self._ended, self._began = _context(last) + last["output"], last["time"], first["time"]
-        self._read, self._written, self._level = first["cache_read"], first["cache_write"], first["level"]
-        session = np.searchsorted(history.starts(), self._turns, side="right")
-        self._opens = np.diff(session, prepend=-1) != 0
-        peak = np.maximum.reduceat(_context(requests)[main], firsts) if len(main) else context
-        fresh = self._opens | (context < _SHRUNK * np.roll(peak, 1))
-        self._valid_from = np.maximum.accumulate(np.arange(len(fresh)) * fresh)
+    def shares_cache(step: _Step) -> bool:
+        same_level = step.replayed.level == level or model.keeps_cache_across_levels
+        return step.replayed.model.identity == model.identity and same_level
 
-        caches = {model.identity: model for model in (*self.models, *self.logged)}
-        numbers = {identity: number for number, identity in enumerate(caches)}
-        self._keeps = np.array([model.keeps_cache_across_levels for model in caches.values()])
-        self._cache = np.array([numbers[model.identity] for model in self.logged], np.int16)[first["model"]]
+    # Where the replay does what the log did, the log knows best.
+    same_models = all(step.replayed.model.identity == step.logged.model.identity for step in (now, last))
+    if same_models and (level == last.replayed.level) == (now.logged.level == last.logged.level):
+        return request.cache_read
 
-        # What the first request would have read had the log not switched models itself.
-        warm = ~(self._began - np.roll(self._ended, 1) > lifetime)
-        undone = ~fresh & warm & (self._cache != np.roll(self._cache, 1))
-        self._unswitched = np.maximum(self._read, undone * np.minimum(np.roll(self._size, 1), context))
+    # Had the log itself not switched here, it would have read the last context.
+    reads = request.cache_read
+    if now.logged != last.logged and request.context >= SHRUNK * last.request.context and is_warm(last):
+        reads = max(reads, min(last.request.context, request.context))
+    if shares_cache(last):
+        return reads
 
-        self._base = np.zeros((count, len(models) + 1, len(TOKENS)))
-        self._rates = np.zeros((len(context), len(models) + 1, len(_CONTEXT)))
-        for index, model in enumerate(self.models):
-            self._base[:, index], self._rates[:, index] = _costs(model, requests, count), _rates(model, context)[:, :3]
-        for index, model in enumerate(self.logged):
-            self._base[:, -1] += _costs(model, requests, count, index)
-            self._rates[first["model"] == index, -1] = _rates(model, context[first["model"] == index])[:, :3]
-        used = [*self.models, *(self.logged[index] for index in np.unique(requests["model"]))]
-        self.unpriced = sorted({model.identity for model in used if not model.tiers})
+    # After a switch, only what this model cached earlier is found.
+    if not cached or not shares_cache(cached) or not is_warm(cached):
+        return 0
+    if model.has_long_cache and last.blocks - cached.blocks > LOOK_BACK:
+        return 0
+    return min(reads, cached.request.context)
 
-    def _reads(self, rows: slice, model: Array, level: Array) -> Array:
-        """The tokens that each first request finds in its model's cache."""
-        logged, logged_level = self._cache[rows, None], self._level[rows, None]
-        cache, level = np.where(model < 0, logged, model), np.where(model < 0, logged_level, level)
-        index = np.arange(1, len(cache) + 1, dtype=np.int32)[:, None]
-        used = np.zeros(cache.shape, np.int32)  # one more than the last row on the same model; 0 for none
-        for number in np.flatnonzero(np.bincount(cache.ravel())):
-            on_it = cache == number
-            used[1:] += on_it[1:] * np.maximum.accumulate(on_it * index)[:-1]
-        last = used - 1
-        intact = (last >= 0) & (self._keeps[cache] | (np.take_along_axis(level, last, axis=0) == level))
-        stays = intact & (used == index - 1)
-        last += rows.start
-        expired = self._began[rows, None] - self._ended[last] > self._lifetime
-        found = self._size[last] * (intact & ~expired & (last >= self._valid_from[rows, None]))
-        unswitched = self._unswitched[rows, None]
-        reads = np.where(stays, unswitched, np.minimum(unswitched, found))
 
-        def changed(values: Array) -> Array:
-            return np.asarray(values != np.roll(values, 1, axis=0))
+def replayed(
+    requests: Iterable[tuple[Request, Run]],
+    route: Callable[[Request, bool], Run | None],
+    cache_seconds: float | None,
+    escalate_after: float | None,
+) -> Iterator[tuple[Request, Run]]:
+    """One conversation's requests with what they ran on, and then as they would have been.
 
-        as_logged = (cache == logged) & np.roll(cache == logged, 1, axis=0) & (changed(level) == changed(logged_level))
-        return np.where(as_logged | self._opens[rows, None], self._read[rows, None], reads)
-
-    def _changes(self, start: int, model: Array, level: Array) -> tuple[Array, list[Array]]:
-        """The turns whose first request may change, and what that adds to each of PARTS but output."""
-        rows = slice(*np.searchsorted(self._turns, [start, start + len(model)]))
-        local = self._turns[rows] - start
-        model = model[local]
-        reads = self._reads(rows, model, level[local])
-        lost = self._read[rows, None] - reads
-        written = np.maximum(lost, -self._written[rows, None])
-        fresh, read, write = (np.take_along_axis(self._rates[rows, :, kind], model, axis=1) for kind in range(3))
-        switching = (self._unswitched[rows, None] - reads) * (write - read)
-        return local, [(lost - written) * fresh, -lost * read, written * write, switching]
-
-    def cost(self, start: int, model: Array, level: Array) -> Array:
-        """USD by turn and setting, for whole conversations from turn `start`; NaN where a price is unknown."""
-        totals = np.take_along_axis(self._base[start : start + len(model)].sum(axis=2), model, axis=1)
-        local, (fresh, read, write, _) = self._changes(start, model, level)
-        totals[local] += fresh + read + write
-        return totals
-
-    def parts(self, model: Array, level: Array) -> Array:
-        """USD for each of PARTS over one route for every turn. Switching is a share of the other parts."""
-        base = self._base[np.arange(len(model)), model].sum(axis=0)
-        fresh, read, write, switching = (part.sum() for part in self._changes(0, model[:, None], level[:, None])[1])
-        return np.append(base + np.array([fresh, read, write, 0]), switching)
+    `route` is told whether the request's turn is stuck. It gives None to leave a request on its logged model.
+    """
+    last: _Step | None = None
+    caches: dict[str, _Step] = {}  # by model
+    failures, stuck = 0, False
+    for request, logged in requests:
+        if request.kind != MAIN:  # it has a context of its own, and perhaps a model of its own
+            yield request, (request.kind in (COMPACTION, WARMING) and route(request, False)) or logged
+            continue
+        if not last or request.turn != last.request.turn:
+            failures, stuck = 0, False
+        if last and request.context < SHRUNK * last.request.context:
+            caches.clear()
+        run = route(request, stuck) or logged
+        now = _Step(request, logged, run, (last.blocks if last else 0) + 2 * max(request.tool_calls, 1))
+        reads = _reads(now, last, caches.get(run.model.identity), cache_seconds) if last else request.cache_read
+        yield _with_reads(request, reads), run
+        last = caches[run.model.identity] = now
+        failures = failures + 1 if request.tool_errors >= max(request.tool_calls, 1) and not request.interrupted else 0
+        stuck = stuck or is_stuck(failures, escalate_after)

@@ -1,85 +1,115 @@
-"""Routes to counts: by turn for a few settings, or in total for a whole grid."""
+"""Routes to figures: by turn for one setting, or in total for a whole grid."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from tqdm import tqdm
 
+from routerlib.history import Array
+from routerlib.history.history import History
 from routerlib.models import ADVANCED, FAST
-from routerlib.tuning import Array
-from routerlib.tuning.plan import Plan
+from routerlib.tuning.ledger import ranges
+from routerlib.tuning.plan import ROUTE_SHIFT, Plan
 from routerlib.tuning.sweep import sweep
 
-_BLOCK = 2**20  # turns times settings held at once
+SHARES = ("in_range", "false_escalation", "missed_escalation")
+_BLOCK = 2**21  # turns times settings that are swept at once
+_BUNDLE = 16  # turns; shorter conversations are taken together
 
 
-def tally(plan: Plan, routes: Array, start: int = 0, *, priced: bool = True) -> dict[str, Array]:
-    """What each turn adds to each figure, for the routes of whole conversations from turn `start`."""
-    span = slice(start, start + len(routes))
-    routes = routes.astype(np.intp)
-    profile, model, level = plan.route_profile[routes], plan.route_model[routes], plan.route_level[routes]
-    low, high, labelled = plan.low[span, None], plan.high[span, None], plan.labelled[span, None]
-    follows = np.ones((len(routes), 1), bool)
-    follows[plan.starts[slice(*np.searchsorted(plan.starts, [span.start, span.stop]))] - start] = False
-    # A turn with no model change runs on the model before it, so changes are counted between routed turns.
-    now, now_level = model, level
-    if (model < 0).any():
-        last = np.maximum.accumulate(((model >= 0) | ~follows) * np.arange(len(routes))[:, None])
-        now, now_level = np.take_along_axis(model, last, axis=0), np.take_along_axis(level, last, axis=0)
-    before = np.roll(now, 1, axis=0)
-    follows = follows & (before >= 0)
-    counts = {
-        "in_range": labelled & (profile >= low) & (profile <= high),
-        "false_escalation": labelled & (profile > high),
+def judged(history: History, turns: Array, profile: Array) -> dict[str, Array]:
+    """Each of SHARES, for these turns on these profiles."""
+    low, high = history.expected.low[turns], history.expected.high[turns]
+    return {
+        "in_range": (low >= 0) & (profile >= low) & (profile <= high),
+        "false_escalation": (low >= 0) & (profile > high),
         "missed_escalation": (profile >= 0) & (profile < low),
+    }
+
+
+def changes(values: Array, routed: Array, opens: Array) -> Array:
+    """Whether each routed turn differs from its conversation's routed turn before."""
+    latest = np.roll(np.maximum.accumulate(np.arange(len(values)) * (routed | opens)), 1)
+    changed: Array = routed & ~opens & routed[latest] & (values != values[latest])
+    return changed
+
+
+def tally(history: History, plan: Plan, turns: Array, routes: Array, priced: bool = True) -> dict[str, Array]:
+    """What each turn adds to each figure. `turns` are whole conversations, which may repeat."""
+    profile, model = plan.profile[routes], plan.shown_model[routes]
+    counts = judged(history, turns, profile) | {
         "fast": profile == FAST,
         "advanced": profile == ADVANCED,
         "unrouted": profile < 0,
-        "switches": follows & (now != before),
-        "thinking_changes": follows & (now_level != np.roll(now_level, 1, axis=0)),
+        "heavy_on_fast": (profile == FAST) & (history.heavy[turns] == 1),
+        "switches": changes(model, model >= 0, history.records.opens[turns]),
     }
-    if priced and plan.ledger:
-        counts["cost"] = plan.ledger.cost(start, model, level)
-    return counts
+    return counts | ({"cost": plan.costs(turns, routes)} if priced and plan.ledger else {})
 
 
-def blocks(starts: Array, turns: int) -> Iterator[tuple[int, int]]:
-    """Runs of whole conversations, of at most so many turns unless one conversation is longer."""
-    first = 0
-    while first < len(starts) - 1:
-        last = max(first + 1, int(np.searchsorted(starts, starts[first] + turns, side="right")) - 1)
-        yield first, last
-        first = last
+def _distinct(plan: Plan, grid: Array) -> tuple[Array, Array]:
+    """One of each set of rows that cannot differ on this plan, and which of those each row is like."""
+    scores, by_policy = plan.scores, plan.answers.reshape(-1, plan.answers.shape[-1] // 12, 2, 2)
+    heeds_band = (by_policy[..., 0] != by_policy[..., 1]).any(axis=(0, 2)) | ~np.isnan(plan.pins[:, 3]).all()
+    effects = [
+        np.searchsorted(np.unique(scores.score[scores.lowest == FAST]), grid[:, 0]),
+        np.searchsorted(np.unique(scores.score), grid[:, 1]),
+        grid[:, 2] * heeds_band[grid[:, 3].astype(int)],
+        grid[:, 3],
+    ]
+    _, rows, alike = np.unique(np.column_stack(effects), axis=0, return_index=True, return_inverse=True)
+    return grid[rows], alike.ravel()
 
 
-def totals(plan: Plan, grid: Array, groups: Array | None = None, *, priced: bool = True) -> dict[str, Array]:
-    """Each figure summed by group of conversations (rows; one by default) and by setting of the grid (columns).
-
-    If `groups` ends early, the conversations after it are left out.
-    """
-    groups = np.zeros(len(plan.starts) - 1, int) if groups is None else groups
-    starts = plan.starts[: len(groups) + 1]
-    by_turn = np.repeat(groups, np.diff(starts))
-    sums: dict[str, Array] = {}
-    for first, last in blocks(starts, _BLOCK // len(grid)):
-        start, stop = starts[first], starts[last]
-        members = [by_turn[start:stop] == group for group in range(groups.max() + 1)]
-        width = max(32 * _BLOCK // (stop - start), 1)  # one very long conversation takes the grid in parts
-        for offset in range(0, len(grid), width):
-            routes = np.ascontiguousarray(sweep(plan, grid[offset : offset + width], first, last)[0].T)
-            # Most settings route a few conversations alike, so each distinct column is counted and priced once.
-            numbers: dict[bytes, int] = {}
-            alike = np.array([numbers.setdefault(column.tobytes(), len(numbers)) for column in routes])
-            distinct = routes[np.unique(alike, return_index=True)[1]]
-            parts = np.array_split(distinct, min(len(distinct), distinct.size // _BLOCK + 1))
-            summed = [
-                {name: [values[rows].sum(axis=0) for rows in members] for name, values in counts.items()}
-                for counts in (tally(plan, np.ascontiguousarray(part.T), start, priced=priced) for part in parts)
-            ]
-            for name in summed[0]:
-                total = sums.setdefault(name, np.zeros((len(members), len(grid))))
-                total[:, offset : offset + width] += np.hstack([part[name] for part in summed])[:, alike]
-    return sums
+def _split(items: Array, sizes: Array, size: float) -> list[Array]:
+    """Runs of items whose sizes add up to about `size`."""
+    return np.split(items, np.flatnonzero(np.diff((sizes.cumsum() - sizes) // size)) + 1)
 
 
-def by_conversation(plan: Plan, values: Array) -> Array:
-    return np.add.reduceat(values.astype(float), plan.starts[:-1])
+def _block_totals(history: History, plan: Plan, grid: Array, conversations: Array, priced: bool) -> dict[str, Array]:
+    """Most settings route a few turns alike, so each bundle of turns is tallied once for each way that it is routed."""
+    turns, answers = sweep(plan, grid, conversations)
+    answers >>= ROUTE_SHIFT
+    opens = np.flatnonzero(history.records.opens[turns])
+    edges = opens[np.unique(opens // _BUNDLE, return_index=True)[1]]
+    lengths, salt = np.diff(edges, append=len(turns)), np.random.default_rng(0).integers(2**62, size=len(turns))
+    bundle, column, alike = list[int](), list[int](), []
+    for index, (start, length) in enumerate(zip(edges.tolist(), lengths.tolist(), strict=True)):
+        hashes = np.einsum("t,ts->s", salt[start : start + length], answers[start : start + length])
+        _, examples, like = np.unique(hashes, return_index=True, return_inverse=True)
+        alike.append(like + len(column))
+        bundle += [index] * len(examples)
+        column += examples.tolist()
+
+    sums: dict[str, list[Array]] = {}
+    for runs in _split(np.column_stack([bundle, column]), lengths[bundle], _BLOCK // 32):
+        sizes = lengths[runs[:, 0]]
+        rows = ranges(edges[runs[:, 0]], sizes)
+        counts = tally(history, plan, turns[rows], answers[rows, np.repeat(runs[:, 1], sizes)], priced)
+        for name, values in counts.items():
+            sums.setdefault(name, []).append(np.add.reduceat(values, sizes.cumsum() - sizes, dtype=float))
+    ways = np.array(alike)
+    return {name: np.concatenate(parts).take(ways).sum(axis=0) for name, parts in sums.items()}
+
+
+def totals(history: History, plan: Plan, grid: Array, groups: list[Array], priced: bool = True) -> dict[str, Array]:
+    """Each figure summed over each group of conversations (rows) for each row of the grid (columns)."""
+    settings, alike = _distinct(plan, grid)
+    lengths = np.diff(history.records.starts)
+
+    def blocks() -> Iterator[tuple[int, Array, slice]]:
+        for group, members in enumerate(groups):
+            for block in _split(members, lengths[members], _BLOCK // len(settings) + 1) if len(members) else ():
+                width = 4 * _BLOCK // lengths[block].sum() + 1  # one very long conversation takes the grid in parts
+                yield from ((group, block, slice(start, start + width)) for start in range(0, len(settings), width))
+
+    jobs, sums = list(blocks()), dict[str, Array]()
+    _ = priced and plan.ledger, history.heavy, history.expected  # worked out before the threads ask for them
+    with ThreadPoolExecutor(2) as pool:
+        results = pool.map(lambda job: _block_totals(history, plan, settings[job[2]], job[1], priced), jobs)
+        bar = tqdm(results, "searching", len(jobs), leave=False, disable=None, delay=1)
+        for (group, _block, columns), result in zip(jobs, bar, strict=True):
+            for name, values in result.items():
+                sums.setdefault(name, np.zeros((len(groups), len(settings))))[group, columns] += values
+    return {name: values[:, alike] for name, values in sums.items()}

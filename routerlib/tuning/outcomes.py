@@ -3,21 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from routerlib.display import Drawn
 from routerlib.errors import InputError, quote
-from routerlib.history.turns import History
-from routerlib.models import PROFILES, Model, resolve
-from routerlib.tuning import Array
+from routerlib.history import Array
+from routerlib.history.history import History
+from routerlib.models import Model, resolve
 from routerlib.tuning.bootstrap import MIN_CONVERSATIONS, Interval, interval, resampled_sums
-from routerlib.tuning.evaluation import Evaluation, known
 
 
-@dataclass(frozen=True)
-class Outcomes:
+@dataclass(frozen=True, eq=False, repr=False)
+class Outcomes(Drawn):
     singles: pd.DataFrame  # `solved` and mean `cost` of each outcome column
     columns: list[str]  # the one that stands for each profile
     assumed: bool  # whether the settings failed to name them
@@ -31,27 +30,10 @@ class Outcomes:
     apgr: Interval | None
     curve: pd.DataFrame  # `strong_share`, `gap_recovered`, `solved` and `cost` as the cut falls
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "tasks": self.tasks,
-            "models": {
-                name: {key: known(value) for key, value in row.items()} for name, row in self.singles.iterrows()
-            },
-            "profiles": dict(zip(PROFILES, self.columns, strict=True)),
-            "profiles_assumed": self.assumed,
-            "solved": self.solved,
-            "cost": known(self.cost),
-            "random_solved": known(self.random_solved),
-            "gain_over_random": self.gain and self.gain._asdict(),
-            "weak": self.weak,
-            "strong": self.strong,
-            "apgr": self.apgr and self.apgr._asdict(),
-        }
-
 
 def single_models(history: History) -> pd.DataFrame:
     """Each outcome column's share solved and mean cost, weakest first. Empty if the table has no outcomes."""
-    rows = [(name, o.solved, o.cost) for turn in history.turns for name, o in (turn.outcomes or {}).items()]
+    rows = [(name, o.solved, o.cost) for turn in history.records.turns for name, o in (turn.outcomes or {}).items()]
     table = pd.DataFrame(rows, columns=["model", "solved", "cost"]).astype({"solved": float, "cost": float})
     return table.groupby("model").mean().sort_values("solved", kind="stable")
 
@@ -59,6 +41,10 @@ def single_models(history: History) -> pd.DataFrame:
 def _column(name: str, columns: Sequence[str]) -> str | None:
     found = resolve(name.rpartition("/")[2], [Model("", column) for column in columns])
     return name if name in columns else found.id if found else None
+
+
+def _resampled(values: Array, session: Array) -> Array:
+    return resampled_sums(pd.DataFrame(values).groupby(session).sum().to_numpy())
 
 
 def _best_mix(solved: Array, cost: Array, budget: Array) -> Array:
@@ -73,66 +59,76 @@ def _best_mix(solved: Array, cost: Array, budget: Array) -> Array:
     return best
 
 
-def outcomes(
-    evaluation: Evaluation, columns: Sequence[str] | None = None, weak: str | None = None, strong: str | None = None
-) -> Outcomes | None:
-    """None without outcomes. `columns` default to the `models` setting, `weak` and `strong` to its two ends."""
-    plan, turns = evaluation.plan, evaluation.plan.history.turns
-    singles = single_models(plan.history)
-    if singles.empty:
-        return None
-    names = list(singles.index)
-    named = [_column(name, names) for name in columns or evaluation.settings.models.values()]
-    ranked = names[0], names[(len(names) - 1) // 2], names[-1]
-    chosen = [name or default for name, default in zip(named, ranked, strict=True)]
-    for name in (weak, strong):
-        if name and not _column(name, names):
-            raise InputError(f"{quote(name)} is not one of the outcome columns: {', '.join(names)}")
-    used = [*chosen, _column(weak, names) if weak else chosen[0], _column(strong, names) if strong else chosen[2]]
-    rows = [i for i, turn in enumerate(turns) if turn.outcomes and set(used) <= turn.outcomes.keys()]
-    rows = [row for row in rows if evaluation.profile[row] >= 0]
-    if not rows:
-        return None
-    results = [[(turns[row].outcomes or {})[str(name)] for name in used] for row in rows]
-    solved = np.array([[result.solved for result in row] for row in results], float)
-    cost = np.array([[result.cost for result in row] for row in results], float)
-    session = np.unique([turns[row].session for row in rows], return_inverse=True)[1]
-    enough = session.max() + 1 >= MIN_CONVERSATIONS
-
-    def resampled(values: Array) -> Array:
-        return resampled_sums(pd.DataFrame(values).groupby(session).sum().to_numpy())
-
-    routed = np.arange(len(rows)), evaluation.profile[rows]
-    sums = resampled(np.column_stack([np.ones(len(rows)), solved[routed], cost[routed], solved[:, :3], cost[:, :3]]))
-    means = sums[:, 1:] / sums[:, :1]
-    priced = not np.isnan(cost[:, :3]).any()
-    random = _best_mix(means[:, 2:5], means[:, 5:], means[:, 1]) if priced else np.array([np.nan])
-
-    # The cut falls from the highest score; prompts with one score move together.
-    rank = np.unique(-plan.score[rows], return_inverse=True)[1]
-    at_rank, gained = np.eye(rank.max() + 1, dtype=np.float32)[rank], solved[:, 4] - solved[:, 3]
-    moved, won = (
-        np.pad(part.cumsum(axis=1), ((0, 0), (1, 0)))
-        for part in np.hsplit(resampled(np.hstack([at_rank, at_rank * gained[:, None].astype(np.float32)])), 2)
+def _against_random(solved: Array, cost: Array, profile: Array, session: Array) -> tuple[Array, Array]:
+    """In each resample, the share that the router solves, and that the best random mix of equal cost does."""
+    routed = np.arange(len(profile)), profile
+    sums = _resampled(np.column_stack([np.ones(len(profile)), solved[routed], cost[routed], solved, cost]), session)
+    router_solved, router_cost, each_solved, each_cost = np.hsplit(
+        sums[:, 1:] / sums[:, :1], [1, 2, 2 + solved.shape[1]]
     )
+    random = _best_mix(each_solved, each_cost, router_cost[:, 0])
+    return router_solved[:, 0], random * np.nan if np.isnan(cost).any() else random
+
+
+def _curve(solved: Array, cost: Array, score: Array, session: Array) -> tuple[pd.DataFrame, Array]:
+    """The curve as tasks move from the weak model to the strong, highest score first; and each resample's area."""
+    rank = np.unique(-score, return_inverse=True)[1]  # tasks with one score move together
+    at_rank = np.eye(rank.max() + 1, dtype=np.float32)[rank]
+
+    def so_far(values: Array) -> Array:
+        return np.pad(_resampled(at_rank * values[:, None], session).cumsum(axis=1), ((0, 0), (1, 0)))
+
+    moved, won = so_far(np.ones(len(rank), np.float32)), so_far(solved[:, 1] - solved[:, 0])
     share, gap = moved / moved[:, -1:], won / np.where(won[:, -1:] > 0, won[:, -1:], np.nan)
+    spent = np.append(0, np.bincount(rank, cost[:, 1] - cost[:, 0]).cumsum())
     curve = {
         "strong_share": share[0],
         "gap_recovered": gap[0],
-        "solved": solved[:, 3].mean() + won[0] / len(rows),
-        "cost": cost[:, 3].mean() + np.append(0, np.bincount(rank, cost[:, 4] - cost[:, 3]).cumsum()) / len(rows),
+        "solved": solved[:, 0].mean() + won[0] / len(rank),
+        "cost": cost[:, 0].mean() + spent / len(rank),
     }
+    return pd.DataFrame(curve), np.asarray(np.trapezoid(gap, share, axis=1))
+
+
+def judge(
+    history: History, profile: Array, score: Array, models: Sequence[str], weak: str | None, strong: str | None
+) -> Outcomes | None:
+    """None without outcomes. `weak` and `strong` default to the two ends of `models`."""
+    singles, turns = single_models(history), history.records.turns
+    if singles.empty:
+        return None
+    names = list(singles.index)
+    if odd := [name for name in (weak, strong) if name and not _column(name, names)]:
+        raise InputError(f"{quote(odd[0])} is not one of the outcome columns: {', '.join(names)}")
+    named = [_column(name, names) for name in models]
+    columns = [
+        name or guess for name, guess in zip(named, (names[0], names[(len(names) - 1) // 2], names[-1]), strict=True)
+    ]
+    weak, strong = ((name and _column(name, names)) or end for name, end in ((weak, columns[0]), (strong, columns[2])))
+
+    used = [*columns, weak, strong]
+    rows = [i for i, turn in enumerate(turns) if profile[i] >= 0 and set(used) <= (turn.outcomes or {}).keys()]
+    if not rows:
+        return None
+    results = [[(turns[row].outcomes or {})[name] for name in used] for row in rows]
+    solved, cost = (
+        np.array([[getattr(each, key) for each in row] for row in results], float) for key in ("solved", "cost")
+    )
+    session = history.records.session[rows]
+    router, random = _against_random(solved[:, :3], cost[:, :3], profile[rows], session)
+    curve, areas = _curve(solved[:, 3:], cost[:, 3:], score[rows], session)
+    enough = len(set(session)) >= MIN_CONVERSATIONS
     return Outcomes(
         singles=singles,
-        columns=chosen,
+        columns=columns,
         assumed=None in named,
         tasks=len(rows),
-        solved=float(means[0, 0]),
-        cost=float(cost[routed].mean()),
+        solved=float(router[0]),
+        cost=float(cost[np.arange(len(rows)), profile[rows]].mean()),
         random_solved=float(random[0]),
-        gain=interval(means[:, 0] - random) if enough and priced else None,
-        weak=str(used[3]),
-        strong=str(used[4]),
-        apgr=interval(np.trapezoid(gap, share, axis=1)) if enough and won[0, -1] > 0 else None,
-        curve=pd.DataFrame(curve),
+        gain=interval(router - random) if enough and not np.isnan(random[0]) else None,
+        weak=weak,
+        strong=strong,
+        apgr=interval(areas) if enough and not np.isnan(areas[0]) else None,
+        curve=curve,
     )

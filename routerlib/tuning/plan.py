@@ -1,162 +1,252 @@
-"""A history classified once, as the arrays that any number of settings can then be replayed on."""
+"""The router's answers for a history, worked out once, so that any number of settings can be replayed on it.
 
-from array import array
-from collections.abc import Hashable, Iterable, Mapping
-from functools import cached_property
-from itertools import product
+Turns that put the same question to the router share a *case*. For each case, each route that may be held and each way
+in which KNOBS can cut a score, the router's own functions fill one table, which `sweep.py` then walks.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import cache, cached_property
+from itertools import permutations, product
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from msgspec.structs import replace
+from tqdm import tqdm
 
-from routerlib.config import POLICIES, Settings, as_settings, warnings_of
-from routerlib.history.turns import History
-from routerlib.models import ADVANCED, BALANCED, FAST, LEVELS, PROFILES, Model, assumed_available, exact, resolve
-from routerlib.tuning import Array
-from routerlib.tuning.cost import Ledger
-from routerlib.tuning.replay import classified, known_models
-from routerlib.turn.contextual import SHIPPED
+from routerlib.config import DEFAULTS, POLICIES, Settings, as_settings
+from routerlib.history import Array
+from routerlib.history.history import History
+from routerlib.models import LEVELS, PROFILES, Level, Model, Profile, resolve
+from routerlib.prices import priced
+from routerlib.tuning.decisions import offered, readings, running, situations
+from routerlib.tuning.ledger import Ledger
+from routerlib.turn.escalation import step_up
+from routerlib.turn.facts import Facts
+from routerlib.turn.policies import Move, Stakes, policy
 from routerlib.turn.selection import Choice, Situation, choice_of, imposed, select
-from routerlib.turn.stability import step_down_amounts
+from routerlib.turn.stability import outlook, saving, stakes
 
-KNOBS = ("fastThreshold", "advancedThreshold", "hysteresis", "switchPolicy")
-UNROUTED = 0
+KNOBS = {
+    "fastThreshold": "fast_threshold",
+    "advancedThreshold": "advanced_threshold",
+    "hysteresis": "hysteresis",
+    "switchPolicy": "switch_policy",
+}
+RETAINED, HOLDS, ROUTE_SHIFT = 1, 2, 2  # an answer is `route << ROUTE_SHIFT`, with these flags
+_MEMO_SIZE = 16
+T = TypeVar("T")
+
+
+class Way(NamedTuple):
+    """A route as indexes of PROFILES, `Plan.models` and LEVELS; -1 for none."""
+
+    profile: int = -1
+    model: int = -1
+    level: int = -1
+    outgrown: bool = False  # no model can take the turn, so it is unrouted, and priced on the balanced one
+
+
+class Scores(NamedTuple):
+    """The fields of each turn's `Reading`."""
+
+    category: Array
+    score: Array
+    level: Array
+    lowest: Array
+    highest: Array
 
 
 def knobs_of(settings: Settings) -> list[float]:
     """The values of KNOBS as numbers: one row of a grid."""
-    policy = POLICIES.index(settings.switch_policy)
-    return [settings.fast_threshold, settings.advanced_threshold, settings.hysteresis, policy]
+    return [
+        settings.fast_threshold,
+        settings.advanced_threshold,
+        settings.hysteresis,
+        POLICIES.index(settings.switch_policy),
+    ]
 
 
-def _sets(config: Mapping[str, object], name: str) -> bool:
-    """Whether a row's own settings fix this one. A bad value warns and leaves it to the grid."""
-    return name in config and not as_settings({name: config[name]}).warnings
+def without_knobs(settings: Settings) -> Settings:
+    return replace(settings, **{name: getattr(DEFAULTS, name) for name in KNOBS.values()}, warnings=())
+
+
+def remembered(history: History, key: object, work: Callable[[], T]) -> T:
+    """The history keeps its latest results."""
+    name = repr(key)
+    result: T = history.memo.pop(name) if name in history.memo else work()
+    history.memo[name] = result
+    if len(history.memo) > _MEMO_SIZE:
+        del history.memo[next(iter(history.memo))]
+    return result
+
+
+def _scores(history: History, settings: Settings) -> Scores:
+    turns = history.records.turns
+    bar = tqdm(
+        readings(situations(history, turns, settings)), "scoring", len(turns), leave=False, disable=None, delay=1
+    )
+    rows = [(r.category, r.score, LEVELS.index(r.thinking), r.lowest, r.highest) for r in bar]
+    table = np.array(rows, [("category", object), *((name, np.int8) for name in Scores._fields[1:])])
+    return Scores(*(table[name].copy() for name in Scores._fields))
+
+
+def _question(turn: Situation, ladder: Sequence[Model]) -> Hashable:
+    """All that the router's choice depends on, apart from the prompt."""
+    facts, outlooks = turn.facts, [outlook(model, turn) for model in turn.models]
+    known = [each for each in outlooks if each]
+    return (
+        (id(turn.settings), id(turn.models), facts.current_model, facts.override, facts.task_boundary),
+        *[not turn.obstacle(model) for model in (turn.models if turn.models == ladder else (*turn.models, *ladder))],
+        *[each and each.expired for each in outlooks],
+        *[saving(old, new, turn.earlier_turns) > new.rewrite for old, new in permutations(known, 2)],
+    )
+
+
+@cache
+def _retains(step: int, at_boundary: bool, at_stake: Stakes | None) -> list[bool]:
+    """By policy, then whether the score reaches `advancedThreshold`, then whether it is within the band."""
+    ways = product(POLICIES, (False, True), (False, True))
+    return [policy(name)(Move(step, at_boundary, reaches, in_band, at_stake))[0] for name, reaches, in_band in ways]
 
 
 class Plan:
-    """Everything about the turns that no value of KNOBS changes.
+    """A route is a small integer: an index of `profile`, `model` and `level`. Route 0 changes nothing."""
 
-    A route is a small integer, its index in `route_profile`, `route_model` and `route_level` (-1 for none). Turns
-    that offer the router the same choices share a *case*, worked out once by the router's own functions.
-    """
-
-    def __init__(self, history: History, settings: Settings, prices: Iterable[Model] = ()) -> None:
-        self.history, self.settings, self.prices = history, settings, tuple(prices)
-        self.known = known_models(history, self.prices)
-        self.starts = history.starts()
+    def __init__(self, history: History, settings: Settings, unavailable: Sequence[str]) -> None:
+        self.history, self.settings, self._unavailable = history, settings, unavailable
+        found = offered(history, settings.models.values())
+        self.ladder = tuple(resolve(name, found) or Model("unknown", name) for name in settings.models.values())
         self.models: list[Model] = []
-        self._routes = {(-1, -1, -1): UNROUTED}
-        self.situations: list[Situation] = []
-        self.warnings = dict.fromkeys(warnings_of(settings))
-        cases: dict[Hashable, int] = {}
-        options, automatic, pins, lifetimes, self.category = [], [], [], [], []
-        rows = array("i")
-        for turn, reading, own, situation in classified(history.turns, settings, self.known):
-            fits = [not model.obstacle(turn.context_tokens, turn.has_images) for model in situation.models]
-            key = id(own), id(situation.models), turn.current_model, turn.override, reading.thinking, *fits
-            if key not in cases:
-                cases[key] = len(cases)
-                forced = imposed(reading.thinking, own, situation, [])
-                choices = (forced or select(profile, reading.thinking, own, situation, []) for profile in PROFILES)
-                options.append([self._code(choice) for choice in choices])
-                automatic.append(forced is None)
-                given = (_sets(turn.config or {}, name) for name in KNOBS)
-                pins.append([value if fixed else np.nan for value, fixed in zip(knobs_of(own), given, strict=True)])
-                lifetimes.append(own.cache_seconds)
-                self.situations.append(situation)
-                self.warnings |= dict.fromkeys(own.warnings)
-            self.category.append(reading.category)
-            rows.extend((cases[key], reading.score, reading.lowest, reading.highest, turn.task_boundary))
+        self._ways = [Way()]
 
-        columns = np.array(rows, np.int32).reshape(-1, 5).T
-        self.case, self.score = columns[0], columns[1].astype(np.int8)
-        self.may_be_fast, self.may_be_advanced = columns[2] == FAST, columns[3] == ADVANCED
-        self.middle, self.boundary = np.maximum(columns[2], BALANCED).astype(np.int8), columns[4] == 1
-        self.read_labels()
-        self.automatic = np.array(automatic, bool)
-        self.pins = np.array(pins).reshape(-1, len(KNOBS))  # what a row's own `config` fixes; NaN elsewhere
-        self._lifetimes = np.array(lifetimes)
+        scoring = settings.classifier, settings.weights, settings.terms, settings.default_thinking
+        self.scores = remembered(history, scoring, lambda: _scores(history, settings))
+        asking = "questions", replace(settings, classifier="rules", weights=None, terms={}), unavailable
+        examples, question = remembered(history, asking, self._questions)
+        numbers, self.case = np.unique(question * len(LEVELS) + self.scores.level, return_inverse=True)
+        cases = [(*examples[number // len(LEVELS)], LEVELS[number % len(LEVELS)]) for number in numbers]
 
-        holdable = [route for route in self._routes if route[0] >= 0]
-        kept = [{self._routes[route]: self._kept(route, case) for route in holdable} for case in self.situations]
-        self.baselines = [self._baseline(profile) for profile in range(len(PROFILES))]
-        self.options = np.array(options, np.int16).reshape(-1, len(PROFILES))  # case, proposal -> route
-        self.kept = np.zeros((len(kept), len(self._routes)), np.int16)  # case, held route -> route if retained
-        for case, routes in enumerate(kept):
-            self.kept[case, list(routes)] = list(routes.values())
-        self.route_profile, self.route_model, self.route_level = np.array(list(self._routes), np.int16).T
+        self.fixed = np.array(
+            [[self._fixed(turn.facts, name) for name in PROFILES] for turn, *_ in cases], np.int16
+        ).reshape(-1, 3)
+        """By case and profile, the route of a baseline."""
+        answers, stuck = [], []
+        for way in self._ways:  # the list grows as routes are found
+            answers.append(
+                [
+                    self._answers(way, running(turn, self._name(way) if in_pi else None), level)
+                    for turn, in_pi, _, level in cases
+                ]
+            )
+            stuck.append([self._escalated(way, turn) for turn, *_ in cases])
+        self.answers, self.stuck = np.array(answers, np.int16), np.array(stuck, np.int16)
+        """By held route and case, then by proposal and as `_retains`; and by route and case, the route once stuck."""
+        self.pins = np.array([pins for _, _, pins, _ in cases]).reshape(-1, len(KNOBS))
+        self.profile, self.model, self.level, self.outgrown = np.array(self._ways, np.int16).T
+        self.shown_model = np.where(self.outgrown, -1, self.model)
+        self.is_informed = any(outlook(model, turn) for turn, *_ in cases for model in turn.models)
+        unknown = [(name, m.id) for name, m in zip(PROFILES, self.ladder, strict=True) if m not in found]
+        self.warnings = [
+            f"models.{name}: {id_} is unknown or ambiguous; write it as provider/id" for name, id_ in unknown
+        ]
+        self.warnings += [warning for turn, *_ in cases for warning in turn.settings.warnings]
 
-    def read_labels(self) -> None:
-        """Take the expected ranges from the turns. -1 is no label."""
-        ends = ((*(turn.expected or (-1, -1)), *(turn.expected_thinking or (-1, -1))) for turn in self.history.turns)
-        self.low, self.high, self.low_level, self.high_level = np.fromiter(ends, np.dtype((np.int8, 4))).T.copy()
-        self.labelled = self.low >= 0
-        self.chosen = sum(turn.chosen for turn in self.history.turns)
+    def _questions(self) -> tuple[list[tuple[Situation, bool, list[float]]], Array]:
+        """An example of each distinct question, with whether it is asked as in Pi and the KNOBS that its row fixes."""
+        examples: list[tuple[Situation, bool, list[float]]] = []
+        records, numbers, question = self.history.records, dict[Hashable, int](), []
+        for turn, asked in zip(
+            records.turns, situations(self.history, records.turns, self.settings, self._unavailable), strict=True
+        ):
+            in_pi = bool(self._unavailable) or records.sessions[turn.session].agent != "table"
+            question.append(numbers.setdefault((in_pi, _question(asked, self.ladder)), len(numbers)))
+            if question[-1] == len(examples):
+                valid = [key for key, value in (turn.config or {}).items() if not as_settings({key: value}).warnings]
+                pins = [
+                    value if key in valid else np.nan
+                    for key, value in zip(KNOBS, knobs_of(asked.settings), strict=True)
+                ]
+                examples.append((asked, in_pi, pins))
+        return examples, np.array(question, np.intp)
 
-    @cached_property
-    def in_sample(self) -> bool:
-        """Whether the contextual classifier's weights were fitted on these very prompts."""
-        return (self.settings.weights or SHIPPED).fitted_on == self.history.fingerprint()
+    def _name(self, way: Way) -> str | None:
+        return self.models[way.model].identity if way.profile >= 0 else None
 
-    def _code(self, choice: Choice) -> int:
-        if choice.model is None or choice.thinking is None:
-            return UNROUTED
-        model = exact(choice.model.identity, self.models)
-        if model is None:
-            self.models.append(model := choice.model)
-        profile = PROFILES.index(choice.profile) if choice.profile else -1
-        route = profile, self.models.index(model), LEVELS.index(choice.thinking)
-        return self._routes.setdefault(route, len(self._routes))
+    def _route(self, choice: Choice, outgrown: bool = False) -> int:
+        way = Way()
+        if choice.model and choice.thinking:
+            names = [model.identity for model in self.models]
+            if choice.model.identity not in names:
+                self.models.append(priced(choice.model, self.history.prices))
+                names.append(choice.model.identity)
+            profile = PROFILES.index(choice.profile) if choice.profile else -1
+            way = Way(profile, names.index(choice.model.identity), LEVELS.index(choice.thinking), outgrown)
+        if way not in self._ways:
+            self._ways.append(way)
+        return self._ways.index(way)
 
-    def _kept(self, route: tuple[int, int, int], situation: Situation) -> int:
-        model = situation.usable(self.models[route[1]].identity)
-        return self._code(choice_of(model, PROFILES[route[0]], LEVELS[route[2]])) if model else UNROUTED
+    def _priced_route(self, choice: Choice, turn: Situation) -> int:
+        """A turn that no model can take is priced alike under every policy."""
+        if choice.model is None and (balanced := turn.configured("balanced")):
+            return self._route(choice_of(balanced, None, self.settings.default_thinking), outgrown=True)
+        return self._route(choice)
 
-    def _baseline(self, profile: int) -> int:
-        name = self.settings.models[PROFILES[profile]]
-        model = resolve(name, assumed_available(self.settings.models.values(), self.known))
-        if model is None:
-            self.warnings[f"models.{PROFILES[profile]}: {name} is unknown or ambiguous; write it as provider/id"] = None
-        return self._code(choice_of(model or Model("unknown", name), PROFILES[profile], self.settings.default_thinking))
+    def _fixed(self, facts: Facts, profile: Profile) -> int:
+        """A baseline asks for one profile, and falls back as the router does."""
+        settings = replace(self.settings, models={p: m.identity for p, m in zip(PROFILES, self.ladder, strict=True)})
+        turn = Situation(replace(facts, current_model=None), settings, self.ladder)
+        return self._priced_route(select(profile, settings.default_thinking, turn, []), turn)
+
+    def _answers(self, held: Way, turn: Situation, level: Level) -> list[int]:
+        """`router.decide`, for every proposal and every way in which a policy can be asked."""
+        width = len(_retains(0, False, None))
+        if choice := imposed(level, turn, []):
+            return [self._route(choice) << ROUTE_SHIFT] * (len(PROFILES) * width)
+        answers, model = [], turn.usable(self._name(held))
+        for proposal, profile in enumerate(PROFILES):
+            choice = select(profile, level, turn, [])
+            moved = self._priced_route(choice, turn) << ROUTE_SHIFT | (HOLDS if choice.profile else 0)
+            if model is None:
+                answers += [moved] * width
+                continue
+            kept = self._route(choice_of(model, PROFILES[held.profile], LEVELS[held.level])) << ROUTE_SHIFT | RETAINED
+            at_stake = stakes(model, LEVELS[held.level], choice, turn)[0]
+            verdicts = _retains(proposal - held.profile, bool(turn.facts.task_boundary), at_stake)
+            answers += [kept if retains else moved for retains in verdicts]
+        return answers
+
+    def _escalated(self, way: Way, turn: Situation) -> int:
+        may_move = self.settings.escalate_after and way.profile >= 0
+        choice = step_up(PROFILES[way.profile], LEVELS[way.level], turn) if may_move else None
+        return self._route(choice) if choice else self._ways.index(way)
 
     @cached_property
     def ledger(self) -> Ledger | None:
-        """The prices of the logged usage, if there is any."""
-        if not len(self.history.requests):
-            return None
-        return Ledger(self.history, self.models, self.known, self.settings.cache_seconds)
+        """None without usage."""
+        return Ledger(self.history, self.models, self.settings) if len(self.history.records.requests) else None
 
-    def cost_parts(self, routes: Array) -> Array:
+    def costs(self, turns: Array, routes: Array, *, escalates: bool = True, by_part: bool = False) -> Array:
         assert self.ledger
-        return self.ledger.parts(self.route_model[routes], self.route_level[routes])
+        both = np.stack(
+            [routes, self.stuck[routes, self.case[turns]] if escalates and self.settings.escalate_after else routes]
+        )
+        return self.ledger.costs(turns, self.model[both], self.level[both], by_part)
 
     @cached_property
-    def fixed_costs(self) -> list[Array]:
-        """The parts of each baseline's cost, and then of the turns as they were logged."""
-        return [self.cost_parts(np.full(len(self.case), route)) for route in (*self.baselines, UNROUTED)]
+    def references(self) -> dict[str, Array]:
+        """The route of each turn under each baseline, under the ceiling, and as it was logged."""
+        routes = {f"always {name}": self.fixed[self.case, index] for index, name in enumerate(PROFILES)}
+        light = self.history.heavy == 0
+        routes["ceiling"] = np.where(light, routes["always fast"], routes["always balanced"])
+        return routes | {"logged models": np.zeros(len(light), np.int16)}
 
     @cached_property
-    def _offered(self) -> list[list[Model | None]]:
-        """By case, each of `models` as that case describes it."""
-        return [[exact(model.identity, case.models) for model in self.models] for case in self.situations]
+    def reference_costs(self) -> dict[str, Array]:
+        """For each of the references, a row of `ledger.PARTS` for each turn."""
+        turns = np.arange(len(self.case))
+        return {name: self.costs(turns, each, escalates=False, by_part=True) for name, each in self.references.items()}
 
-    @cached_property
-    def cache_facts(self) -> tuple[Array, Array, Array]:
-        """By turn, whether the cache has expired; and by turn, held model and new model, whether the cache-aware
-        policy has its inputs, and whether the move would pay."""
-        size = len(self.models) + 1  # the last index, -1, is no model
-        informed, pays = np.zeros((2, len(self.case), size, size), bool)
-        expired = np.zeros(len(self.case), bool)
-        for index, (turn, case) in enumerate(zip(self.history.turns, self.case.tolist(), strict=True)):
-            if turn.context_tokens is None or turn.idle_seconds is None:
-                continue
-            expired[index] = turn.idle_seconds > self._lifetimes[case]
-            earlier = index - int(self.starts[turn.session])
-            for (i, held), (j, new) in product(enumerate(self._offered[case]), repeat=2):
-                if held and new and (amounts := step_down_amounts(held, new, turn.context_tokens, earlier)):
-                    informed[index, i, j], pays[index, i, j] = True, amounts[0] > amounts[1]
-        return expired, informed, pays
 
-    @cached_property
-    def keeps_cache(self) -> Array:
-        """By case and model, whether a change of level keeps the cache."""
-        return np.array([[bool(m and m.keeps_cache_across_levels) for m in (*row, None)] for row in self._offered])
+def plan_for(history: History, settings: Settings, unavailable: Sequence[str] = ()) -> Plan:
+    fixed = without_knobs(settings)
+    return remembered(history, (fixed, tuple(unavailable)), lambda: Plan(history, fixed, tuple(unavailable)))

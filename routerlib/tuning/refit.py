@@ -1,56 +1,131 @@
-"""Refitting the contextual classifier on a history's labels, with an honest estimate of the gain."""
+"""Refitting the contextual classifier on a history, with an honest estimate of the gain: `routerlib.fit`."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
+import msgspec
 import numpy as np
+import pandas as pd
 from msgspec.structs import replace
 
-from routerlib.config import Weights
+from routerlib.config import Settings, Weights
+from routerlib.display import Drawn
 from routerlib.errors import InputError
-from routerlib.models import PROFILES
-from routerlib.tuning.bootstrap import MIN_CONVERSATIONS, Interval, ratio
-from routerlib.tuning.fit import Example, fit
-from routerlib.tuning.metrics import by_conversation
-from routerlib.tuning.plan import Plan
-from routerlib.tuning.replay import replay
+from routerlib.history import Array
+from routerlib.history.history import History, PathLike
+from routerlib.models import FAST, PROFILES
+from routerlib.settings_file import differences, save_settings, settings_in
+from routerlib.tuning import fit as learning
+from routerlib.tuning.bootstrap import Interval, ratio
+from routerlib.tuning.decisions import Config, routes, situations
+from routerlib.tuning.metrics import judged
+from routerlib.tuning.objective import HEAVY_LIMIT
+from routerlib.tuning.replay import Replay, replay
+from routerlib.tuning.search import has_enough_labels
 from routerlib.tuning.space import FOLDS, deal
 
 
-class Refit(NamedTuple):
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(Drawn):
+    """New weights, and how they compare with the current ones on conversations that were left out of the fit."""
+
+    before: Replay
     weights: Weights
-    gain: Interval | None  # in the share in range, over the shipped weights, on conversations left out of the fit
+    by_labels: bool  # whether the gain is in the share in range; otherwise it is in the AUC for telling light turns
+    gain: Interval | None
+    is_safe: bool  # no fewer turns in range than the current settings; or no more heavy ones on fast than allowed
 
-    def __str__(self) -> str:
-        if self.gain is None:
-            return "There are too few labelled conversations to check the new weights on held-out ones."
-        verdict = "beat" if self.gain.low > 0 else "are no better than"
-        return (
-            f"On held-out conversations, refitted weights {verdict} the shipped ones (in range {self.gain.points()})."
-        )
+    @property
+    def better(self) -> bool:
+        return self.gain is not None and self.gain.low > 0 and self.is_safe
+
+    @property
+    def settings(self) -> Settings:
+        """With the new weights, better or not."""
+        return replace(self.before.settings, classifier="contextual", weights=self.weights)
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """With the new weights only if they are better."""
+        return (self.settings if self.better else self.before.settings).to_json()
+
+    def adopts(self, force: bool) -> bool:
+        return force or (self.better and not self.before.history.records.is_sample)
+
+    def write(self, path: PathLike, *, force: bool = False) -> list[str]:
+        """Write a settings file and return the keys set. It keeps its weights unless these are better, or `force`."""
+        file, values = Path(path).expanduser(), dict[str, Any]()
+        if not file.exists():
+            values = {
+                key: value
+                for key, value in differences(self.before.settings, settings_in(file, Path())).items()
+                if value
+            }
+            values = {
+                key: value for key, value in values.items() if key != "models" or self.before.settings.names_models
+            }
+        if self.adopts(force):
+            values |= {"classifier": "contextual", "weights": msgspec.to_builtins(self.weights)}
+        save_settings(file, values)
+        return list(values)
 
 
-def refit(plan: Plan) -> Refit:
-    conversations = plan.history.conversations()
-    examples = [[Example(turn.prompt, *(turn.expected or (None, None))) for turn in turns] for turns in conversations]
-    weights = fit(examples, plan.history.fingerprint())
-    labelled, fold = by_conversation(plan, plan.labelled), deal(plan)
-    if np.count_nonzero(labelled) < MIN_CONVERSATIONS:
-        return Refit(weights, None)
-    try:
-        apart = [fit([turns for turns, its in zip(examples, fold, strict=True) if its != k]) for k in range(FOLDS)]
-    except InputError:
-        return Refit(weights, None)
+def _ranked_rightly(score: Array, heavy: Array) -> Array:
+    """Each turn's part in the AUC: the chance that a heavy turn scores above a light one. The parts add up to it."""
+    parts, groups = np.zeros(len(score)), (heavy == 1, heavy == 0)
+    for own, other, sign in ((*groups, 1), (*groups[::-1], -1)):
+        others = np.sort(sign * score[other])
+        beaten = sum(np.searchsorted(others, sign * score[own], side) for side in ("left", "right"))
+        parts[own] = beaten / (2 * len(others) * own.sum())
+    return np.asarray(
+        parts
+        - (groups[0] | groups[1])
+        * parts[groups[0]].sum()
+        * np.where(groups[0], 0.5 / groups[0].sum(), 0.5 / groups[1].sum())
+    )
 
-    def in_range(index: int, weights: Weights | None) -> int:
-        turns = conversations[index]
-        routes = replay(turns, replace(plan.settings, classifier="contextual", weights=weights), plan.known)
-        return sum(
-            route.profile in PROFILES[turn.expected[0] : turn.expected[1] + 1]
-            for turn, route in zip(turns, routes, strict=True)
-            if turn.expected
-        )
 
-    gains = [
-        in_range(index, apart[k]) - in_range(index, None) if labelled[index] else 0 for index, k in enumerate(fold)
+def _held_out(now: Replay, examples: list[list[learning.Example]]) -> tuple[Array, Array]:
+    """Each turn's score and profile, under weights that were fitted without its conversation."""
+    history, records = now.history, now.history.records
+    fold, (score, profile) = deal(history), np.zeros((2, len(records.turns)), int)
+    for left_out in range(FOLDS):
+        weights = learning.fit([turns for turns, its in zip(examples, fold, strict=True) if its != left_out])
+        settings = replace(now.settings, classifier="contextual", weights=weights, trial=None)
+        rows = np.flatnonzero(fold[records.session] == left_out)
+        asked = list(situations(history, (records.turns[row] for row in rows), settings))
+        for row, route in zip(rows, routes(asked, as_in_pi=False), strict=True):
+            score[row], profile[row] = route.score, PROFILES.index(route.profile) if route.profile else -1
+    return score, profile
+
+
+def fit(history: History | pd.DataFrame, config: Config = None) -> Fit:
+    """Refit the contextual classifier on a history's labels, and on which of its turns were heavy."""
+    now = replay(history, config)
+    history, records, heavy, expected = now.history, now.history.records, now.history.heavy, now.history.expected
+    known = [
+        [None if value < 0 else value for value in values.tolist()] for values in (expected.low, expected.high, heavy)
     ]
-    return Refit(weights, ratio(np.array(gains), labelled))
+    flat = [
+        learning.Example(turn.facts, low, high, did if did is None else bool(did))
+        for turn, low, high, did in zip(records.turns, *known, strict=True)
+    ]
+    examples = [flat[start:end] for start, end in zip(records.starts, records.starts[1:], strict=False)]
+    weights, by_labels = learning.fit(examples), has_enough_labels(history) or not {0, 1} <= set(heavy.tolist())
+    try:
+        score, profile = _held_out(now, examples)
+    except InputError:  # a fold leaves too little to fit on
+        return Fit(now, weights, by_labels, None, False)
+
+    rival, summed = Replay(history, replace(now.settings, classifier="contextual")), records.by_conversation
+    if by_labels:
+        hits = judged(history, np.arange(len(profile)), profile)["in_range"]
+        gain = ratio(summed(hits * 1 - rival.counts["in_range"]), summed(expected.labelled))
+        return Fit(now, weights, True, gain, hits.sum() >= now.count("in_range"))
+    parts = _ranked_rightly(score, heavy) - _ranked_rightly(rival.plan.scores.score.astype(int), heavy)
+    taking_part = summed(heavy >= 0) > 0
+    gain = ratio(summed(parts), taking_part / taking_part.sum())
+    return Fit(
+        now, weights, False, gain, (profile[heavy == 1] == FAST).mean() <= max(HEAVY_LIMIT, rival.heavy_on_fast or 0)
+    )

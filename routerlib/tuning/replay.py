@@ -1,55 +1,287 @@
-"""Putting logged or tabled turns to the real router."""
+"""One setting on one history, always beside the baselines: what `routerlib.replay` returns."""
 
-import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import Any
 
-from routerlib.config import Settings, layered
-from routerlib.history.turns import History, Turn
-from routerlib.models import Model, as_models, assumed_available, catalogue, matches
-from routerlib.turn.reading import Memory, Reading
-from routerlib.turn.router import Route, decide, read
-from routerlib.turn.selection import Situation
+import numpy as np
+import pandas as pd
 
+from routerlib.config import Settings, warnings_of
+from routerlib.display import Drawn
+from routerlib.errors import InputError, quote
+from routerlib.history import Array
+from routerlib.history.frames import named
+from routerlib.history.history import History, load
+from routerlib.history.labels import RANGE_NAMES
+from routerlib.history.records import TOKENS, WARMING, Request
+from routerlib.models import LEVELS, PROFILES
+from routerlib.tuning import children, cost, outcomes, trial
+from routerlib.tuning.bootstrap import Interval, ratio
+from routerlib.tuning.decisions import Config, settings_for
+from routerlib.tuning.ledger import PARTS
+from routerlib.tuning.metrics import SHARES, changes, judged, tally
+from routerlib.tuning.plan import RETAINED, ROUTE_SHIFT, Plan, knobs_of, plan_for
+from routerlib.tuning.sweep import sweep
 
-def known_models(history: History, prices: Iterable[Model] = ()) -> tuple[Model, ...]:
-    """The user's models over the bundled ones, then those that only the logs or the outcome columns name."""
-    known = as_models([*catalogue(), *prices])
-    identities = {model.identity for model in known}
-    logged = [model for model in history.logged_models if model.identity not in identities]
-    columns = {name for turn in history.turns for name in turn.outcomes or ()}
-    named = {model.id for model in (*known, *logged)}
-    return (*known, *logged, *as_models(f"outcomes/{name}" for name in sorted(columns - named) if name.strip()))
-
-
-def classified(
-    turns: Iterable[Turn], settings: Settings, known: Sequence[Model]
-) -> Iterator[tuple[Turn, Reading, Settings, Situation]]:
-    """Each turn with its reading, and the settings and situation in which it is decided."""
-    layers: dict[str, tuple[Settings, tuple[Model, ...]]] = {}
-    shared: dict[str, tuple[Model, ...]] = {}
-    memory: Memory = {}
-    session, earlier = None, 0
-    for turn in turns:
-        earlier = earlier + 1 if turn.session == session else 0
-        key = json.dumps(turn.config) if turn.config else ""
-        if key not in layers:
-            own = layered(settings, turn.config or {}, "the config column")
-            layers[key] = own, assumed_available(own.models.values(), known)
-        own, models = layers[key]
-        if turn.models is not None:
-            models = shared.setdefault(repr(turn.models), turn.models)
-        elif turn.override and (name := turn.override.target).lower() not in own.models and not matches(name, models):
-            models = shared.setdefault(f"{key} {name}", (*models, *assumed_available([name], known)))
-        reading = read(turn.prompt, turn.repo, own, memory if earlier else {})
-        memory, session = reading.memory, turn.session
-        facts = turn.task_boundary, turn.override, turn.context_tokens, turn.has_images, turn.idle_seconds, earlier
-        yield turn, reading, own, Situation(models, turn.current_model, *facts)
+BASELINES = tuple(f"always {profile}" for profile in PROFILES)
 
 
-def replay(turns: Iterable[Turn], settings: Settings, known: Sequence[Model]) -> Iterator[Route]:
-    """The route of each turn, with state carried through each conversation."""
-    held = None
-    for _, reading, own, situation in classified(turns, settings, known):
-        route = decide(reading, own, situation, held if situation.earlier_turns else None)
-        held = route.state.held
-        yield route
+def _share(part: Array, whole: Array) -> float | None:
+    return int(part.sum()) / int(whole.sum()) if whole.any() else None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Replay(Drawn):
+    """Each figure is worked out when first asked for. docs/api.md describes them."""
+
+    history: History
+    settings: Settings
+    unavailable: tuple[str, ...] = ()
+
+    @cached_property
+    def plan(self) -> Plan:
+        return plan_for(self.history, self.settings, self.unavailable)
+
+    @cached_property
+    def _answers(self) -> Array:
+        conversations = np.arange(len(self.history.records.starts) - 1)
+        return sweep(self.plan, np.array([knobs_of(self.settings)]), conversations)[1][:, 0]
+
+    @property
+    def _every(self) -> Array:
+        return np.arange(len(self.history.records.turns))
+
+    @cached_property
+    def routes(self) -> Array:
+        return self._answers >> ROUTE_SHIFT
+
+    @cached_property
+    def profile(self) -> Array:
+        """Each turn's, as an index of PROFILES; -1 if it is unrouted."""
+        profile: Array = self.plan.profile[self.routes]
+        return profile
+
+    @cached_property
+    def counts(self) -> dict[str, Array]:
+        """What each turn adds to each figure."""
+        return tally(self.history, self.plan, self._every, self.routes)
+
+    def count(self, name: str) -> int:
+        return int(self.counts[name].sum())
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return self.settings.to_json()
+
+    @property
+    def ladder(self) -> dict[str, str]:
+        return {name: model.identity for name, model in zip(PROFILES, self.plan.ladder, strict=True)}
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(dict.fromkeys([*warnings_of(self.settings), *self.plan.warnings]))
+
+    @property
+    def turns(self) -> pd.DataFrame:
+        """A row for each turn, as in `History.turns`, with its route and no prompt."""
+        plan, model = self.plan, self.plan.shown_model[self.routes]
+        columns = {
+            "category": plan.scores.category,
+            "score": plan.scores.score.astype(int),
+            "profile": named(PROFILES, self.profile),
+            "model": named([each.identity for each in plan.models], model),
+            "thinking": named(LEVELS, np.where(model < 0, -1, plan.level[self.routes])),
+            "retained": (self._answers & RETAINED) > 0,
+            "switched": self.counts["switches"],
+            "in_range": pd.Series(self.counts["in_range"], dtype="boolean").where(self.history.expected.labelled),
+            "heavy": pd.Series(self.history.heavy == 1, dtype="boolean").where(self.history.heavy >= 0),
+            "cost": np.where(self._unpriced(self.routes) == 0, self.counts.get("cost", np.nan), np.nan),
+        }
+        return pd.DataFrame(columns)
+
+    @property
+    def requests(self) -> pd.DataFrame:
+        """`History.requests` as they would have been, by the plain statement of the cost rule."""
+        plan, requests, models = self.plan, self.history.records.requests, self.history.models
+
+        def route(request: Request, stuck: bool) -> cost.Run | None:
+            taken = self.routes[request.turn] if request.turn >= 0 else 0
+            taken = plan.stuck[taken, plan.case[request.turn]] if stuck else taken
+            return cost.Run(plan.models[plan.model[taken]], int(plan.level[taken])) if plan.model[taken] >= 0 else None
+
+        logged = (
+            (request, cost.Run(models[request.model], request.level))
+            for request in (Request(*row) for row in requests.tolist())
+        )
+        rows = [
+            (
+                run.model.identity,
+                *(getattr(request, kind) for kind in (*TOKENS, "long_write")),
+                cost.price(run.model, request),
+            )
+            for _, own in groupby(logged, lambda pair: (pair[0].session, pair[0].turn < 0))
+            for request, run in cost.replayed(own, route, self.settings.cache_seconds, self.settings.escalate_after)
+        ]
+        replayed = pd.DataFrame(rows, columns=["model", *TOKENS, "long_write", "cost"]).astype({"cost": float})
+        return self.history.requests[["turn", "time", "session", "project", "kind"]].join(replayed)
+
+    def _unpriced(self, routes: Array) -> Array:
+        """By turn, the requests that these routes put on a model with no price."""
+        requests = self.history.records.requests
+        has_no_price = np.array([*(not model.tiers for model in self.plan.models), False])
+        if not has_no_price.any():
+            return np.zeros(len(routes), int)
+        following = self.history.records.by_turn(requests["count"], requests["kind"] <= WARMING)
+        return np.where(has_no_price[self.plan.model[routes]], following, 0)
+
+    @cached_property
+    def is_priced(self) -> bool:
+        """Whether there is usage, and a price for each model that a route can take, so that costs can be compared."""
+        return bool(self.plan.ledger) and all(model.tiers for model in self.plan.models)
+
+    @cached_property
+    def figures(self) -> dict[str, dict[str, Any]]:
+        """For the router, each baseline, the ceiling and the logged models. None is what the data cannot say."""
+        history, plan, expected = self.history, self.plan, self.history.expected
+        table = {}
+        for name, routes in ({"router": self.routes} | plan.references).items():
+            fixed = BASELINES.index(name) if name in BASELINES else None
+            profile = plan.profile[routes] if fixed is None else np.full(len(routes), fixed)
+            level, model = plan.level[routes], plan.shown_model[routes]
+            fits = (level >= expected.low_level) & (level <= expected.high_level) & (model >= 0)
+            table[name] = {
+                **{key: _share(hits, expected.labelled) for key, hits in judged(history, self._every, profile).items()},
+                "thinking_in_range": _share(fits[expected.low_level >= 0], expected.low_level >= 0),
+                "heavy_on_fast": _share((plan.profile[routes] == 0) & (history.heavy == 1), history.heavy == 1),
+                "switches": int(changes(model, model >= 0, history.records.opens).sum()),
+                **self._cost_figures(name, routes),
+            }
+        return table
+
+    def _cost_figures(self, name: str, routes: Array) -> dict[str, Any]:
+        plan, requests = self.plan, self.history.records.requests
+        if plan.ledger is None:
+            return {"cost": None, "cost_parts": None, "unpriced_requests": None}
+        parts = plan.costs(self._every, routes, by_part=True) if name == "router" else plan.reference_costs[name]
+        total = dict(zip(PARTS, (parts.sum(axis=0) + plan.ledger.loose).tolist(), strict=True))
+        unpriced = requests[np.isnan(self.history.cost)]
+        moved = (unpriced["kind"] <= WARMING) & (np.append(plan.model[routes], -1)[unpriced["turn"]] >= 0)
+        missing = int(self._unpriced(routes).sum() + unpriced["count"][~moved].sum())
+        usd = sum(total[kind] for kind in TOKENS)
+        return {"cost": usd if usd or not missing else None, "cost_parts": total, "unpriced_requests": missing}
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """A row of figures for the router, each baseline and, with usage, the ceiling and the logged models."""
+        table = pd.DataFrame(self.figures).T.drop(columns="cost_parts").astype(float)
+        table.loc["logged models", [*SHARES, "thinking_in_range", "heavy_on_fast", "switches"]] = np.nan
+        return table if self.plan.ledger else table.iloc[: 1 + len(BASELINES)]
+
+    @property
+    def cost(self) -> float | None:
+        """USD for all requests that have a price."""
+        return self.figures["router"]["cost"]  # type: ignore[no-any-return]
+
+    @property
+    def ceiling(self) -> float | None:
+        """The cost with every light turn on fast and the rest on balanced."""
+        return self.figures["ceiling"]["cost"]  # type: ignore[no-any-return]
+
+    @property
+    def in_range(self) -> float | None:
+        return _share(self.counts["in_range"], self.history.expected.labelled)
+
+    @property
+    def heavy_on_fast(self) -> float | None:
+        return _share(self.counts["heavy_on_fast"], self.history.heavy == 1)
+
+    @cached_property
+    def outgrown(self) -> dict[str, int]:
+        """The turns that open with more context than each profile's model can hold, and than `all` of them can."""
+        sizes = np.array([turn.facts.context_tokens or 0 for turn in self.history.records.turns])
+        counts = {
+            name: int((sizes > model.most_context).sum())
+            for name, model in zip(PROFILES, self.plan.ladder, strict=True)
+        }
+        return counts | {"all": min(counts.values())}
+
+    @cached_property
+    def gain(self) -> Interval | None:
+        """The router's share in range less that of always-balanced."""
+        balanced = judged(self.history, self._every, np.array(PROFILES.index("balanced")))["in_range"]
+        by_conversation = self.history.records.by_conversation
+        return ratio(
+            by_conversation(self.counts["in_range"] * 1 - balanced), by_conversation(self.history.expected.labelled)
+        )
+
+    def cost_by_conversation(self, name: str = "router") -> Array:
+        """The requests that have no turn are spread over all, so that shares are shares of the whole bill."""
+        assert self.plan.ledger
+        turns = (
+            self.counts["cost"] if name == "router" else self.plan.reference_costs[name][:, : len(TOKENS)].sum(axis=1)
+        )
+        costs = self.history.records.by_conversation(turns)
+        return np.asarray(costs + (costs > 0) * self.plan.ledger.loose.sum() / max(np.count_nonzero(costs), 1))
+
+    @cached_property
+    def saving(self) -> Interval | None:
+        """The share of always-balanced's cost that the router saves."""
+        if not self.is_priced:
+            return None
+        balanced = self.cost_by_conversation("always balanced")
+        return ratio(balanced - self.cost_by_conversation(), balanced)
+
+    @property
+    def errors(self) -> pd.DataFrame:
+        """The misrouted turns, missed escalations first."""
+        missed, expected = self.counts["missed_escalation"], self.history.expected
+        rows = np.append(np.flatnonzero(missed), np.flatnonzero(self.counts["false_escalation"]))
+        columns = {
+            "kind": np.where(missed[rows], "missed escalation", "false escalation"),
+            "category": self.plan.scores.category[rows],
+            "expected": RANGE_NAMES[expected.low[rows], expected.high[rows]],
+            "routed": named(PROFILES, self.profile[rows]),
+            "score": self.plan.scores.score[rows],
+        }
+        return pd.DataFrame(columns, rows)
+
+    def outcomes(
+        self, columns: Sequence[str] | None = None, weak: str | None = None, strong: str | None = None
+    ) -> "outcomes.Outcomes | None":
+        """Routing judged by what each model solved; None without outcomes. `columns` default to the models setting."""
+        names = columns or list(self.settings.models.values())
+        return outcomes.judge(self.history, self.profile, self.plan.scores.score, names, weak, strong)
+
+    @cached_property
+    def delegation(self) -> pd.DataFrame:
+        """By role, what the logged sub-agents cost, and would have cost on the models that `delegate` picks."""
+        return children.delegated(self.history, self.settings)
+
+    @cached_property
+    def signs(self) -> pd.DataFrame:
+        """What happened in the turns that really ran on each profile's model."""
+        return trial.by_profile(self.history, self.plan.ladder)
+
+    @cached_property
+    def trial(self) -> "trial.Trial | None":
+        """The two arms of a live trial, if the logs hold one."""
+        return trial.compared(self.history)
+
+
+def as_history(history: History | Any) -> History:
+    return history if isinstance(history, History) else load(history)
+
+
+def replay(history: History | pd.DataFrame, config: Config = None, *, unavailable: Iterable[str] = ()) -> Replay:
+    """Route every turn under these settings: a dict, a file, or None for the layered ones.
+
+    `unavailable` names profiles or models to take away from the router.
+    """
+    history, gone = as_history(history), (unavailable,) if isinstance(unavailable, str) else tuple(unavailable)
+    settings = settings_for(history, config)
+    if odd := [name for name in gone if name not in PROFILES and not any(name in m for m in settings.models.values())]:
+        raise InputError(f"unavailable: {quote(odd[0])} is neither a profile nor one of their models")
+    return Replay(history, settings, gone)

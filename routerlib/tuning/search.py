@@ -1,246 +1,227 @@
 """Choosing settings on some conversations, scoring them on the others, and saying whether to change."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
-import scipy  # loads its submodules on first use
 
-from routerlib.config import Settings, save_settings
+from routerlib.config import Settings
+from routerlib.display import Drawn
 from routerlib.errors import InputError
-from routerlib.tuning import Array
+from routerlib.history import Array
+from routerlib.history.history import History, PathLike
+from routerlib.settings_file import differences, save_settings, settings_in
 from routerlib.tuning.bootstrap import MIN_CONVERSATIONS, Interval, ratio
-from routerlib.tuning.evaluation import IN_SAMPLE, SHARES, Evaluation, errors_by_kind, known
-from routerlib.tuning.metrics import by_conversation
-from routerlib.tuning.space import AXES, FOLDS, Point, Space, moved
+from routerlib.tuning.decisions import Config
+from routerlib.tuning.objective import Objective, best, objective_of
+from routerlib.tuning.replay import Replay, replay
+from routerlib.tuning.space import AXES, FOLDS, Point, Space, space_for, values_of, with_values
 
-MIN_LABELS = 30
-MISS_WEIGHT = 2.0
-_POLICY = AXES.index("switchPolicy")
-
-
-@dataclass(frozen=True)
-class Objective:
-    """The fewest errors, a missed escalation counting `miss_weight` times, perhaps within `budget` USD in all."""
-
-    miss_weight: float
-    budget: float | None = None
-
-    def loss(self, counts: dict[str, Array], labelled: Array | float) -> Array:
-        loss: Array = labelled - counts["in_range"] + (self.miss_weight - 1) * counts["missed_escalation"]
-        return loss
-
-    def __str__(self) -> str:
-        within = "" if self.budget is None else f" within ${self.budget:,.2f}"
-        return f"the fewest errors{within}, a missed escalation counting as {self.miss_weight:g} false ones"
+MIN_LABELS = MIN_HEAVY = 30  # turns, in MIN_CONVERSATIONS
+Values = tuple[Any, ...]  # of AXES
+ForChange = Literal[
+    "fewer errors", "cheaper", "back within the budget", "back within the limit", "cache-aware is cheaper"
+]
+ForKeeping = Literal[
+    "too little data", "nothing is better", "no clear gain", "no clear saving", "over the limit", "over the budget"
+]
+Ground = ForChange | ForKeeping
 
 
-def objective_of(miss_weight: float | None, budget: float | None) -> Objective:
-    if miss_weight is not None and not 0 < miss_weight <= 1000:
-        raise InputError("the weight of a missed escalation must be above 0 and at most 1000")
-    if budget is not None and not 0 < budget < np.inf:
-        raise InputError("the budget must be an amount above 0")
-    return Objective(miss_weight or (MISS_WEIGHT if budget is None else 1), budget)
+class Evidence(NamedTuple):
+    """How picks compare with other settings, each conversation scored under the pick that was made without it."""
+
+    gain: Interval | None = None  # weighted errors saved for each labelled turn
+    saving: Interval | None = None  # the share of the cost saved
+    heavy_on_fast: Interval | None = None
+    saving_over_balanced: Interval | None = None
 
 
-def choose(loss: Array, current: Point) -> Point:
-    """The middle of the widest plateau of nearly least loss, changing no setting that need not change."""
-    least = loss.min()
-    near = loss <= least + np.sqrt(max(least, 0)) / 2 + 1e-9  # half the noise of a count of that size
-    if near[current]:
-        return current
-    modes = [mode for mode in np.ndindex(near.shape[:2]) if near[mode].any()]
-    mode = min(modes, key=lambda m: (m[0] != current[0], m[1] != current[1], -near[m].sum()))
-    plateaus = scipy.ndimage.label(near[mode])[0]
-    cells = np.argwhere(plateaus == 1 + np.bincount(plateaus.ravel())[1:].argmax())
-    point: Point = (*mode, *cells[np.square(cells - cells.mean(axis=0)).sum(axis=1).argmin()].tolist())
-    for axis in reversed(range(len(point))):
-        if near[unchanged := moved(point, axis, current[axis])]:
-            point = unchanged
-    return point
+@dataclass(frozen=True, eq=False, repr=False)
+class Tuning(Drawn):
+    """Advice, and the evidence for it. docs/api.md describes the fields."""
 
-
-@dataclass(frozen=True)
-class Tuning:
     space: Space
     objective: Objective
-    change: bool
-    reason: str
-    candidate: Point  # the best setting found, recommended only if `change`
-    before: Evaluation
-    after: Evaluation  # of the candidate, on the data that chose it
-    gain: Interval | None  # weighted errors saved for each labelled turn, held out
-    saving: Interval | None  # the share of the cost saved, held out
+    ground: Ground
+    before: Replay
+    after: Replay  # of the best setting found, on the data that chose it; it is advised only if `change`
+    held_out: Evidence
 
     @property
-    def point(self) -> Point:
-        return self.candidate if self.change else self.space.current
+    def change(self) -> bool:
+        return self.ground in get_args(ForChange)
+
+    @property
+    def recommendation(self) -> Literal["keep", "change"]:
+        return "change" if self.change else "keep"
+
+    @property
+    def advised(self) -> Replay:
+        return self.after if self.change else self.before
 
     @property
     def settings(self) -> Settings:
-        return self.space.settings_at(self.point)
+        return with_values(self.before.settings, values_of(self.advised.settings))
 
-    def save(self, path: Path) -> None:
-        save_settings(path, self.settings, AXES)
+    @property
+    def config(self) -> dict[str, Any]:
+        return self.settings.to_json()
 
+    @property
+    def current(self) -> Values:
+        return values_of(self.before.settings)
+
+    @property
+    def point(self) -> Point:
+        return self.space.nearest(values_of(self.settings))
+
+    @property
     def changes(self) -> dict[str, tuple[Any, Any]]:
-        """The current and the candidate's value of each setting in which they differ."""
-        old, new = self.space.values_at(self.space.current), self.space.values_at(self.candidate)
-        return {name: (old[name], new[name]) for name in AXES if old[name] != new[name]}
+        """The current and the advised value of each setting in which they differ."""
+        pairs = zip(AXES, self.current, values_of(self.settings), strict=True)
+        return {name: (old, new) for name, old, new in pairs if old != new}
 
-    def removed_and_added(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The errors that the candidate removes and adds, by kind."""
-        old, new = self.before.errors(), self.after.errors()
-        return errors_by_kind(old[~old.index.isin(new.index)]), errors_by_kind(new[~new.index.isin(old.index)])
+    @property
+    def grid(self) -> pd.DataFrame:
+        """A row for each searched setting, with its figures on all of the data."""
+        return pd.DataFrame(self.space.figures_at(self.space.sensible.nonzero()))
 
-    def alternatives(self) -> pd.DataFrame:
-        """Each classifier and switch policy at the current thresholds. Nothing was searched for these figures."""
-        space, rows = self.space, []
-        for mode in np.ndindex(space.sensible.shape[:2]):
-            point = (*mode, *space.current[2:])
-            shares = {name: space.total[name][point] / (space.labelled.sum() or np.nan) for name in SHARES}
-            rest = {name: space.total[name][point] for name in ("switches", "cost") if name in space.total}
-            rows.append({name: space.values_at(point)[name] for name in AXES[:2]} | shares | rest)
-        return pd.DataFrame(rows).astype({"switches": int})
+    def errors_moved(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The errors that the best setting found removes, and those that it adds."""
+        old, new = self.before.errors, self.after.errors
+        return old[~old.index.isin(new.index)], new[~new.index.isin(old.index)]
 
-    def notes(self) -> list[str]:
-        notes = [f"{name} has no effect on this data." for name in self.space.without_effect(self.point)]
-        if self.gain is None and "cost" in (table := self.alternatives()) and table["cost"].notna().all():
-            cheapest = table.iloc[table["cost"].argmin()]
-            notes.append(
-                f"At your thresholds the cheapest pair is {cheapest['classifier']} with {cheapest['switchPolicy']}, at "
-                f"${cheapest['cost']:,.2f}. Only labels can say whether its routes would do the work."
-            )
-        if "cache-aware" not in self.space.axes["switchPolicy"]:
-            notes.append(
-                "cache-aware is not compared: it needs the context sizes, idle times and prices that logs give."
-            )
-        return list(dict.fromkeys([*[IN_SAMPLE] * self.before.plan.in_sample, *self.before.notes(), *notes]))
+    def write(self, path: PathLike) -> list[str]:
+        """Put the advice into a settings file, which keeps its other keys, and return the keys that were written.
 
-    def to_json(self) -> dict[str, Any]:
-        removed, added = self.removed_and_added()
-
-        def figures(point: Point, evaluation: Evaluation) -> dict[str, Any]:
-            cost = known(self.space.total["cost"][point]) if "cost" in self.space.total else None
-            return {"settings": self.space.values_at(point), **evaluation.shares(), "cost": cost}
-
-        alternatives = self.alternatives()
-        return {
-            "recommendation": "change" if self.change else "keep",
-            "config": self.settings.to_json(),
-            "reason": self.reason,
-            "objective": {"miss_weight": self.objective.miss_weight, "budget": self.objective.budget},
-            "held_out_gain": self.gain and self.gain._asdict(),
-            "held_out_saving": self.saving and self.saving._asdict(),
-            "current": figures(self.space.current, self.before),
-            "candidate": figures(self.candidate, self.after),
-            "errors_removed": removed.to_dict("records"),
-            "errors_added": added.to_dict("records"),
-            "alternatives": alternatives.astype(object).where(alternatives.notna(), None).to_dict("records"),
-            "no_effect": self.space.without_effect(self.point),
-            "notes": self.notes(),
-            "warnings": list(self.before.plan.warnings),
-        }
+        Advice to keep the settings leaves an existing file as it is.
+        """
+        file = Path(path).expanduser()
+        is_new = not file.exists() or not file.stat().st_size
+        if not self.change and not is_new:
+            return []
+        there = settings_in(file, Path())
+        values = {key: value for key, value in differences(self.settings, there).items() if is_new and value}
+        if not self.before.settings.names_models:  # the advice holds for the ladder that the logs gave
+            values.pop("models", None)
+            if self.change and not there.names_models and there.models != self.settings.models:
+                values["models"] = self.settings.models
+        values |= {name: self.config[name] for name in AXES}
+        save_settings(file, values)
+        return list(values)
 
 
-def _choose_on(space: Space, objective: Objective, folds: Array) -> Point:
-    """The best setting for these folds. If none is within their share of the budget, the cheapest."""
-    counts = {name: values[folds].sum(axis=0) for name, values in space.by_fold.items()}
-    allowed = space.sensible
-    if objective.budget is not None:
-        share = counts["cost"][space.current] / space.total["cost"][space.current]
-        cost = np.where(allowed, np.nan_to_num(counts["cost"], nan=np.inf), np.inf)
-        allowed = cost <= max(objective.budget * share, cost.min())
-    return choose(np.where(allowed, objective.loss(counts, space.labelled[folds].sum()), np.inf), space.current)
+def _enough(history: History, rows: Array, least: int) -> bool:
+    by_conversation = history.records.by_conversation(rows)
+    return bool(by_conversation.sum() >= least and np.count_nonzero(by_conversation) >= MIN_CONVERSATIONS)
 
 
-def tune(space: Space, objective: Objective) -> Tuning:
-    plan, current = space.plans[space.current[0]], space.current
-    cost_now = space.total["cost"][current] if "cost" in space.total else np.nan
-    if objective.budget is not None and not cost_now > 0:
-        raise InputError("a budget needs agent logs with usage, and a price for each model")
-    labelled = by_conversation(plan, plan.labelled)
+def has_enough_labels(history: History) -> bool:
+    return _enough(history, history.expected.labelled, MIN_LABELS)
 
-    @cache
-    def evaluation(point: Point) -> Evaluation:
-        return Evaluation(space.plans[point[0]], space.settings_at(point))
 
-    @cache
-    def scores(point: Point) -> Array:
-        """The loss and the cost of each conversation."""
-        counts, costs = evaluation(point).counts, evaluation(point).turn_costs
-        loss = objective.loss({name: values[:, 0] for name, values in counts.items()}, plan.labelled.astype(float))
-        return by_conversation(plan, np.column_stack([loss, np.zeros(len(loss)) if costs is None else costs[:, 0]]))
+def _evidence(space: Space, objective: Objective, picks: list[Values], others: list[Values]) -> Evidence:
+    """Of one pick for each fold, against one other setting for each."""
+    history, summed = space.history, space.history.records.by_conversation
+    labelled, reference = history.expected.labelled, space.replay(*others[0])
 
-    def scored_apart(picks: list[Point]) -> Array:
-        """Each conversation's scores under the setting that was chosen without its fold."""
-        return np.stack([scores(pick) for pick in picks])[space.fold, np.arange(len(space.fold))]
-
-    def compared(old: Array, new: Array) -> tuple[Interval | None, Interval | None]:
-        priced = np.count_nonzero(old[:, 1]) >= MIN_CONVERSATIONS and not np.isnan(old + new).any()
-        gain = ratio(old[:, 0] - new[:, 0], labelled) if labelled.any() else None
-        return gain, ratio(old[:, 1] - new[:, 1], old[:, 1]) if priced else None
-
-    now = scores(current)
-    candidate, change, gain, saving = current, False, None, None
-    picks = [current] * FOLDS
-    if labelled.sum() < MIN_LABELS or np.count_nonzero(labelled) < MIN_CONVERSATIONS:
-        reason = (
-            f"there is too little data: a search needs {MIN_LABELS} labelled turns in {MIN_CONVERSATIONS} "
-            f"conversations, and there are {labelled.sum():,.0f} in {np.count_nonzero(labelled):,}. The history "
-            "notebook of `routerlib lab` offers the turns that are most worth labelling"
+    def figures(values: Values) -> Array:
+        each = space.replay(*values)
+        cost = each.cost_by_conversation() if each.is_priced else np.zeros(len(space.fold))
+        return np.column_stack(
+            [summed(objective.errors(each.counts, labelled * 1.0)), cost, summed(each.counts["heavy_on_fast"])]
         )
-    else:
-        candidate = _choose_on(space, objective, np.ones(FOLDS, bool))
-        picks = [_choose_on(space, objective, np.arange(FOLDS) != fold) for fold in range(FOLDS)]
-        gain, saving = compared(now, scored_apart(picks))
-        assert gain
-        change, reason = _judged(space, objective, candidate, gain, saving)
 
-    # The cache-aware policy is for cost, which needs no labels. It is one comparison, fixed in advance.
-    policies = space.axes["switchPolicy"]
-    if "cache-aware" in policies and objective.budget is None:
-        base, bases = (candidate, picks) if change else (current, [current] * FOLDS)
-        aware = [moved(point, _POLICY, policies.index("cache-aware")) for point in (base, *bases)]
-        extra_gain, extra_saving = compared(scored_apart(bases), scored_apart(aware[1:]))
-        if extra_saving and extra_saving.low > 0 and (extra_gain is None or extra_gain.value >= 0):
-            cheaper = f"cache-aware saves {_percent(extra_saving)} with no more labelled errors"
-            candidate, reason = aware[0], f"{reason}; {cheaper}" if change else cheaper
-            change, (gain, saving) = True, compared(now, scored_apart(aware[1:]))
-    return Tuning(space, objective, change, reason, candidate, evaluation(current), evaluation(candidate), gain, saving)
+    def apart(by_fold: list[Values]) -> Array:
+        known = {values: figures(values) for values in set(by_fold)}
+        return np.asarray(np.stack([known[values] for values in by_fold])[space.fold, np.arange(len(space.fold))].T)
 
-
-def _percent(share: Interval) -> str:
-    return f"{share.value:.1%} of the cost (95% interval {share.low:.1%} to {share.high:.1%})"
-
-
-def _judged(
-    space: Space, objective: Objective, candidate: Point, gain: Interval, saving: Interval | None
-) -> tuple[bool, str]:
-    """Whether the evidence carries a change to the candidate, and why."""
-    errors = (
-        f"{100 * gain.value:.1f} weighted errors per 100 labelled turns "
-        f"(95% interval {100 * gain.low:.1f} to {100 * gain.high:.1f})"
+    (errors, cost, heavy), (old_errors, old_cost, _) = apart(picks), apart(others)
+    balanced = reference.cost_by_conversation("always balanced") if reference.is_priced else old_cost
+    return Evidence(
+        gain=ratio(old_errors - errors, summed(labelled)),
+        saving=ratio(old_cost - cost, old_cost),
+        heavy_on_fast=ratio(heavy, summed(history.heavy == 1)),
+        saving_over_balanced=ratio(balanced - cost, balanced),
     )
-    if objective.budget is not None:
-        cost = space.total["cost"]
-        if cost[candidate] > objective.budget:
-            return False, f"no setting is within the budget; the cheapest costs ${cost[candidate]:,.2f}"
-        if cost[space.current] > objective.budget:
-            if saving and saving.low > 0:
-                return (
-                    True,
-                    f"the current settings are over budget; held out, these save {_percent(saving)} and {errors}",
-                )
-            return (
-                False,
-                "the current settings are over budget, but no saving is clear of zero on held-out conversations",
-            )
-    if candidate == space.current:
-        return False, "no setting does noticeably better than the current ones"
-    if gain.low <= 0:
-        return False, f"on held-out conversations the search saves {errors}, which is not clear of zero"
-    return True, f"on held-out conversations the search saves {errors}"
+
+
+def _is_clear(gain: Interval | None) -> bool:
+    return gain is not None and gain.low > 0
+
+
+def _breaks_limit(objective: Objective, evidence: Evidence) -> bool:
+    limit, share = objective.heavy_limit, evidence.heavy_on_fast
+    return limit is not None and share is not None and share.value > limit
+
+
+def _ground(objective: Objective, now: Replay, candidate: Replay, evidence: Evidence) -> Ground:
+    """The first of these that fits decides."""
+    budget, limit = objective.budget or np.inf, 1 if objective.heavy_limit is None else objective.heavy_limit
+    if objective.budget and (candidate.cost or 0) > budget:
+        return "over the budget"
+    if _breaks_limit(objective, evidence) or (candidate.heavy_on_fast or 0) > limit:
+        return "over the limit"
+    if values_of(candidate.settings) == values_of(now.settings):
+        return "nothing is better"
+    if (now.heavy_on_fast or 0) > limit:
+        return "back within the limit"
+    if objective.budget and (now.cost or 0) > budget:
+        return "back within the budget" if _is_clear(evidence.saving) else "no clear saving"
+    if objective.by_cost:
+        return "cheaper" if _is_clear(evidence.saving) else "no clear saving"
+    return "fewer errors" if _is_clear(evidence.gain) else "no clear gain"
+
+
+def _with_cache_aware(tuning: Tuning, picks: list[Values]) -> Tuning:
+    """The cache-aware policy is for cost, which needs no labels. It is one comparison, fixed in advance."""
+    space, objective, current = tuning.space, tuning.objective, [tuning.current] * FOLDS
+    bases = picks if tuning.change else current
+    candidate, *aware = ((values[0], "cache-aware", *values[2:]) for values in (values_of(tuning.settings), *bases))
+    extra = _evidence(space, objective, aware, bases)
+    if not _is_clear(extra.saving) or (extra.gain and extra.gain.value < 0) or _breaks_limit(objective, extra):
+        return tuning
+    ground = tuning.ground if tuning.change else "cache-aware is cheaper"
+    evidence = _evidence(space, objective, aware, current)
+    return Tuning(space, objective, ground, tuning.before, space.replay(*candidate), evidence)
+
+
+def tune(
+    history: History | pd.DataFrame,
+    config: Config = None,
+    *,
+    miss_weight: float | None = None,
+    budget: float | None = None,
+    max_heavy_on_fast: float | None = None,
+    unavailable: Iterable[str] = (),
+) -> Tuning:
+    """Search for better settings than `config`, and say whether to change.
+
+    With labels, it looks for the fewest errors, perhaps within a `budget` in USD and a limit on the share of heavy
+    turns that run on fast. Without them, it looks for the least cost within that limit, which is then 15% unless given.
+    """
+    now = replay(history, config, unavailable=unavailable)
+    history, current = now.history, values_of(now.settings)
+    by_cost = now.is_priced and not has_enough_labels(history)
+    objective = objective_of(by_cost, miss_weight, budget, max_heavy_on_fast)
+    if budget is not None and not now.is_priced:
+        raise InputError("a budget needs agent logs with usage, and a price for each model")
+    if max_heavy_on_fast is not None and (history.heavy < 0).all():
+        raise InputError("a limit on heavy turns needs agent logs, or the columns requests and edit_lines")
+    space, picks = space_for(now), [current] * FOLDS
+    tuning = Tuning(space, objective, "too little data", now, now, Evidence())
+    if _enough(history, history.heavy == 1, MIN_HEAVY) if by_cost else has_enough_labels(history):
+        choosing = [np.arange(FOLDS) != left_out for left_out in range(-1, FOLDS)]  # all folds, then each four
+        candidate, *picks = (
+            space.values_at(best(space, objective, space.nearest(current), f), current) for f in choosing
+        )
+        after, evidence = space.replay(*candidate), _evidence(space, objective, picks, [current] * FOLDS)
+        tuning = Tuning(space, objective, _ground(objective, now, after, evidence), now, after, evidence)
+        if by_cost:
+            return tuning
+    may_add = space.is_informed and budget is None and tuning.settings.switch_policy != "cache-aware"
+    return _with_cache_aware(tuning, picks) if may_add else tuning

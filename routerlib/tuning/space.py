@@ -1,95 +1,123 @@
-"""The grid of settings that is searched, with every figure at every point of it."""
+"""The grid of settings that is searched, with every figure at every point, wherever the current settings stand."""
 
-from itertools import product
+from functools import lru_cache
+from itertools import compress, pairwise, product
 from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
-from routerlib.config import CLASSIFIERS, POLICIES, Settings, layered
+from routerlib.config import CLASSIFIERS, KEYS, POLICIES, Settings
 from routerlib.errors import InputError
-from routerlib.tuning import Array
-from routerlib.tuning.metrics import totals
-from routerlib.tuning.plan import Plan
+from routerlib.history import Array
+from routerlib.history.history import History
+from routerlib.models import FAST
+from routerlib.tuning.metrics import SHARES, totals
+from routerlib.tuning.plan import plan_for, remembered, without_knobs
+from routerlib.tuning.replay import Replay
 
 AXES = ("classifier", "switchPolicy", "fastThreshold", "advancedThreshold", "hysteresis")
 FOLDS = 5
 Point = tuple[int, ...]
 
 
-def _cuts(regular: range, current: float, scores: Array) -> list[float]:
-    """A regular scale, the current value, and a cut in each gap between common scores that the scale misses."""
-    cuts: set[float] = {*regular, current}
+def _cuts(regular: range, scores: Array) -> list[int]:
+    """A regular scale, and a cut in each gap between the commonest scores that the scale misses."""
     values, counts = np.unique(scores, return_counts=True)
     commonest = sorted(values[np.argsort(-counts, kind="stable")[:12]].tolist())
-    for below, above in zip([0, *commonest], [*commonest, 100], strict=True):
-        if below < above and not any(below < cut <= above for cut in cuts):
-            cuts.add((below + above + 1) // 2)
-    return sorted(cuts)
+    gaps = [(below, above) for below, above in pairwise([0, *commonest, 100]) if below < above]
+    missed = [(below + above + 1) // 2 for below, above in gaps if not any(below < cut <= above for cut in regular)]
+    return sorted({*regular, *missed})
 
 
-def plans_of(plan: Plan) -> list[Plan]:
-    """A plan for each of CLASSIFIERS."""
-    each = (replace(plan.settings, classifier=name) for name in CLASSIFIERS)
-    return [plan if settings == plan.settings else Plan(plan.history, settings, plan.prices) for settings in each]
-
-
-def deal(plan: Plan) -> Array:
+def deal(history: History) -> Array:
     """The fold of each conversation, at random. Labelled ones go first, so that each fold gets its share of them."""
-    has_labels = np.add.reduceat(plan.labelled, plan.starts[:-1]) > 0
+    has_labels = history.records.by_conversation(history.expected.labelled) > 0
     shuffled = np.random.default_rng(0).permutation(len(has_labels))
     fold = np.empty(len(has_labels), int)
     fold[shuffled[np.argsort(~has_labels[shuffled], kind="stable")]] = np.arange(len(has_labels)) % FOLDS
     return fold
 
 
+def moved(point: Point, axis: int, index: int) -> Point:
+    return (*point[:axis], index, *point[axis + 1 :])
+
+
 class Space:
     """`by_fold[figure]` has a fold of conversations on its first axis and AXES on the others."""
 
-    def __init__(self, plan: Plan, settings: Settings | None = None) -> None:
-        """`settings` are the current ones, if they differ from the plan's in KNOBS."""
-        if not plan.history.turns:
-            raise InputError("the data holds no typed prompt")
-        settings = self.settings = settings or plan.settings
-        self.plans = plans_of(plan)
-        rules = self.plans[0]
-        informed = plan.cache_facts[1].any()
+    def __init__(self, history: History, settings: Settings, unavailable: tuple[str, ...]) -> None:
+        self.history, self.fold = history, deal(history)
+        plans = [plan_for(history, replace(settings, classifier=name), unavailable) for name in CLASSIFIERS]
+        rules = plans[0].scores  # they are few, so a gap between two can be narrow and still matter
+        self.is_informed, self._is_priced = plans[0].is_informed, all(model.tiers for model in plans[0].models)
         self.axes: dict[str, list[Any]] = {
             "classifier": list(CLASSIFIERS),
-            "switchPolicy": [p for p in POLICIES if p != "cache-aware" or informed or p == settings.switch_policy],
-            "fastThreshold": _cuts(range(5, 66, 5), settings.fast_threshold, rules.score[rules.may_be_fast]),
-            "advancedThreshold": _cuts(range(40, 101, 5), settings.advanced_threshold, rules.score[rules.middle > 0]),
-            "hysteresis": sorted({1, 4, 8, 12, 16, 20, 25, 30, 40, settings.hysteresis}),
+            "switchPolicy": list(POLICIES),
+            "fastThreshold": _cuts(range(5, 66, 5), rules.score[rules.lowest == FAST]),
+            "advancedThreshold": _cuts(range(40, 101, 5), rules.score),
+            "hysteresis": [1, 4, 8, 12, 16, 20, 25, 30, 40],
         }
-        now = settings.to_json()
-        self.current: Point = tuple(self.axes[name].index(now[name]) for name in AXES)
-        self.fold = deal(plan)
-
-        policies, *numbers = (self.axes[name] for name in AXES[1:])
-        grid = np.array([(*knobs, POLICIES.index(policy)) for policy, *knobs in product(policies, *numbers)], float)
-        shape = [-1, *(len(self.axes[name]) for name in AXES[1:])]
-        sums = [totals(each, grid, self.fold) for each in self.plans]
-        self.by_fold = {name: np.stack([each[name].reshape(shape) for each in sums], axis=1) for name in sums[0]}
+        shape = [len(values) for values in self.axes.values()]
+        points = product(range(len(POLICIES)), *(self.axes[name] for name in AXES[2:]))
+        grid = np.array([(*numbers, policy) for policy, *numbers in points], float)
+        folds = [np.flatnonzero(self.fold == fold) for fold in range(FOLDS)]
+        sums = [totals(history, plan, grid, folds) for plan in plans]
+        self.by_fold = {
+            name: np.stack([each[name] for each in sums], axis=1).reshape(FOLDS, *shape) for name in sums[0]
+        }
         self.total = {name: values.sum(axis=0) for name, values in self.by_fold.items()}
-        self.labelled = np.bincount(np.repeat(self.fold, np.diff(plan.starts)), plan.labelled)
+        if ledger := plans[0].ledger:
+            self.total["cost"] += ledger.loose.sum()
+        turn_fold = self.fold[history.records.session]
+        self.labelled, self.heavy = (
+            np.bincount(turn_fold, rows, FOLDS) for rows in (history.expected.labelled, history.heavy == 1)
+        )
 
+        self.sensible = np.ones(shape, bool)
         crossed = np.greater.outer(self.axes["fastThreshold"], self.axes["advancedThreshold"])
-        self.sensible = np.ones(self.total["in_range"].shape, bool)
         self.sensible[CLASSIFIERS.index("contextual")] = ~crossed[:, :, None]
-        self.sensible[self.current] = True
+        self.sensible[:, POLICIES.index("cache-aware")] &= self.is_informed
+        self.replay = lru_cache(64)(lambda *values: Replay(history, with_values(settings, values), unavailable))
+        """The replay at any values of AXES, on the grid or off it."""
 
-    def values_at(self, point: Point) -> dict[str, Any]:
-        return {name: self.axes[name][index] for name, index in zip(AXES, point, strict=True)}
+    def nearest(self, values: tuple[Any, ...]) -> Point:
+        def index(axis: list[Any], value: Any) -> int:
+            return axis.index(value) if isinstance(value, str) else int(np.abs(np.array(axis) - value).argmin())
 
-    def settings_at(self, point: Point) -> Settings:
-        return layered(self.settings, self.values_at(point), "search")
+        return tuple(index(axis, value) for axis, value in zip(self.axes.values(), values, strict=True))
+
+    def values_at(self, point: Point, current: tuple[Any, ...]) -> tuple[Any, ...]:
+        """Along an axis on which the point is the nearest to the current value, that value stays."""
+        steps = zip(self.axes.values(), point, self.nearest(current), current, strict=True)
+        return tuple(value if index == near else axis[index] for axis, index, near, value in steps)
+
+    def figures_at(self, point: tuple[Any, ...]) -> dict[str, Any]:
+        """The settings at a point, or at arrays of points, and their figures on all of the data."""
+        wholes = dict.fromkeys(SHARES, self.labelled.sum() or np.nan) | {"heavy_on_fast": self.heavy.sum() or np.nan}
+        wholes["cost"] = 1 if self._is_priced else np.nan
+        values = {name: np.array(axis)[index] for (name, axis), index in zip(self.axes.items(), point, strict=True)}
+        totals = {name: each[point] for name, each in self.total.items()}
+        return values | {name: x / wholes[name] if name in wholes else x.astype(int) for name, x in totals.items()}
 
     def without_effect(self, point: Point) -> list[str]:
         """The settings that change no figure on this data, whatever their value, with the others as at `point`."""
-        lines = {name: (*point[:axis], slice(None), *point[axis + 1 :]) for axis, name in enumerate(AXES)}
-        figures = np.nan_to_num(np.stack(list(self.total.values()), axis=-1))
-        return [name for name, line in lines.items() if np.allclose(figures[line], figures[point], rtol=1e-9)]
+        lines: list[Any] = [(*point[:axis], slice(None), *point[axis + 1 :]) for axis in range(len(AXES))]
+        flat = [all(np.allclose(each[line], each[point], 1e-9) for each in self.total.values()) for line in lines]
+        return list(compress(AXES, flat))
 
 
-def moved(point: Point, axis: int, index: int) -> Point:
-    return (*point[:axis], index, *point[axis + 1 :])
+def values_of(settings: Settings) -> tuple[Any, ...]:
+    return tuple(getattr(settings, KEYS[name]) for name in AXES)
+
+
+def with_values(settings: Settings, values: tuple[Any, ...]) -> Settings:
+    return replace(settings, **{KEYS[name]: value for name, value in zip(AXES, values, strict=True)})
+
+
+def space_for(now: Replay) -> Space:
+    if not now.history.records.turns:
+        raise InputError("the data holds no typed prompt")
+    fixed = replace(without_knobs(now.settings), classifier="rules")
+    key = "space", id(now.history), fixed, now.unavailable  # a space keeps its history alive, so the id stays its own
+    return remembered(now.history, key, lambda: Space(now.history, fixed, now.unavailable))

@@ -7,7 +7,7 @@ import time
 from functools import lru_cache
 from pathlib import Path
 
-from routerlib.turn.signals import NEUTRAL, Repo
+from routerlib.turn.facts import NEUTRAL, Repo
 
 MAX_FILES = 10_000
 WALK_SECONDS = 0.05

@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
+from importlib import import_module
 from typing import Annotated, Any, Literal
 
 import msgspec
 
 from routerlib.config import ConfigLike, Settings, as_settings, warnings_of
 from routerlib.display import card
-from routerlib.errors import MAX_PROMPT_CHARS, InputError, checked, quote
-from routerlib.models import PROFILES, Amount, Level, ModelLike, Price, Profile, as_level, as_models
-from routerlib.turn import rules
+from routerlib.errors import InputError, checked, quote
+from routerlib.models import PROFILES, Level, ModelLike, Price, Profile, as_level, as_models
+from routerlib.turn.facts import Facts, Override, Repo
 from routerlib.turn.reading import Evidence, Memory, Reading
-from routerlib.turn.selection import Override, Situation, choice_of, imposed, override_is_gone, select
-from routerlib.turn.signals import NEUTRAL, Repo, repository_evidence
+from routerlib.turn.selection import Situation, choice_of, imposed, override_is_gone, select
 from routerlib.turn.stability import Held, retains
-from routerlib.turn.text import Text
+from routerlib.turn.trial import Arm, enter
 
 
 class State(msgspec.Struct, frozen=True):
@@ -47,6 +47,7 @@ class Route(msgspec.Struct, frozen=True):
     override_cleared: bool
     state: State
     warnings: tuple[str, ...]
+    trial: Arm | None = None
 
     def headline(self) -> str:
         return f"{self.profile or 'no profile'}: {self.model}, thinking {self.thinking}" if self.model else "no change"
@@ -58,34 +59,23 @@ class Route(msgspec.Struct, frozen=True):
 
 
 @cache
-def _contextual() -> Callable[[Text, list[Evidence], Settings, Memory], Reading]:
-    from routerlib.turn.contextual import classify  # its data loads only for those who opt in
-
+def classifier(name: str) -> Callable[[Facts, Settings, Memory], Reading]:
+    """The `classify` of the module that `config.Classifier` names. No threshold or switch policy affects a reading."""
+    classify: Callable[[Facts, Settings, Memory], Reading] = import_module(f"routerlib.turn.{name}").classify
     return classify
 
 
-def read(prompt: str, repo: Repo, settings: Settings, memory: Memory) -> Reading:
-    """Classify a prompt. No threshold, hysteresis or switch policy has any effect on this."""
-    text = Text(prompt)
-    signals = repository_evidence(text, repo)
-    if settings.classifier == "rules":
-        return rules.classify(text, signals, settings)
-    return _contextual()(text, signals, settings, memory)
-
-
-def decide(
-    reading: Reading, settings: Settings, situation: Situation, held: Held | None, warnings: tuple[str, ...] = ()
-) -> Route:
+def decide(reading: Reading, situation: Situation, held: Held | None, warnings: tuple[str, ...] = ()) -> Route:
     """The route for a prompt that has been classified."""
-    proposal = reading.proposal(settings)
+    proposal = reading.proposal(situation.settings)
     notes = [f"{reading.category}, score {reading.score}, proposes {PROFILES[proposal]}"]
-    retained, holding = False, None
-    choice = imposed(reading.thinking, settings, situation, notes)
+    retained, holding, arm = False, None, None
+    choice = imposed(reading.thinking, situation, notes)
     overridden = choice is not None and choice.model is not None
     if choice is None:
-        choice = select(PROFILES[proposal], reading.thinking, settings, situation, notes)
-        if held and settings.switch_policy != "always" and (model := situation.usable(held.model)):
-            retained, why = retains(held, model, proposal, reading.score, choice, settings, situation)
+        choice = select(PROFILES[proposal], reading.thinking, situation, notes)
+        if held and (model := situation.usable(held.model)):
+            retained, why = retains(held, model, proposal, reading.score, choice, situation)
             if retained:
                 choice, holding = choice_of(model, held.profile, held.thinking), held
                 notes[1:] = [f"retained {held.profile}: {why}"]
@@ -93,49 +83,37 @@ def decide(
                 notes.append(why)
         if not retained and choice.model and choice.profile and choice.thinking:
             holding = Held(choice.profile, choice.model.identity, choice.thinking, reading.score)
+        if situation.settings.trial and not situation.settings.shadow:
+            arm, choice = enter(choice, situation)  # both arms hold the same route, so later turns are decided alike
+            notes += [f"trial: the {arm} arm"] if arm else []
     if choice.thinking != choice.requested_thinking:
         notes.append(f"thinking {choice.requested_thinking} clamped to {choice.thinking}")
-    cleared = override_is_gone(settings, situation)
-    if cleared and situation.override:
-        warnings = (*warnings, f"override {quote(situation.override.target)} is not available and was cleared")
+    cleared = override_is_gone(situation)
+    if cleared and (override := situation.facts.override):
+        warnings = (*warnings, f"override {quote(override.target)} is not available and was cleared")
     return Route(
-        reading.category,
-        reading.score,
-        choice.profile,
-        choice.model.identity if choice.model else None,
-        choice.thinking,
-        retained,
-        "; ".join(notes),
-        reading.evidence,
-        PROFILES[proposal],
-        choice.requested_thinking,
-        overridden,
-        cleared,
-        State(1, holding, reading.memory, situation.earlier_turns + 1),
-        warnings,
+        category=reading.category,
+        score=reading.score,
+        profile=choice.profile,
+        model=choice.model.identity if choice.model else None,
+        thinking=choice.thinking,
+        retained=retained,
+        reason="; ".join(notes),
+        evidence=reading.evidence,
+        requested_profile=PROFILES[proposal],
+        requested_thinking=choice.requested_thinking,
+        overridden=overridden,
+        override_cleared=cleared,
+        state=State(1, holding, reading.memory, situation.earlier_turns + 1),
+        warnings=warnings,
+        trial=arm,
     )
-
-
-def check_prompt(prompt: object) -> str:
-    if not isinstance(prompt, str):
-        raise InputError("prompt: required, as text")
-    if len(prompt) > MAX_PROMPT_CHARS:
-        raise InputError(f"prompt: longer than the limit of {MAX_PROMPT_CHARS:,} characters")
-    return prompt
 
 
 def as_override(value: object) -> Override:
     if isinstance(value, Mapping):
         as_level(value.get("thinking"), "override.thinking")
     return checked({"target": value} if isinstance(value, str) else value, Override, "override")
-
-
-class _Facts(msgspec.Struct):
-    current_model: str | None
-    task_boundary: bool | None
-    context_tokens: Amount | None
-    has_images: bool | None
-    idle_seconds: Amount | None
 
 
 def route(
@@ -151,29 +129,23 @@ def route(
     context_tokens: float | None = None,
     has_images: bool | None = None,
     idle_seconds: float | None = None,
+    previous_reply: str | None = None,
+    long_cache: bool | None = None,
+    trial_key: str | None = None,
 ) -> Route:
     """Pick the model and thinking level for a prompt. Pure: it reads no settings file, variable or repository.
 
     The arguments are the fields of a `route` request (docs/routing.md). Pass each route's `state` to the next call
     of the same conversation. Bad settings warn; any other bad argument raises InputError.
     """
+    if override is not None:
+        override = as_override(override)
+    facts = checked(locals(), Facts, "request")  # every argument that is a field of Facts
     settings = as_settings(config)
     warnings = warnings_of(settings)
-    facts = {
-        "current_model": current_model,
-        "task_boundary": task_boundary,
-        "context_tokens": context_tokens,
-        "has_images": has_images,
-        "idle_seconds": idle_seconds,
-    }
-    checked(facts, _Facts, "request")
-    wanted = None if override is None else as_override(override)
     try:
         session = checked(state, State, "state") if state else NEW_SESSION
     except InputError:
         session, warnings = NEW_SESSION, (*warnings, "state: not one that this router gave; starting a new session")
-    conversation = context_tokens, has_images, idle_seconds, session.turns
-    situation = Situation(as_models(models), current_model, bool(task_boundary), wanted, *conversation)
-    signals = NEUTRAL if repo is None else checked(repo, Repo, "repo")
-    reading = read(check_prompt(prompt), signals, settings, session.memory)
-    return decide(reading, settings, situation, session.held, warnings)
+    reading = classifier(settings.classifier)(facts, settings, session.memory)
+    return decide(reading, Situation(facts, settings, as_models(models), session.turns), session.held, warnings)

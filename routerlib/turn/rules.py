@@ -7,8 +7,10 @@ import msgspec
 
 from routerlib.config import Settings
 from routerlib.models import PROFILES, Level, Profile
+from routerlib.turn.facts import Facts
 from routerlib.turn.grammar import is_action, is_negated, orders_work
-from routerlib.turn.reading import Evidence, Reading, capped
+from routerlib.turn.reading import Evidence, Memory, Reading, capped
+from routerlib.turn.signals import repository_evidence
 from routerlib.turn.text import Lexicon, Text, spellings
 
 
@@ -59,7 +61,8 @@ def _hits(text: Text) -> tuple[list[tuple[str, int, int]], list[tuple[str, int, 
     return categories, risks
 
 
-def classify(text: Text, signals: list[Evidence], settings: Settings) -> Reading:
+def classify(facts: Facts, settings: Settings, memory: Memory) -> Reading:
+    text = Text(facts.prompt)
     categories, risks = _hits(text)
     named = {label for label, _, _ in categories}
     if "explanation" in named and not orders_work(text):
@@ -81,7 +84,7 @@ def classify(text: Text, signals: list[Evidence], settings: Settings) -> Reading
         score += points
         evidence.append(Evidence("risk", label, points, start, end, text.spoken[start:end]))
     score = capped(evidence, score, 95, "prompt")
-    if signals:
+    if signals := repository_evidence(text, facts.repo):
         evidence += signals
         score = capped(evidence, score + sum(item.points for item in signals), 100, "final")
 

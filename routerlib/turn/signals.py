@@ -1,25 +1,13 @@
 """Repository signals and the points that they add."""
 
-import msgspec
-
-from routerlib.models import Amount
+from routerlib.turn.facts import NEUTRAL, Repo
 from routerlib.turn.reading import Evidence, capped
 from routerlib.turn.text import Text
 
 
-class Repo(msgspec.Struct, frozen=True, gc=False):
-    """Counts that describe a repository. Absent ones are neutral."""
-
-    files: Amount | None = None
-    diff_lines: Amount | None = None
-    languages: Amount | None = None
-
-
-NEUTRAL = Repo()
-
-
-def repository_evidence(text: Text, repo: Repo) -> list[Evidence]:
+def repository_evidence(text: Text, repo: Repo | None) -> list[Evidence]:
     """At most 30 points."""
+    repo = repo or NEUTRAL
     evidence = []
     if (repo.files or 0) >= 10_000:
         evidence.append(Evidence("repository", "10,000+ files", 15))

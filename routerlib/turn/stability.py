@@ -1,9 +1,11 @@
-"""Whether a session keeps the route that it holds. `tuning/sweep.py` is the array twin of `retains`."""
+"""Whether a session keeps the route that it holds: the question that a switch policy is asked."""
+
+from typing import NamedTuple
 
 import msgspec
 
-from routerlib.config import Settings
 from routerlib.models import LEVELS, PROFILES, Amount, Level, Model, Profile
+from routerlib.turn.policies import Move, Stakes, Verdict, policy
 from routerlib.turn.selection import Choice, Situation
 
 # A typical turn, for the expected saving of a step down; docs/routing.md says where the figures come from.
@@ -22,59 +24,57 @@ class Held(msgspec.Struct, frozen=True, gc=False):
     score: Amount
 
 
-def step_down_amounts(held: Model, new: Model, context_tokens: float, earlier_turns: int) -> tuple[float, float] | None:
-    """USD expected to be saved on the new model, and USD to write the context there. None without prices.
+class Outlook(NamedTuple):
+    """USD that each turn on a model is expected to cost, and USD to write the context there first."""
 
-    A conversation is expected to go on for as many turns as it has had. Counting one turn alone would cling to the
-    dearer model through a whole run of ordinary work.
-    """
-    old, cheap = held.rates(context_tokens), new.rates(context_tokens)
-    if old is None or cheap is None:
+    turn: float
+    rewrite: float
+    expired: bool  # whether its cache would be gone, had the last request run on it
+
+
+def outlook(model: Model, situation: Situation) -> Outlook | None:
+    """None without the context's size, the idle time and the model's price."""
+    facts = situation.facts
+    if facts.context_tokens is None or facts.idle_seconds is None or not (rates := model.rates(facts.context_tokens)):
         return None
-    saving = (
-        REQUESTS_PER_TURN * context_tokens * (old.cache_read - cheap.cache_read)
-        + NEW_TOKENS_PER_TURN * (old.cache_write - cheap.cache_write)
-        + OUTPUT_TOKENS_PER_TURN * (old.output - cheap.output)
+    write = model.write_rate(rates, facts.long_cache)
+    turn = (
+        REQUESTS_PER_TURN * facts.context_tokens * rates.cache_read
+        + NEW_TOKENS_PER_TURN * write
+        + OUTPUT_TOKENS_PER_TURN * rates.output
     )
-    turns = min(max(earlier_turns, 1), MOST_TURNS_AHEAD)
-    return turns * saving / 1e6, context_tokens * (cheap.cache_write - cheap.cache_read) / 1e6
+    lifetime = model.cache_lifetime(facts.long_cache, situation.settings.cache_seconds)
+    return Outlook(turn / 1e6, facts.context_tokens * (write - rates.cache_read) / 1e6, facts.idle_seconds > lifetime)
 
 
-def retains(
-    held: Held, model: Model, proposal: int, score: int, choice: Choice, settings: Settings, situation: Situation
-) -> tuple[bool, str]:
+def saving(old: Outlook, new: Outlook, earlier_turns: int) -> float:
+    """A conversation is expected to go on for as many turns as it has had, up to a few.
+
+    Counting one turn alone would cling to the dearer model through a whole run of ordinary work.
+    """
+    return min(earlier_turns or 1, MOST_TURNS_AHEAD) * (old.turn - new.turn)
+
+
+def stakes(model: Model, level: Level, choice: Choice, situation: Situation) -> tuple[Stakes | None, float, float]:
+    """Of leaving this model and level for the choice, with the expected saving and the cost of the rewrite."""
+    old, new = outlook(model, situation), choice.model and outlook(choice.model, situation)
+    if not old or not new or not choice.thinking:
+        return None, 0, 0
+    saved = saving(old, new, situation.earlier_turns)
+    lowers = LEVELS.index(choice.thinking) < LEVELS.index(level) and not model.keeps_cache_across_levels
+    return Stakes(old.expired, choice.model is not model, saved > new.rewrite, lowers), saved, new.rewrite
+
+
+def retains(held: Held, model: Model, proposal: int, score: int, choice: Choice, situation: Situation) -> Verdict:
     """Whether the held route, on `model`, outlasts the proposal and its `choice`; and why."""
-    step = proposal - PROFILES.index(held.profile)
-    if settings.switch_policy == "cache-aware" and (
-        verdict := _by_cache(held, model, step, choice, settings, situation)
-    ):
-        return verdict
-    if step > 0 and (situation.task_boundary or score >= settings.advanced_threshold):
-        return False, ""
-    if abs(score - held.score) <= settings.hysteresis:
-        return True, f"within {settings.hysteresis:g} of the held score {held.score:g}"
-    if step == 0 or (step < 0 and situation.task_boundary):
-        return False, ""
-    return True, "the task goes on"
-
-
-def _by_cache(
-    held: Held, model: Model, step: int, choice: Choice, settings: Settings, situation: Situation
-) -> tuple[bool, str] | None:
-    """The cache-aware verdict, or None where the stable rules decide."""
-    if situation.context_tokens is None or situation.idle_seconds is None or not choice.model or not choice.thinking:
-        return None
-    amounts = step_down_amounts(model, choice.model, situation.context_tokens, situation.earlier_turns)
-    if amounts is None:
-        return None
-    if step > 0:
-        return False, ""
-    saving, rewrite = amounts
-    if situation.idle_seconds > settings.cache_seconds:
-        return False, f"the cache has expired, so moving saves ${saving:.3f} and adds $0.000" if step else ""
-    weighed = f"expected saving ${saving:.3f} against ${rewrite:.3f} to rewrite the context"
-    if choice.model is not model:
-        return saving <= rewrite, weighed
-    if LEVELS.index(choice.thinking) < LEVELS.index(held.thinking) and not model.keeps_cache_across_levels:
-        return True, f"a lower level would lose the cache: {weighed}"
-    return None
+    settings = situation.settings
+    at_stake, saved, rewrite = stakes(model, held.thinking, choice, situation)
+    move = Move(
+        step=proposal - PROFILES.index(held.profile),
+        at_boundary=bool(situation.facts.task_boundary),
+        reaches_advanced=score >= settings.advanced_threshold,
+        in_band=abs(score - held.score) <= settings.hysteresis,
+        stakes=at_stake,
+    )
+    retained, why = policy(settings.switch_policy)(move)
+    return retained, why.format(hysteresis=settings.hysteresis, held_score=held.score, saving=saved, rewrite=rewrite)

@@ -16,6 +16,9 @@ _TAGS = (
     "|session-start-hook|additional_data|attached_files"
 )
 INJECTED = re.compile(rf"<({_TAGS})(?:\s[^<>]*+)?>(?:[^<]++|<(?!/?\1[\s>]))*+</\1>")
+# Agents keep inventing such blocks. Theirs open a line and have a name of several words, unlike HTML or a typed <task>.
+_OTHER_TAG = re.compile(r"<(/?)([a-z][a-z0-9]*+(?:[-_][a-z0-9]++)++)(?:\s[^<>]*+)?>")
+_WRAPS_THE_PROMPT = re.compile("query|request|question|prompt|input")
 _QUOTED = re.compile(
     r"`(``++)(?:[^`]++|(?!`\1)`++)*+`*+"  # a fence; an unclosed one runs to the end
     r"|~(?<![^\n]~)~~++(?:[^~]++|~(?!~~))*+~*+"
@@ -75,6 +78,26 @@ def _hide(match: re.Match[str]) -> str:
     return _HIDDEN * (match.end() - match.start())
 
 
+def _without_blocks(prompt: str) -> str:
+    """The prompt with its injected blocks hidden. One of an unknown name is, only if something was typed beside it."""
+    known = INJECTED.sub(_hide, prompt)
+    opened: dict[str, int] = {}
+    pieces, position = [], 0
+    for tag in _OTHER_TAG.finditer(known):
+        start = tag.start()
+        if not tag[1] and known[start - 1 : start] in "\n\0" and not _WRAPS_THE_PROMPT.search(tag[2]):
+            opened[tag[2]] = start
+        elif tag[1] and tag[2] in opened:
+            pieces.append((opened.pop(tag[2]), tag.end()))
+    kept = []
+    for start, end in sorted(pieces):
+        if end > position:
+            kept += [known[position:start], _HIDDEN * (end - max(start, position))]
+            position = end
+    typed = "".join(kept) + known[position:]
+    return typed if typed.strip("\0 \t\r\n") else known
+
+
 class Text:
     """Views of a prompt, each with the prompt's own offsets.
 
@@ -85,7 +108,7 @@ class Text:
     __slots__ = ("folded", "spoken", "typed")
 
     def __init__(self, prompt: str) -> None:
-        self.typed = INJECTED.sub(_hide, prompt) if "</" in prompt else prompt
+        self.typed = _without_blocks(prompt) if "</" in prompt else prompt
         quotes = "`" in prompt or '"' in prompt or "~~~" in prompt or "“" in prompt
         self.spoken = _QUOTED.sub(_hide, self.typed) if quotes else self.typed
         self.folded = fold(self.spoken)

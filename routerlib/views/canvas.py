@@ -2,7 +2,8 @@
 
 import io
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import matplotlib
@@ -30,12 +31,34 @@ _STYLE: Any = {
 
 
 class Plot(NamedTuple):
-    """`backdrop` draws what changes only with `key`, and returns the axes on which `overlay` draws the rest."""
+    """`backdrop` draws what changes only with `key`, and `overlay` the rest. Both are given each of the axes."""
 
+    description: str
     height: float
-    backdrop: Callable[[Figure], Sequence[Axes]]
-    overlay: Callable[[Sequence[Axes]], object] | None = None
+    backdrop: Callable[..., object]
+    overlay: Callable[..., object] | None = None
     key: object = None
+    grid: Mapping[str, Any] = {}  # the arguments of `Figure.subplots`, for more than one axes
+
+    def on(self, axes: Axes | None) -> Axes:
+        """Draw a plot of one axes on the user's, or on a new figure of pyplot."""
+        with _styled():
+            if axes is None:
+                from matplotlib import pyplot  # it chooses a backend, which nothing else here needs
+
+                axes = pyplot.subplots(figsize=(WIDTH, self.height), layout="constrained")[1]
+            self.backdrop(axes)
+            axes.set_autoscale_on(False)
+            if self.overlay:
+                self.overlay(axes)
+        return axes
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
 
 
 class Canvas:
@@ -46,13 +69,13 @@ class Canvas:
         self._agg: Any = None
 
     def png(self, plot: Plot) -> bytes:
-        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        with _styled():
             if plot.key is None or plot.key != self._key:
                 self._key = None
-                figure = Figure((WIDTH, plot.height), self.dpi, layout="constrained")
+                figure = Figure((WIDTH, plot.height), self.dpi, layout="constrained", gid="ours")
                 self._agg = FigureCanvasAgg(figure)
-                self.axes = plot.backdrop(figure)
+                self.axes = list(figure.subplots(**plot.grid, squeeze=False).ravel())
+                plot.backdrop(*self.axes)
                 self._agg.draw()
                 self._background, self._key = self._agg.copy_from_bbox(figure.bbox), plot.key
                 self._fixed = {artist for axes in self.axes for artist in axes.get_children()}
@@ -62,7 +85,7 @@ class Canvas:
             for artist in self._moving():
                 artist.remove()
             if plot.overlay:
-                plot.overlay(self.axes)
+                plot.overlay(*self.axes)
             for artist in sorted(self._moving(), key=lambda artist: artist.zorder):
                 self._agg.figure.draw_artist(artist)
         image = io.BytesIO()
@@ -77,8 +100,8 @@ class Canvas:
 def words(text: str) -> Plot:
     """A picture of a few lines, for a widget that has no plot."""
 
-    def backdrop(figure: Figure) -> list[Axes]:
-        figure.text(0.01, 0.5, text, va="center", wrap=True)
-        return []
+    def backdrop(axes: Axes) -> None:
+        axes.set_axis_off()
+        axes.figure.text(0.01, 0.5, text, va="center", wrap=True)
 
-    return Plot(0.35 + 0.2 * (text.count("\n") + len(text) // 120), backdrop)
+    return Plot(text, 0.35 + 0.2 * (text.count("\n") + len(text) // 120), backdrop)

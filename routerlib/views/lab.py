@@ -1,13 +1,17 @@
 """Opening the notebooks in JupyterLab."""
 
+import base64
 import os
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from routerlib.errors import MAX_LINE_BYTES
-from routerlib.files import bundled, write_text
+from routerlib.files import bundled
+from routerlib.writing import write_text
 
 PROJECT_VARIABLE = "ROUTERLIB_PROJECT"
+FRAMES_VARIABLE = "ROUTERLIB_FRAMES"  # a folder in which kernels leave what each panel shows now
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 
@@ -18,17 +22,42 @@ def copy_notebooks(folder: Path) -> None:
             write_text(folder / notebook.name, notebook.read_text("utf-8"))
 
 
-def keep_pictures(model: dict[str, Any], **_: object) -> None:
-    """Before a notebook is saved, drop the live side of each panel.
+def still(caption: str, picture: bytes) -> dict[str, str]:
+    """What a notebook stores of a panel. One that has no picture gets a picture of its caption."""
+    from routerlib.views.canvas import Canvas, words
+
+    return {"image/png": base64.b64encode(picture or Canvas().png(words(caption))).decode(), "text/plain": caption}
+
+
+def _frame(widget_id: object) -> Path | None:
+    folder = os.environ.get(FRAMES_VARIABLE)
+    return Path(folder, str(widget_id)) if folder and str(widget_id).isalnum() and Path(folder).is_dir() else None
+
+
+def leave_frame(widget_id: str, caption: str, picture: bytes) -> None:
+    """A notebook knows only what a panel showed when its cell ran, and redrawing the cell would drop a held slider."""
+    if frame := _frame(widget_id):
+        frame.with_suffix(".new").write_bytes(caption.encode() + b"\0" + picture)
+        frame.with_suffix(".new").replace(frame)
+
+
+def keep_pictures(model: dict[str, Any], **_others: object) -> None:
+    """Before a notebook is saved, put each panel's current picture in place of its live side.
 
     A saved widget reopens as an error in place of its picture, and saved widget state would hold prompts.
     """
-    if model["type"] == "notebook":
-        model["content"]["metadata"].pop("widgets", None)
-        for cell in model["content"]["cells"]:
-            for output in cell.get("outputs", ()):
-                if "image/png" in output.get("data", ()):
-                    output["data"].pop(WIDGET_VIEW, None)
+    if model["type"] != "notebook":
+        return
+    model["content"]["metadata"].pop("widgets", None)
+    for data in (output.get("data", {}) for cell in model["content"]["cells"] for output in cell.get("outputs", ())):
+        if (
+            "image/png" in data
+            and WIDGET_VIEW in data
+            and (frame := _frame(data.pop(WIDGET_VIEW).get("model_id")))
+            and frame.exists()
+        ):
+            caption, _, picture = frame.read_bytes().partition(b"\0")
+            data |= still(caption.decode(), picture)
 
 
 def open_lab(folder: Path, options: list[str]) -> None:
@@ -46,4 +75,6 @@ def open_lab(folder: Path, options: list[str]) -> None:
     ]
     if hasattr(os, "geteuid") and os.geteuid() == 0 and "--allow-root" not in options:
         ours.append("--allow-root")
-    LabApp.launch_instance([*ours, *options])
+    with TemporaryDirectory(prefix="routerlib-") as frames:
+        os.environ[FRAMES_VARIABLE] = frames
+        LabApp.launch_instance([*ours, *options])

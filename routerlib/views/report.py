@@ -1,84 +1,99 @@
 """The report: one offline HTML file that leads with its conclusion."""
 
-import base64
 import json
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from routerlib.display import printable
-from routerlib.files import write_text
-from routerlib.tuning.evaluation import errors_by_kind
+from routerlib.history.history import History, PathLike
+from routerlib.history.records import digest
+from routerlib.tuning.decisions import Config
 from routerlib.tuning.outcomes import Outcomes
-from routerlib.tuning.search import Tuning
-from routerlib.views import summary
-from routerlib.views.canvas import Canvas, Plot
-from routerlib.views.plots import figures, scores, search
+from routerlib.tuning.replay import Replay, as_history, replay
+from routerlib.tuning.search import Tuning, tune
+from routerlib.views import advice, findings, notes, tables
+from routerlib.views.blocks import as_html, model_name
+from routerlib.views.plots import costs, figures, scores, search
+from routerlib.writing import Kind, start_of, write_text
 
-MOST_PROMPTS = 100  # of each kind of error
-
-
-def _picture(plot: Plot) -> str:
-    return "data:image/png;base64," + base64.b64encode(Canvas(dpi=150).png(plot)).decode()
+REPORT = Kind("a routerlib report", lambda path: "<title>Threshold-tuning report</title>" in start_of(path))
+_VIEWS = advice, findings, notes, tables, costs, figures, scores, search  # the template chooses from these
 
 
 def _sliders(tuning: Tuning) -> dict[str, Any]:
-    """Every figure at every searched setting, for the page's sliders. Equal rows are stored once."""
+    """Every figure at every searched setting, and at the current and the advised one. Equal rows are stored once."""
     space = tuning.space
-    cells = np.column_stack([np.nan_to_num(values, nan=-1).round(4).ravel() for values in space.total.values()])
+    names = [name for name in space.total if name != "cost" or tuning.before.is_priced]
+    cells = np.column_stack([space.total[name].round(4).ravel() for name in names])
     rows, index = np.unique(cells, axis=0, return_inverse=True)
+    marked = {"current": tuning.before} | ({"advised": tuning.after} if tuning.change else {})
     return {
         "axes": list(space.axes.items()),
-        "current": space.current,
-        "recommended": tuning.point,
-        "names": list(space.total),
+        "start": space.nearest(tuning.current),
+        "marked": [
+            (title, [each.cost if name == "cost" else each.count(name) for name in names])
+            for title, each in marked.items()
+        ],
+        "names": names,
         "rows": [[int(value) if value.is_integer() else value for value in row] for row in rows.tolist()],
         "index": index.ravel().tolist(),
         "turns": len(tuning.before.profile),
         "labelled": space.labelled.sum(),
+        "heavy": space.heavy.sum(),
     }
 
 
-def write_report(path: Path, tuning: Tuning, outcomes: Outcomes | None, *, include_prompts: bool = False) -> None:
-    """No prompt, path or session name is written unless `include_prompts`, which adds the misrouted prompts."""
-    evaluation = tuning.before
-    plan = evaluation.plan
-    history, labelled = plan.history, bool(plan.labelled.any())
-    settings = evaluation.settings.to_json()
+def _settings(now: Replay, in_full: bool) -> str:
+    settings = now.config
     if "weights" in settings:
         settings["weights"] = f"refitted on the prompts with fingerprint {settings['weights']['fittedOn']}"
-    points = dict.fromkeys([tuning.space.current, tuning.point])
-    environment = Environment(
-        loader=PackageLoader("routerlib.views", "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-    )
-    environment.filters |= {"picture": _picture, "printable": printable}
+    if not in_full:
+        settings["models"] = {profile: model_name(name) for profile, name in settings["models"].items()}
+        own = {key: len(settings[key]) for key in ("terms", "familyProfiles", "agentRoles") if key in settings}
+        settings |= {key: f"{count} of your own, not shown" for key, count in own.items()}
+    return printable(json.dumps(settings, indent=2, ensure_ascii=False))
+
+
+def report(
+    history: History | pd.DataFrame,
+    path: PathLike,
+    config: Config = None,
+    *,
+    include_prompts: bool = False,
+    include_names: bool = False,
+    outcomes: Outcomes | None = None,
+    **objective: Any,
+) -> Tuning | Replay:
+    """Write the report, and return the advice in it; or, if the logs hold no turn to route, their replay.
+
+    `include_prompts` adds misrouted prompts, and `include_names` the names of projects and conversations. Either shows
+    your `terms`. `outcomes` is a `Replay.outcomes(...)` on other columns than the default; the rest goes to `tune`.
+    """
+    history, file = as_history(history), Path(path).expanduser()
+    REPORT.check(file, history.records.files)
+    tuning = tune(history, config, **objective) if history.records.turns or not len(history.records.requests) else None
+    now = tuning.before if tuning else replay(history, config)
+    outcomes, loader = outcomes or now.outcomes(), PackageLoader("routerlib.views", ".")
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    environment.globals |= {view.__name__.rpartition(".")[2]: view for view in _VIEWS}
     page = environment.get_template("report.html").render(
-        findings=summary.findings(evaluation, outcomes),
-        recommendation=summary.recommendation(tuning),
-        tuning=tuning,
+        show=lambda *blocks: Markup(as_html(blocks, dpi=150)),
         history=history,
-        labelled=labelled,
-        baselines=summary.baselines(evaluation),
-        shares=figures.shares(evaluation),
-        sent=summary.sent(evaluation),
-        costs=summary.costs(evaluation),
-        cost=None if evaluation.costs is None else figures.cost(evaluation, evaluation.costs),
-        tokens=evaluation.tokens(),
-        distributions=scores.distributions(plan, evaluation.settings),
-        mapped=search.mapped(tuning)[0],
-        maps=[search.maps(tuning, point) for point in points],
-        frontier=search.frontier(tuning) if labelled else None,
-        alternatives=summary.alternatives(tuning),
-        repeated_errors=summary.repeated_errors(tuning),
-        errors=errors_by_kind(evaluation.errors()),
-        misrouted=summary.misrouted(evaluation, MOST_PROMPTS if include_prompts else 0, 300),
-        outcomes=outcomes and (figures.solved_against_cost(outcomes), summary.single_models(outcomes)),
-        settings=json.dumps(settings, indent=2, ensure_ascii=False),
-        warnings=len(plan.warnings),
-        sliders=_sliders(tuning),
+        now=now,
+        tuning=tuning,
+        outcomes=outcomes,
+        sliders=tuning and _sliders(tuning),
+        settings=_settings(now, include_prompts or include_names),
+        fingerprint=digest(*history.records.prompts),
+        include_prompts=include_prompts,
+        include_names=include_names,
         version=version("routerlib"),
     )
-    write_text(path, page)
+    write_text(file, page)
+    return tuning or now

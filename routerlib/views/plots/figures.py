@@ -1,4 +1,4 @@
-"""Figures of one setting: shares, errors as a threshold moves, cost, and outcomes."""
+"""Shares, errors as a threshold moves, differences with their intervals, and outcomes."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,22 +6,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import PercentFormatter
 
-from routerlib.display import excerpt, printable
-from routerlib.history.turns import TOKENS
+from routerlib.history import Array
+from routerlib.history.history import History
+from routerlib.history.labels import RANGE_NAMES
 from routerlib.models import PROFILES
-from routerlib.tuning import Array
-from routerlib.tuning.evaluation import POLICY_NAMES, SHARES, Evaluation
-from routerlib.tuning.metrics import totals
+from routerlib.tuning.compare import MEASURES
+from routerlib.tuning.metrics import SHARES, totals
 from routerlib.tuning.outcomes import Outcomes
-from routerlib.tuning.plan import KNOBS, Plan, knobs_of
+from routerlib.tuning.plan import KNOBS, knobs_of
+from routerlib.tuning.refit import Fit
+from routerlib.tuning.replay import BASELINES, Replay
+from routerlib.tuning.trial import TROUBLES, Trial
+from routerlib.turn.contextual import SHIPPED
+from routerlib.views.blocks import model_name
 from routerlib.views.canvas import BLUE, FALSE, GREY, INK, MISSED, PALE, PROFILE_COLOURS, Plot
-from routerlib.views.plots.scores import boxes, profile_keys
-from routerlib.views.summary import money
+from routerlib.views.plots.shapes import bars, boxes, in_percent, label, legend, profile_keys, rows
 
 _VERDICTS = {"in range": PALE, "false escalation": FALSE, "missed escalation": MISSED}
 _CURVES: dict[str, dict[str, Any]] = {
@@ -32,142 +34,156 @@ _CURRENT: dict[str, Any] = {"label": "current value", "color": INK, "linewidth":
 _CURVE_TURNS = 4000  # the curves are redrawn on every frame, so a longer history lends them its first conversations
 
 
-def _stacked(axes: Axes, shares: Array, colours: Sequence[str], labelled_rows: Sequence[int]) -> None:
-    ends = shares.cumsum(axis=1)
-    rows = np.repeat(np.arange(len(shares)), shares.shape[1])
-    boxes(axes, ((ends - shares).ravel(), ends.ravel()), (rows - 0.38, rows + 0.38), [*colours] * len(shares))
-    for row in labelled_rows:
-        for end, share in zip(ends[row], shares[row], strict=True):
-            if share >= 0.07:
-                axes.text(end - share / 2, row, f"{share:.0%}", ha="center", va="center")
+def labels(history: History) -> Plot:
+    expected = history.expected
+    names, counts = np.unique(
+        np.where(expected.labelled, RANGE_NAMES[expected.low, expected.high], "no label"), return_counts=True
+    )
+    texts = [f"{count:,}" for count in counts]
+    return Plot(
+        "The turns by label", 0.7 + 0.28 * len(names), lambda axes: bars(axes, list(names), counts, texts, "turns")
+    )
 
 
-def shares(evaluation: Evaluation) -> Plot:
-    plan, profiles = evaluation.plan, evaluation.profile
-    sent = np.vstack([[(profiles == index).mean() for index in range(len(PROFILES))], np.eye(len(PROFILES))])
-    judged = np.array([[evaluation.count(name, column) for name in SHARES] for column in range(len(POLICY_NAMES))])
-    judged = judged / max(plan.labelled.sum(), 1)
-    panels = [(sent, PROFILE_COLOURS), (judged, list(_VERDICTS.values()))][: 1 + plan.labelled.any()]
+def _stacked(axes: Axes, row: int, shares: Array, colours: Sequence[str]) -> None:
+    ends = shares.cumsum()
+    boxes(axes, (ends - shares, ends), (row - 0.38, row + 0.38), colours)
+    for end, share in zip(ends, shares, strict=True):
+        if share >= 0.07:
+            axes.text(end - share / 2, row, f"{share:.0%}", ha="center", va="center")
 
-    def backdrop(figure: Figure) -> list[Axes]:
-        all_axes = list(figure.subplots(1, len(panels), sharey=True, squeeze=False)[0])
+
+def shares(now: Replay) -> Plot:
+    names = ["router", *BASELINES]
+    sent = np.vstack([[(now.profile == index).mean() for index in range(len(PROFILES))], np.eye(len(PROFILES))])
+    judged = np.array([[now.figures[name][share] or 0 for share in SHARES] for name in names])
+    panels = [(sent, PROFILE_COLOURS), (judged, tuple(_VERDICTS.values()))][: 1 + now.history.expected.labelled.any()]
+
+    def backdrop(*all_axes: Axes) -> None:
         keys = profile_keys(), [Patch(color=colour, label=name) for name, colour in _VERDICTS.items()]
         for axes, (values, colours), handles in zip(all_axes, panels, keys, strict=False):
-            _stacked(axes, values * (np.arange(len(values)) > 0)[:, None], colours, range(1, len(values)))
-            axes.set_yticks(range(len(POLICY_NAMES)), POLICY_NAMES)
-            axes.set(xlim=(0, 1), ylim=(3.5, -0.5), xticks=[])
+            for row in range(1, len(names)):
+                _stacked(axes, row, values[row], colours)
+            rows(axes, names, xlim=(0, 1), xticks=[])
             axes.spines[:].set_visible(False)
-            axes.tick_params(length=0)
             axes.legend(
                 handles=handles, loc="lower left", bbox_to_anchor=(-0.02, 1), ncols=3, columnspacing=1, handlelength=1
             )
-        return all_axes
 
-    def overlay(all_axes: Sequence[Axes]) -> None:
+    def overlay(*all_axes: Axes) -> None:
         for axes, (values, colours) in zip(all_axes, panels, strict=True):
-            _stacked(axes, values[:1], colours, [0])
+            _stacked(axes, 0, values[0], colours)
 
-    return Plot(1.6, backdrop, overlay, plan)
+    description = "The share of turns sent to each profile, and judged in or out of range"
+    return Plot(description, 1.6, backdrop, overlay, now.history, {"ncols": len(panels), "sharey": True})
 
 
-def curve_sample(plan: Plan) -> int:
+def curve_sample(history: History) -> int:
     """The number of conversations that `escalations` draws."""
-    first_label = int(plan.labelled.argmax())
-    return min(int(np.searchsorted(plan.starts, first_label + _CURVE_TURNS)), len(plan.starts) - 1)
+    starts = history.records.starts
+    return min(int(np.searchsorted(starts, history.expected.labelled.argmax() + _CURVE_TURNS)), len(starts) - 1)
 
 
-def escalations(evaluation: Evaluation) -> Plot:
+def escalations(now: Replay) -> Plot:
     """False and missed escalations as each threshold moves alone."""
-    plan, knobs = evaluation.plan, knobs_of(evaluation.settings)
+    history, knobs, last = now.history, knobs_of(now.settings), curve_sample(now.history)
     values = [np.unique([1, *range(5, 101, 5), knob]) for knob in knobs[:2]]
     grid = np.tile(np.array(knobs, float), (len(values[0]) + len(values[1]), 1))
     grid[: len(values[0]), 0], grid[len(values[0]) :, 1] = values
-    last = curve_sample(plan)
-    sums = totals(plan, grid, np.zeros(last, int), priced=False)
-    labelled = plan.labelled[: plan.starts[last]].sum()
+    sums, labelled = (
+        totals(history, now.plan, grid, [np.arange(last)], priced=False),
+        history.expected.labelled[: history.records.starts[last]].sum(),
+    )
+    top = np.ceil(4.2 * max(sums[name].max() for name in _CURVES) / labelled + 0.01) / 4
 
-    def backdrop(figure: Figure) -> list[Axes]:
-        all_axes = list(figure.subplots(1, 2, sharey=True))
-        top = min(1, max(0.5, 1.05 * max(sums[name].max() for name in _CURVES) / labelled))
+    def backdrop(*all_axes: Axes) -> None:
         for axes, name in zip(all_axes, KNOBS, strict=False):
-            axes.set(xlim=(0, 101), ylim=(-0.01, top), xlabel=name)
-            axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+            axes.set(xlim=(0, 101), ylim=(-0.01, min(top, 1.02)), xlabel=name)
             axes.grid(axis="y", color=PALE)
+            in_percent(axes.yaxis)
         all_axes[0].set_ylabel("of labelled turns")
-        keys = [Line2D([], [], **style) for style in (*_CURVES.values(), _CURRENT)]
-        figure.legend(handles=keys, loc="outside upper right", ncols=3)
-        return all_axes
+        legend(all_axes[0], [Line2D([], [], **style) for style in (*_CURVES.values(), _CURRENT)])
 
-    def overlay(all_axes: Sequence[Axes]) -> None:
+    def overlay(*all_axes: Axes) -> None:
         for index, axes in enumerate(all_axes):
-            axes.add_artist(Line2D([knobs[index]] * 2, [-1, 1], **_CURRENT))
+            axes.add_artist(Line2D([knobs[index]] * 2, [-1, 2], **_CURRENT))
             for name, style in _CURVES.items():
-                share = np.split(sums[name][0], [len(values[0])])[index] / labelled
-                axes.add_artist(Line2D(values[index], share, **style))
+                axes.add_artist(
+                    Line2D(values[index], np.split(sums[name][0], [len(values[0])])[index] / labelled, **style)
+                )
 
-    return Plot(2.4, backdrop, overlay, plan)
+    return Plot("Errors as each threshold moves", 2.4, backdrop, overlay, (history, top), {"ncols": 2, "sharey": True})
 
 
-def cost(evaluation: Evaluation, table: pd.DataFrame) -> Plot:
-    """The parts of each policy's cost, with what switching causes drawn inside the bar."""
-    colours = dict(zip(TOKENS, (GREY, BLUE, FALSE, PALE), strict=True))
-    recorded = evaluation.recorded_cost
+def _differences(names: Sequence[str], ends: Array, unit: str) -> Plot:
+    """`ends` has a row of the value, the low end and the high end for each name."""
 
-    def bars(axes: Axes, rows: range) -> None:
-        for row in rows:
-            parts, total, switching = (table[name].to_numpy()[row] for name in (list(TOKENS), "cost", "switching"))
-            ends = parts.cumsum()
-            if total > 0:
-                boxes(axes, (ends - parts, ends), (row - 0.36, row + 0.36), list(colours.values()))
-            if switching > 0:
-                boxes(axes, (ends[2:3] - switching, ends[2:3]), (row - 0.09, row + 0.09), INK)
-            axes.text(np.nan_to_num(total), row, f" {money(total)}", va="center")
+    def backdrop(axes: Axes) -> None:
+        axes.axvline(0, color=GREY, linewidth=1)
+        axes.hlines(range(len(names)), ends[:, 1], ends[:, 2], color=BLUE, linewidth=2)
+        axes.plot(ends[:, 0], range(len(names)), "o", color=INK)
+        rows(axes, names, xlabel=f"{unit}, with 95% intervals")
+        in_percent(axes.xaxis)
 
-    most = np.nanmax([*table["cost"].iloc[1:], recorded or 0, 1e-9])
-    reach = 1.15 * most * 2 ** np.ceil(np.log2(np.nanmax([table["cost"].iloc[0] / most, 1])))
+    return Plot(unit, 0.9 + 0.3 * len(names), backdrop)
 
-    def backdrop(figure: Figure) -> list[Axes]:
-        axes = figure.subplots()
-        bars(axes, range(1, len(table)))
-        names = list(table.index)
-        if recorded:
-            axes.bar_label(
-                axes.barh([len(names)], [recorded], 0.72, color="white", edgecolor=GREY), [f" {money(recorded)}"]
-            )
-            names.append("recorded in the logs")
-        axes.set_yticks(range(len(names)), names)
-        axes.set(xlim=(0, reach), ylim=(len(names) - 0.5, -0.5), xlabel="USD, at equal tokens")
-        keys = [Patch(color=colour, label=name.replace("_", " ")) for name, colour in colours.items()]
-        figure.legend(
-            handles=[*keys, Line2D([], [], color=INK, linewidth=4, label="caused by switching")],
-            loc="outside upper right",
-            ncols=5,
-        )
-        return [axes]
 
-    return Plot(2.7, backdrop, lambda axes: bars(axes[0], range(1)), (evaluation.plan, reach))
+def comparison(frame: pd.DataFrame) -> Plot:
+    found = {
+        f"{label(name)}: {measure.replace('_', ' ')}": [row[f"{measure}_{end}"] for end in ("change", "low", "high")]
+        for name, row in frame.iloc[1:].iterrows()
+        for measure in MEASURES
+        if pd.notna(row[f"{measure}_change"])
+    }
+    return _differences(
+        list(found), np.array(list(found.values())).reshape(-1, 3), f"change from {label(frame.index[0])}"
+    )
+
+
+def arms(trial: Trial) -> Plot:
+    table = trial.table.loc[[*TROUBLES, "trouble"], ["difference", "low", "high"]]
+    return _differences(
+        [name.replace("_", " ") for name in table.index], table.to_numpy(), "share of turns, fast less control"
+    )
+
+
+def new_weights(fit: Fit) -> Plot:
+    old = SHIPPED.points | (fit.before.settings.weights or SHIPPED).points
+    moves = pd.Series({name: value - old.get(name, 0) for name, value in fit.weights.points.items()}).sort_values(
+        key=np.abs
+    )[:-11:-1]
+    texts = [f"{value:+.1f}" for value in moves]
+    return Plot(
+        "The weights that move most", 3.2, lambda axes: bars(axes, list(moves.index), moves, texts, "change in points")
+    )
 
 
 def solved_against_cost(outcomes: Outcomes) -> Plot:
-    def backdrop(figure: Figure) -> list[Axes]:
-        left, right = figure.subplots(1, 2, width_ratios=[3, 2])
+    def backdrop(axes: Axes) -> None:
         curve, singles = outcomes.curve, outcomes.singles
-        left.plot(singles["cost"], singles["solved"], "o", color=GREY, label="one model")
-        for row, (name, (solved, usd)) in enumerate(singles.iterrows()):
+        axes.plot(singles["cost"], singles["solved"], "o", color=GREY, label="one model")
+        for row, (name, solved, usd) in enumerate(singles.itertuples()):
             shift = (6, -10 if row % 2 else 4)
-            left.annotate(excerpt(printable(name), 28), (usd, solved), xytext=shift, textcoords="offset points", size=8)
-        left.plot(curve["cost"], curve["solved"], color=BLUE, label="a cut over the score")
-        left.plot(curve["cost"].iloc[[0, -1]], curve["solved"].iloc[[0, -1]], ":", color=INK, label="at random")
-        left.plot(outcomes.cost, outcomes.random_solved, "x", color=INK, label="best random mix, equal cost")
-        left.plot(outcomes.cost, outcomes.solved, "*", color=MISSED, markersize=12, label="the router")
-        left.set(xlabel="USD a task", ylabel="solved", xlim=(0, left.get_xlim()[1] * 1.35))
-        left.margins(y=0.12)
-        right.plot(curve["strong_share"], curve["gap_recovered"], color=BLUE)
+            axes.annotate(label(model_name(name)), (usd, solved), xytext=shift, textcoords="offset points", size=8)
+        axes.plot(curve["cost"], curve["solved"], color=BLUE, label="a cut over the score")
+        axes.plot(curve["cost"].iloc[[0, -1]], curve["solved"].iloc[[0, -1]], ":", color=INK, label="at random")
+        axes.plot(outcomes.cost, outcomes.random_solved, "x", color=INK, label="best random mix, equal cost")
+        axes.plot(outcomes.cost, outcomes.solved, "*", color=MISSED, markersize=12, label="the router")
+        axes.set(xlabel="USD a task", ylabel="solved", xlim=(0, axes.get_xlim()[1] * 1.2))
+        axes.margins(y=0.12)
+        in_percent(axes.yaxis)
+        legend(axes, axes.get_legend_handles_labels()[0])
+
+    return Plot("Tasks solved against cost", 3.4, backdrop)
+
+
+def gap_recovered(outcomes: Outcomes) -> Plot:
+    def backdrop(left: Axes, right: Axes) -> None:
+        solved_against_cost(outcomes).backdrop(left)
+        right.plot(outcomes.curve["strong_share"], outcomes.curve["gap_recovered"], color=BLUE)
         right.plot([0, 1], [0, 1], ":", color=INK)
         right.set(xlabel="share sent to the strong model", ylabel="quality gap recovered")
-        for axis in (left.yaxis, right.xaxis, right.yaxis):
-            axis.set_major_formatter(PercentFormatter(1, 0))
-        figure.legend(loc="outside upper center", ncols=5, columnspacing=1.2)
-        return [left, right]
+        in_percent(right.xaxis, right.yaxis)
 
-    return Plot(3.4, backdrop)
+    description = "Tasks solved against cost, and the quality gap recovered as the cut over the score falls"
+    return Plot(description, 3.4, backdrop, grid={"ncols": 2, "width_ratios": [3, 2]})

@@ -6,21 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import ArrayLike
 
 from routerlib.config import Settings
-from routerlib.display import excerpt, printable
+from routerlib.history import Array
+from routerlib.history.labels import RANGE_NAMES
 from routerlib.models import ADVANCED, FAST, LEVELS, PROFILES
-from routerlib.tuning import Array
-from routerlib.tuning.evaluation import RANGE_NAMES
-from routerlib.tuning.plan import Plan
+from routerlib.tuning.replay import Replay
 from routerlib.turn.router import Route
 from routerlib.views.canvas import BLUE, GREY, INK, MISSED, PALE, PROFILE_COLOURS, Plot
+from routerlib.views.plots.shapes import boxes, label, legend, profile_keys
 
 KIND_COLOURS = {"category": BLUE, "cue": BLUE, "risk": MISSED, "repository": GREY, "cap": PALE}
 _THRESHOLDS: list[dict[str, Any]] = [
@@ -43,22 +40,21 @@ def _threshold_keys() -> list[Line2D]:
 
 
 def waterfall(route: Route, settings: Settings) -> Plot:
-    steps = [(excerpt(printable(item.label), 40), item.points, item.kind) for item in route.evidence if item.points]
+    steps = [(label(item.label, 40), item.points, item.kind) for item in route.evidence if item.points]
 
-    def backdrop(figure: Figure) -> list[Axes]:
-        axes = figure.subplots()
+    def backdrop(axes: Axes) -> None:
         points = np.array([points for _, points, _ in steps])
         ends = np.append(0, points.cumsum())
         bars = axes.barh(range(len(steps)), points, 0.6, ends[:-1], color=[KIND_COLOURS[kind] for *_, kind in steps])
         axes.bar_label(bars, [f"{value:+}" for value in points], padding=3)
         axes.bar_label(axes.barh([len(steps)], [route.score], 0.6, color=INK), padding=3)
-        axes.set_yticks(range(len(steps) + 1), [*(label for label, *_ in steps), "score"])
+        axes.set_yticks(range(len(steps) + 1), [*(name for name, *_ in steps), "score"])
         lowest = ends.min() - 8 * (ends[1:] <= 0).any()
         axes.set(xlim=(lowest, max(ends.max(), 100) + 7), ylim=(len(steps) + 0.6, -0.6), xlabel="points")
-        figure.legend(handles=_threshold_keys(), loc="outside upper right", ncols=2)
-        return [axes]
+        legend(axes, _threshold_keys())
 
-    return Plot(1.3 + 0.27 * len(steps), backdrop, lambda axes: _thresholds(axes[0], settings), steps or None)
+    height = 1.3 + 0.27 * len(steps)
+    return Plot("The points of the score", height, backdrop, lambda axes: _thresholds(axes, settings), steps or None)
 
 
 def _ridges(axes: Axes, scores: Array, groups: Array, order: Array, title: str) -> None:
@@ -67,41 +63,65 @@ def _ridges(axes: Axes, scores: Array, groups: Array, order: Array, title: str) 
     for row, name in enumerate(names):
         counts = np.bincount(scores[groups == name], minlength=101)
         found = np.flatnonzero(counts)
-        axes.bar(found, -0.08 - 0.72 * counts[found] / counts.max(), 1, row + 0.4, color=BLUE)
+        boxes(axes, (found - 0.5, found + 0.5), (row + 0.4, row + 0.32 - 0.72 * counts[found] / counts.max()), BLUE)
         axes.axhline(row + 0.4, color=PALE, linewidth=0.8)
     axes.set_yticks(range(len(names)), [f"{name} ({np.count_nonzero(groups == name):,})" for name in names])
     axes.set(xlim=(-1, 101), ylim=(max(len(names), 1) - 0.5, -0.6), xlabel="score", title=title)
     axes.tick_params(axis="y", length=0)
 
 
-def distributions(plan: Plan, settings: Settings) -> Plot:
-    def backdrop(figure: Figure) -> list[Axes]:
-        axes = list(figure.subplots(1, 2 if plan.labelled.any() else 1, squeeze=False)[0])
-        _ridges(axes[0], plan.score, np.array(plan.category), plan.score, "By category (turns)")
-        if plan.labelled.any():
-            low, high = plan.low[plan.labelled], plan.high[plan.labelled]
+def distributions(now: Replay) -> Plot:
+    scores, expected = now.plan.scores, now.history.expected
+
+    def backdrop(left: Axes, right: Axes | None = None) -> None:
+        _ridges(left, scores.score, scores.category, scores.score, "By category (turns)")
+        if right and expected.labelled.any():
+            low, high = expected.low[expected.labelled], expected.high[expected.labelled]
             _ridges(
-                axes[1], plan.score[plan.labelled], RANGE_NAMES[low, high], low + high, "By expected profile (turns)"
+                right,
+                scores.score[expected.labelled],
+                RANGE_NAMES[low, high],
+                low + high,
+                "By expected profile (turns)",
             )
-        figure.legend(handles=_threshold_keys(), loc="outside upper right", ncols=2)
-        return axes
+        elif right:
+            heavy = now.history.heavy[now.history.heavy >= 0]
+            _ridges(
+                right,
+                scores.score[now.history.heavy >= 0],
+                np.where(heavy, "heavy", "light"),
+                heavy,
+                "By what the turn did (turns)",
+            )
+        legend(left, _threshold_keys())
 
-    def overlay(all_axes: Sequence[Axes]) -> None:
+    def overlay(*all_axes: Axes) -> None:
         for axes in all_axes:
-            _thresholds(axes, settings)
+            _thresholds(axes, now.settings)
 
-    return Plot(3.3, backdrop, overlay, plan)
-
-
-def boxes(axes: Axes, x: tuple[Array, Array], y: tuple[ArrayLike, ArrayLike], colours: Sequence[str] | str) -> None:
-    """Many rectangles as one artist, which draws far faster than `bar`."""
-    left, right, bottom, top = np.broadcast_arrays(*x, *y)
-    corners = np.array([[left, bottom], [right, bottom], [right, top], [left, top]]).transpose(2, 0, 1)
-    axes.add_collection(PolyCollection(list(corners), facecolors=colours, linewidths=0), autolim=False)
+    grid = {"ncols": 1 + (expected.labelled.any() or (now.history.heavy >= 0).any())}
+    return Plot(
+        "Histograms of the scores, with the two thresholds", 3.3, backdrop, overlay, (now.plan, now.history), grid
+    )
 
 
-def profile_keys() -> list[Patch]:
-    return [Patch(color=colour, label=name) for name, colour in zip(PROFILES, PROFILE_COLOURS, strict=True)]
+def by_profile(now: Replay) -> Plot:
+    score = now.plan.scores.score
+
+    def backdrop(axes: Axes) -> None:
+        axes.set(xlim=(-1, 101), ylim=(0, 1.05 * np.bincount(score).max(initial=1)), xlabel="score", ylabel="turns")
+        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+        legend(axes, [*profile_keys(), Patch(color=GREY, label="no profile"), *_threshold_keys()])
+
+    def overlay(axes: Axes) -> None:
+        below = np.zeros(101)
+        for profile, colour in (*enumerate(PROFILE_COLOURS), (-1, GREY)):
+            counts = np.bincount(score[now.profile == profile], minlength=101)
+            found, below = np.flatnonzero(counts), below + counts
+            boxes(axes, (found - 0.5, found + 0.5), ((below - counts)[found], below[found]), colour)
+        _thresholds(axes, now.settings)
+
+    return Plot("The scores, coloured by the profile that each turn gets", 2.6, backdrop, overlay, now.plan)
 
 
 def timeline(runs: Mapping[str, Sequence[Route]], settings: Settings) -> Plot:
@@ -109,8 +129,7 @@ def timeline(runs: Mapping[str, Sequence[Route]], settings: Settings) -> Plot:
     routes = next(iter(runs.values()))
     turn = np.arange(1, len(routes) + 1)
 
-    def backdrop(figure: Figure) -> list[Axes]:
-        axes = list(figure.subplots(1 + len(runs), sharex=True, height_ratios=[4, *[1] * len(runs)]))
+    def backdrop(*axes: Axes) -> None:
         axes[0].set(xlim=(0.5, len(routes) + 0.5), ylim=(0, 104), ylabel="score")
         for strip, name in zip(axes[1:], runs, strict=True):
             strip.set(ylim=(0, len(LEVELS)), yticks=[])
@@ -118,11 +137,9 @@ def timeline(runs: Mapping[str, Sequence[Route]], settings: Settings) -> Plot:
         axes[-1].xaxis.set_major_locator(MaxNLocator(20, integer=True, min_n_ticks=1))
         axes[-1].set_xlabel("turn (a taller bar is a higher thinking level)")
         hollow = Line2D([], [], color=INK, marker="o", markerfacecolor="white", linestyle="", label="retained")
-        keys = [*_threshold_keys(), Patch(color=PALE, label="hysteresis band"), hollow, *profile_keys()]
-        figure.legend(handles=keys, loc="outside upper center", ncols=7, columnspacing=1.2)
-        return axes
+        legend(axes[0], [*_threshold_keys(), Patch(color=PALE, label="hysteresis band"), hollow, *profile_keys()])
 
-    def overlay(axes: Sequence[Axes]) -> None:
+    def overlay(*axes: Axes) -> None:
         held = np.array([np.nan, *(r.state.held.score if r.state.held else np.nan for r in routes[:-1])])
         boxes(axes[0], (turn - 0.5, turn + 0.5), (held - settings.hysteresis, held + settings.hysteresis), PALE)
         _thresholds(axes[0], settings, level=True)
@@ -134,4 +151,5 @@ def timeline(runs: Mapping[str, Sequence[Route]], settings: Settings) -> Plot:
             colours = [PROFILE_COLOURS[PROFILES.index(r.profile)] if r.profile else GREY for r in run]
             boxes(strip, (turn - 0.46, turn + 0.46), (0, heights), colours)
 
-    return Plot(3.9, backdrop, overlay, (len(routes), *runs))
+    grid = {"nrows": 1 + len(runs), "sharex": True, "height_ratios": [4, *[1] * len(runs)]}
+    return Plot("Scores and routes, turn by turn", 3.9, backdrop, overlay, (len(routes), *runs), grid)

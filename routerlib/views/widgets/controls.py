@@ -1,42 +1,55 @@
 """The controls for the router's settings."""
 
-import os
-from pathlib import Path
+import ipywidgets as w
 
-from routerlib.config import CLASSIFIERS, POLICIES, Settings, layered, load_settings
-from routerlib.views.lab import PROJECT_VARIABLE
-from routerlib.views.widgets.panel import Explorer, dropdown, slider
-
-
-def project() -> Path:
-    """The folder that `routerlib lab` was started in."""
-    return Path(os.environ.get(PROJECT_VARIABLE, ""))
+from routerlib.config import CLASSIFIERS, POLICIES, Settings
+from routerlib.models import PROFILES
+from routerlib.views.widgets.desk import Desk, located, recall
+from routerlib.views.widgets.panel import Explorer, checkbox, dropdown, slider
 
 
 class WithSettings(Explorer):
-    """Starts from the user's layered settings. The controls lie over them."""
+    """Starts from the user's settings. Each control sets the key that it is named for, once it is moved."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._base = load_settings(project())
-        self.fast_threshold = slider("fastThreshold", self._base.fast_threshold)
-        self.advanced_threshold = slider("advancedThreshold", self._base.advanced_threshold)
-        self.hysteresis = slider("hysteresis", self._base.hysteresis)
-        self.classifier = dropdown("classifier", CLASSIFIERS, self._base.classifier)
-        self.switch_policy = dropdown("switchPolicy", POLICIES, self._base.switch_policy)
-        self._sliders = [self.fast_threshold, self.advanced_threshold, self.hysteresis]
-        self._choices = [self.classifier, self.switch_policy]
-        self._controls = [*self._sliders, *self._choices]
-        self._watch(*self._controls)
+        self._desk = Desk()
+        self._keyed: list[w.Widget] = []
+        self._sliders = [
+            self._setting(slider(name, 1)) for name in ("fastThreshold", "advancedThreshold", "hysteresis")
+        ]
+        self.fast_threshold, self.advanced_threshold, self.hysteresis = self._sliders
+        self.classifier = self._setting(dropdown("classifier", CLASSIFIERS))
+        self.switch_policy = self._setting(dropdown("switchPolicy", POLICIES))
+        self._controls = [*self._sliders, self.classifier, self.switch_policy]
+        self.available = {profile: checkbox(f"{profile} model is available") for profile in PROFILES}
+        self._watch(*self.available.values())
+
+    def _setting(self, control: w.Widget) -> w.Widget:
+        def moved(_: object) -> None:
+            if not self._paused:
+                self._desk.edits[control.description] = control.value
+                self._desk.keep()
+                self._refresh()
+
+        control.value = self._desk.settings.to_json().get(control.description, control.value)
+        control.observe(moved, "value")
+        self._keyed.append(control)
+        return control
 
     def _settings(self) -> Settings:
-        """A slider that has not been moved leaves a fraction in the settings as it is."""
-        base = self._base.fast_threshold, self._base.advanced_threshold, self._base.hysteresis
-        moved = [control for control, value in zip(self._sliders, base, strict=True) if control.value != int(value)]
-        return layered(self._base, {c.description: c.value for c in (*moved, *self._choices)}, "controls")
+        return self._desk.settings
 
-    def _adopt(self, settings: Settings) -> None:
+    def _unavailable(self) -> list[str]:
+        return [profile for profile, box in self.available.items() if not box.value]
+
+    def _show_settings(self) -> None:
         with self._together():
-            self._base, values = settings, settings.to_json()
-            for control in self._controls:
-                control.value = values[control.description]
+            values = self._settings().to_json()
+            for control in self._keyed:
+                control.value = values.get(control.description, control.value)
+
+    def _resume_settings(self) -> None:
+        memory = recall()
+        self._desk.open(located(memory.settings_file) if memory.settings_file else None, memory.edits)
+        self._show_settings()

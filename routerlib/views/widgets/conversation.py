@@ -1,40 +1,45 @@
 """A conversation: what holds a route from turn to turn, and what moves it."""
 
-from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
-from pathlib import Path
 
 import ipywidgets as w
+import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
 from routerlib.display import counted, excerpt, printable
-from routerlib.errors import InputError
-from routerlib.history.turns import Turn
-from routerlib.models import PROFILES, assumed_available, resolve
-from routerlib.tuning.replay import known_models, replay
+from routerlib.history.history import History, PathLike
+from routerlib.history.records import Turn
+from routerlib.models import PROFILES
+from routerlib.tuning.decisions import routes, situations
+from routerlib.tuning.metrics import changes
+from routerlib.turn.facts import Facts
 from routerlib.turn.router import Route
+from routerlib.views.blocks import Table
 from routerlib.views.plots.scores import timeline
 from routerlib.views.widgets.data import WithData
-from routerlib.views.widgets.panel import Panel, View, dropdown, slider, table
+from routerlib.views.widgets.panel import Panel, View, dropdown, slider
 
 MOST_TURNS = 150
 MOST_CONVERSATIONS = 500
 
 
-def _changes(name: str, routes: Sequence[Route]) -> str:
-    steps = list(pairwise(route for route in routes if route.model))
-    switches, levels = sum(a.model != b.model for a, b in steps), sum(a.thinking != b.thinking for a, b in steps)
+def _changes(name: str, run: list[Route]) -> str:
+    routed, opens = np.array([bool(route.model) for route in run]), np.arange(len(run)) == 0
+    switches, levels = (
+        changes(np.array([str(getattr(route, key)) for route in run]), routed, opens).sum()
+        for key in ("model", "thinking")
+    )
     return f"{name}: {counted(switches, 'model switch')}, {counted(levels, 'thinking change')}."
 
 
 class Conversation(WithData):
-    def __init__(self, *data: str | Path) -> None:
+    def __init__(self, *data: History | PathLike | pd.DataFrame) -> None:
         self.conversation = dropdown("conversation", [])
         super().__init__(*data)
-        options = [("as in the data", "data"), ("at every prompt (Pi)", "all"), ("none", "none")]
-        self.boundaries = dropdown("task boundaries", options)
+        self.boundaries = dropdown(
+            "task boundaries", [("as in the data", "data"), ("at every prompt (Pi)", "all"), ("none", "none")]
+        )
         self.lost_model = dropdown("take a model away", ["none", *PROFILES])
         self.lost_from = slider("from turn", 6, 1, 30)
         self.script = w.Textarea(
@@ -44,39 +49,49 @@ class Conversation(WithData):
 
     def _changed(self) -> None:
         super()._changed()
-        self._known, self._conversations = known_models(self._history, self._prices), self._history.conversations()
-        named = zip(self._history.sessions, self._conversations, strict=True)
-        options = [(f"{printable(Path(name).name)} ({len(turns)})", i) for i, (name, turns) in enumerate(named)]
-        longest = sorted(options, key=lambda option: -len(self._conversations[option[1]]))
-        self.conversation.options = options if len(options) <= MOST_CONVERSATIONS else longest[:MOST_CONVERSATIONS]
-        self.conversation.index = 0 if options else None
+        records, lengths = self.history.records, np.diff(self.history.records.starts)
+        shown = np.sort(np.argsort(-lengths, kind="stable")[:MOST_CONVERSATIONS]).tolist()
+        self.conversation.options = [(f"{printable(records.sessions[i].name)} ({lengths[i]})", i) for i in shown]
+        self.conversation.index = 0
 
     def _runs(self) -> tuple[list[Turn], dict[str, list[Route]]]:
         """The turns as the controls shape them, and their routes under the chosen policy and its foil."""
-        settings = self._settings()
-        turns = [Turn(line, 0, "", 0, "") for line in self.script.value.splitlines() if line.strip()]
-        if not self._history.turns:
-            raise InputError("There is no data yet. Choose some above.")
-        turns = (turns or self._conversations[self.conversation.value])[:MOST_TURNS]
+        settings, records, index = (
+            replace(self.replay().settings, trial=None),
+            self.history.records,
+            self.conversation.value,
+        )
+        turns = [Turn(Facts(line, task_boundary=True)) for line in self.script.value.splitlines() if line.strip()]
+        turns = (turns or records.turns[records.starts[index] : records.starts[index + 1]])[:MOST_TURNS]
         if self.boundaries.value != "data":
-            turns = [replace(turn, task_boundary=self.boundaries.value == "all") for turn in turns]
+            turns = [
+                replace(turn, facts=replace(turn.facts, task_boundary=self.boundaries.value == "all")) for turn in turns
+            ]
         self.lost_from.max = max(len(turns), 2)
-        if self.lost_model.value != "none":
-            offered = assumed_available(settings.models.values(), self._known)
-            for index in range(int(self.lost_from.value) - 1, len(turns)):
-                models = turns[index].models or offered
-                lost = resolve(settings.models[self.lost_model.value], models)
-                turns[index] = replace(turns[index], models=tuple(model for model in models if model is not lost))
-        policies = settings.switch_policy, "stable" if settings.switch_policy == "always" else "always"
-        return turns, {p: list(replay(turns, replace(settings, switch_policy=p), self._known)) for p in policies}
+        lost, since = [self.lost_model.value] * (self.lost_model.value != "none"), self.lost_from.value - 1
+        as_in_pi = bool(lost) or records.sessions[index].agent != "table"
+
+        def run(policy: str) -> list[Route]:
+            before, after = (
+                list(situations(self.history, turns, replace(settings, switch_policy=policy), gone))
+                for gone in ([], lost)
+            )
+            return list(routes(before[:since] + after[since:], as_in_pi))
+
+        return turns, {
+            policy: run(policy)
+            for policy in (settings.switch_policy, "stable" if settings.switch_policy == "always" else "always")
+        }
 
     @cached_property
     def timeline(self) -> Panel:
         def view() -> View:
             turns, runs = self._runs()
-            caption = " ".join(_changes(name, routes) for name, routes in runs.items())
-            cut = f" At most {MOST_TURNS} turns are shown." * (len(turns) == MOST_TURNS)
-            return View(caption + cut, timeline(runs, self._settings()))
+            caption = " ".join(_changes(name, run) for name, run in runs.items())
+            return View(
+                caption + f" At most {MOST_TURNS} turns are shown." * (len(turns) == MOST_TURNS),
+                timeline(runs, self._settings()),
+            )
 
         return self._panel(view, [self.conversation, self.boundaries, self.lost_model, self.lost_from], self._controls)
 
@@ -84,17 +99,19 @@ class Conversation(WithData):
     def reasons(self) -> Panel:
         def view() -> View:
             turns, runs = self._runs()
-            routes = next(iter(runs.values()))
+            run = next(iter(runs.values()))
             rows = [
-                (
-                    number,
-                    excerpt(turn.prompt, 90),
-                    f"{route.profile or 'none'}, {route.thinking or 'none'}",
-                    route.reason,
-                )
-                for number, (turn, route) in enumerate(zip(turns, routes, strict=True), 1)
+                {
+                    "turn": number,
+                    "prompt": excerpt(turn.facts.prompt, 90),
+                    "route": f"{route.profile or 'none'}, {route.thinking or 'none'}",
+                    "reason": route.reason,
+                }
+                for number, (turn, route) in enumerate(zip(turns, run, strict=True), 1)
             ]
-            caption = f"{sum(route.retained for route in routes)} of {len(routes)} turns retain the held route."
-            return View(caption, None, table(pd.DataFrame(rows, columns=["turn", "prompt", "route", "reason"])))
+            caption = (
+                f"The held route is retained in {sum(route.retained for route in run)} of {counted(len(run), 'turn')}."
+            )
+            return View(caption, blocks=[Table("", rows, 20)])
 
         return self._panel(view, [self.script])

@@ -1,175 +1,193 @@
-"""Choosing the data, and exporting settings and the report: what the notebooks on a history share."""
+"""Choosing the data, the settings file and the prices: what the notebooks on a history share."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import ipywidgets as w
 import pandas as pd
-from msgspec.structs import replace
 
-from routerlib.config import DEFAULTS, FILE_NAME, Settings, load_settings, read_settings, save_settings, warnings_of
+import routerlib
 from routerlib.errors import InputError
-from routerlib.files import bundled
-from routerlib.history.sources import agent_logs, load
-from routerlib.history.turns import History
-from routerlib.models import Model, read_models
-from routerlib.tuning.evaluation import Evaluation
-from routerlib.tuning.outcomes import Outcomes, outcomes
-from routerlib.tuning.plan import Plan
-from routerlib.tuning.search import Tuning, objective_of, tune
-from routerlib.tuning.space import AXES, Space
-from routerlib.views.report import write_report
-from routerlib.views.widgets.controls import WithSettings, project
-from routerlib.views.widgets.panel import Panel, View, alert, button, checkbox, field, notes
-
-SAMPLE_LOGS = bundled("fixtures") / "logs"
-
-
-def located(text: str | Path) -> Path:
-    """A typed path: beside the notebook if it is there, else from where the lab was started."""
-    path = Path(str(text).strip().strip("\"'")).expanduser()
-    return path if path.exists() else project() / path
+from routerlib.history.frames import given_columns
+from routerlib.history.history import History, PathLike
+from routerlib.history.labels import Label, default_label_path, read_labels
+from routerlib.history.records import Omissions
+from routerlib.history.sources import File, agent_logs, find
+from routerlib.views import findings, notes
+from routerlib.views.blocks import Note
+from routerlib.views.widgets.controls import WithSettings
+from routerlib.views.widgets.desk import located, project, recall, remember
+from routerlib.views.widgets.panel import Button, Panel, View, field
 
 
 class WithData(WithSettings):
-    """`data` is any mix of tables and logs; with none, a sample is shown."""
+    """`data` is a History, or anything that `routerlib.load` takes; with none, a sample is shown."""
 
-    _sample: Path = bundled("fixtures") / "prompts.jsonl"
+    _sample = "prompts.jsonl"
     _sample_labels: Path | None = None
-    _exported_keys: tuple[str, ...] = (*AXES, "weights")
 
-    def __init__(self, *data: str | Path, labels: str | Path | None = None) -> None:
+    def __init__(self, *data: History | PathLike | pd.DataFrame, labels: PathLike | None = None) -> None:
         super().__init__()
-        self._labels = labels
-        self._history, self._problem = History(), ""
-        self._prices: tuple[Model, ...] = ()
-        self._evaluated: Evaluation | None = None
-        self.path = field("file or folder", placeholder="a path, then Enter")
-        self.upload = w.FileUpload(multiple=True, description="Upload", layout={"width": "auto"})
-        self.find_logs, self.use_sample = button("Find my agents' logs"), button("Use the sample")
-        self.settings_file = field("settings file", placeholder="optional")
-        self.prices_file = field("prices file", placeholder="optional")
-        self._progress = w.FloatProgress(max=1, layout={"width": "120px", "visibility": "hidden"})
+        self._label_files = [located(labels)] if labels else []
+        self._loaded: History | None = None
+        self._files: list[File] = []  # as they stood when they were read
+        self._replay: routerlib.Replay | None = None
+        self._on_sample, self._problem = False, ""
+        self.path = field("file or folder", "", "a path, then Enter", self._in("data", self._read_path))
         self.path.layout.width = "824px"
-        self._changed()
-        self._load(*map(located, data))
+        self.settings_file = field(
+            "settings file", str(self._desk.file or ""), "optional", self._in("data", self._read_settings)
+        )
+        self.prices_file = field("prices file", "", "optional", self._in("data", self._read_prices))
+        self.upload = w.FileUpload(multiple=True, description="Upload", layout={"width": "auto"})
+        self.upload.observe(self._in("data", self._read_upload), "value")
+        self.find_logs = Button("Find my agents' logs", self._in("data", lambda: self._load(agent_logs(project()))))
+        self.use_sample = Button("Use the sample", self._in("data", lambda: self._load([])))
+        self.resume = Button("Resume my last data and settings", self._in("data", self._resume))
+        self._progress = w.FloatProgress(max=1, layout={"width": "120px", "visibility": "hidden"})
+        if data and isinstance(given := data[0], History):
+            self._label_files = self._label_files or ([] if given.records.is_sample else list(given.label_files))
+            self._take(given.with_labels(self._stored_labels()) if labels else given, given.records.is_sample)
+        else:
+            self._load([located(each) if isinstance(each, str | os.PathLike) else each for each in data])
 
-    def _load(self, *data: Path, uploads: Mapping[str, bytes] | None = None) -> None:
-        """Data that cannot be read leaves what was there, and says why."""
-        own = bool(data or uploads)
-        self._progress.layout.visibility = "visible"
-        with self._together():
-            try:
-                history = load(
-                    *(data if own else [self._sample]),
-                    uploads=uploads,
-                    labels=self._labels or (None if own else self._sample_labels),
-                    progress=lambda share: setattr(self._progress, "value", round(share, 2)),
-                )
-                if not history.turns:
-                    raise InputError("the data holds no typed prompt")
-                self._history, self._problem = history, ""
-                self._changed()
-            except InputError as error:
-                self._problem = str(error)
-            finally:
-                self._progress.layout.visibility = "hidden"
-
-    def _changed(self) -> None:
-        """The history, its labels or the prices are new."""
-        self._plans: list[Plan] = []
-
-    def _plan(self) -> Plan:
-        """Classified once for each classifier: the sliders change nothing that a plan holds."""
-        if not self._history.turns:
+    @property
+    def history(self) -> History:
+        """The data in use, with its labels and prices."""
+        if self._loaded is None:
             raise InputError("There is no data yet. Choose some above.")
-        sliders = ("fast_threshold", "advanced_threshold", "hysteresis", "switch_policy")
-        fixed = replace(self._settings(), **{name: getattr(DEFAULTS, name) for name in sliders})
-        if not any(plan.settings == fixed for plan in self._plans):
-            self._plans = [*self._plans[-1:], Plan(self._history, fixed, self._prices)]
-        return next(plan for plan in self._plans if plan.settings == fixed)
+        return self._loaded
 
-    def _evaluation(self) -> Evaluation:
-        plan, settings, last = self._plan(), self._settings(), self._evaluated
-        if last is None or last.plan is not plan or last.settings != settings:
-            last = self._evaluated = Evaluation(plan, settings)
+    def replay(self) -> routerlib.Replay:
+        """The history under the controls."""
+        last, new = self._replay, routerlib.replay(self.history, self._settings(), unavailable=self._unavailable())
+        if not last or (last.history, last.settings, last.unavailable) != (new.history, new.settings, new.unavailable):
+            self._replay = last = new
         return last
-
-    def _tuning(self) -> Tuning:
-        return tune(Space(self._plan(), self._settings()), objective_of(None, None))
-
-    def _outcomes(self) -> Outcomes | None:
-        return outcomes(self._evaluation())
-
-    def _exported(self) -> Settings:
-        return self._settings()
 
     def routes(self) -> pd.DataFrame:
         """Each turn's route under the controls, with its table's other columns and no prompt."""
-        other = pd.DataFrame([turn.other or {} for turn in self._history.turns])
-        routes = self._evaluation().routes_table()
-        return routes.join(other.rename(columns={name: f"{name} (given)" for name in routes}))
+        routes = self.replay().turns.loc[:, :"retained"]
+        return routes.join(given_columns(self.history, list(routes.columns)))
+
+    def _stored_labels(self) -> dict[str, Label]:
+        return {
+            key: label
+            for path in self._label_files or [default_label_path()]
+            for key, label in read_labels(path).items()
+        }
+
+    def _load(self, data: Sequence[Any], uploads: Mapping[str, bytes] | None = None) -> None:
+        """Data that cannot be read leaves what was there, and says why."""
+        is_sample, self._progress.layout.visibility = not (data or uploads), "visible"
+        try:
+            files = find([path for path in data if isinstance(path, Path)], Omissions())
+            history = routerlib.load(
+                *([routerlib.sample(self._sample)] if is_sample else data),
+                models=self._loaded.prices if self._loaded else None,
+                uploads=uploads,
+                progress=lambda share: setattr(self._progress, "value", round(share, 2)),
+            )
+            if not history.records.turns:
+                raise InputError("the data holds no typed prompt")
+            ours = read_labels(self._sample_labels) if self._sample_labels else {}
+            self._take(
+                history.with_labels(ours if is_sample and not self._label_files else self._stored_labels()), is_sample
+            )
+            self._files = files
+        except InputError as error:
+            self._problem = str(error)
+            self._refresh()
+        finally:
+            self._progress.layout.visibility = "hidden"
+
+    def _take(self, history: History, is_sample: bool) -> None:
+        """Everything that names the data follows it."""
+        paths = [] if is_sample else [str(path.absolute()) for path in history.records.paths]
+        with self._together():
+            self._loaded, self._on_sample, self._problem = (
+                replace(history, label_files=tuple(self._label_files)),
+                is_sample,
+                "",
+            )
+            if not self.path.value or paths != [str(located(self.path.value))]:
+                self.path.value = paths[0] if len(paths) == 1 else ""
+            self._changed()
+        if paths:
+            remember(data=paths, labels=list(map(str, self._label_files)))
+
+    def _changed(self) -> None:
+        """The history is new."""
+
+    def _read_path(self) -> None:
+        """Enter reads the path again, if its files or the labels have changed."""
+        if not self.path.value.strip():
+            return
+        path = located(self.path.value)
+        if (
+            self._problem
+            or not self._loaded
+            or not path.exists()
+            or find([path], Omissions()) != self._files
+            or self._on_sample
+        ):
+            self._load([path])
+        elif (labels := self._stored_labels()) != self.history.labels:
+            self._take(self.history.with_labels(labels), False)
+
+    def _read_upload(self) -> None:
+        if files := {file["name"]: bytes(file["content"]) for file in self.upload.value}:
+            self.upload.value = ()
+            self._load([], files)
+
+    def _read_settings(self) -> None:
+        self._desk.open(located(self.settings_file.value) if self.settings_file.value.strip() else None)
+        self._desk.keep()
+        self._show_settings()
+
+    def _read_prices(self) -> None:
+        path = located(self.prices_file.value) if self.prices_file.value.strip() else None
+        with self._together():
+            self._loaded = self.history.with_prices(path)
+        remember(prices_file=str(path or ""))
+
+    def _show_settings(self) -> None:
+        with self._together():
+            super()._show_settings()
+            if not self._desk.file or self._desk.file != located(self.settings_file.value):
+                self.settings_file.value = str(self._desk.file or "")
+
+    def _resume(self) -> None:
+        memory = recall()
+        if not (memory.data or memory.edits or memory.settings_file or memory.prices_file):
+            raise InputError("There is nothing to resume yet. An upload is not kept; give a path instead.")
+        with self._together():
+            self._resume_settings()
+            if memory.data:
+                self._label_files = list(map(Path, memory.labels))
+                self._load(list(map(Path, memory.data)))
+            self.prices_file.value = memory.prices_file
+            self._read_prices()
 
     @cached_property
     def data(self) -> Panel:
         def view() -> View:
-            history, problem = self._history, alert(self._problem)
-            caption = f"{history!r}{' (the sample)' if history.is_sample else ''}." if history.turns else "No data."
-            warnings = dict.fromkeys(
-                [*warnings_of(self._settings()), *(self._plans[-1].warnings if self._plans else ())]
+            alerts = [self._problem] * bool(self._problem)
+            if not self._loaded:
+                return View("No data.", blocks=[Note(alert, True) for alert in alerts])
+            history = self.history
+            alerts += [
+                *self.replay().warnings,
+                *(f"{folder} cannot be read." for folder in history.records.omissions.folders),
+            ]
+            caption = f"{findings.size(history)}{' (the sample)' * history.records.is_sample}."
+            return View(
+                caption, blocks=[*(Note(alert, True) for alert in alerts), *map(Note, notes.on_history(history))]
             )
-            return View(caption, None, problem + notes(history.notes) + "".join(map(alert, warnings)))
 
-        def uploaded() -> None:
-            if files := {file["name"]: bytes(file["content"]) for file in self.upload.value}:
-                self.upload.value = ()
-                self._load(uploads=files)
-
-        def read_files() -> None:
-            with panel.reporting():
-                named, prices = self.settings_file.value.strip(), self.prices_file.value.strip()
-                self._prices = read_models(located(prices)) if prices else ()
-                self._changed()
-                self._adopt(read_settings(located(named)) if named else load_settings(project()))
-
-        buttons = [self.upload, self.find_logs, self.use_sample, self._progress]
-        panel = self._panel(view, [self.path], [self.settings_file, self.prices_file], buttons)
-        self.path.observe(lambda change: self._load(located(change.new)) if change.new.strip() else None, "value")
-        self.upload.observe(lambda _: uploaded(), "value")
-        for control in (self.settings_file, self.prices_file):
-            control.observe(lambda _: read_files(), "value")
-        panel.on_click(self.find_logs, lambda: self._load(*agent_logs()))
-        panel.on_click(self.use_sample, self._load)
-        return panel
-
-    @cached_property
-    def export(self) -> Panel:
-        self.settings_path, self.report_path = (
-            field("settings file", FILE_NAME),
-            field("report file", "routing-report.html"),
-        )
-        self.write_settings, self.write_report = button("Write the settings"), button("Write the report")
-        self.include_prompts = checkbox("with misrouted prompts", False)
-
-        def settings() -> None:
-            path = Path(self.settings_path.value.strip()).expanduser()
-            save_settings(path, self._exported(), self._exported_keys)
-            panel.say(f"Wrote {path.resolve()}. Pi reads ~/.pi/agent/{FILE_NAME}, and .pi/{FILE_NAME} in a project.")
-
-        def report() -> None:
-            path = Path(self.report_path.value.strip()).expanduser()
-            panel.say("Searching the settings for the report…")
-            write_report(path, self._tuning(), self._outcomes(), include_prompts=self.include_prompts.value)
-            panel.say(f"Wrote {path.resolve()}. Open it in a browser, or send it as it is.")
-
-        panel = Panel(
-            lambda: View(
-                "An existing settings file keeps its other keys. The report holds no prompt unless you tick the box."
-            ),
-            [self.settings_path, self.write_settings],
-            [self.report_path, self.write_report, self.include_prompts],
-        )
-        panel.on_click(self.write_settings, settings)
-        panel.on_click(self.write_report, report)
-        return panel
+        buttons = [self.upload, self.find_logs, self.use_sample, self.resume, self._progress]
+        return self._panel(view, [self.path], [self.settings_file, self.prices_file], buttons)

@@ -6,29 +6,18 @@ from pathlib import Path
 import ipywidgets as w
 import pandas as pd
 
-from routerlib.config import load_settings
 from routerlib.delegation.effort import ladder_of
 from routerlib.delegation.router import Delegation, delegate
 from routerlib.delegation.survey import price_ratio, unplaced
 from routerlib.delegation.targets import ROLES
 from routerlib.delegation.walk import place
 from routerlib.errors import InputError
-from routerlib.models import LEVELS, Model, catalogue, read_models
+from routerlib.models import LEVELS, Model, catalogue
+from routerlib.models_file import read_models
+from routerlib.views.blocks import Note, Table
 from routerlib.views.plots.ladders import ladders, matrix
-from routerlib.views.widgets.controls import project
-from routerlib.views.widgets.data import located
-from routerlib.views.widgets.panel import (
-    LABELLED,
-    Explorer,
-    Panel,
-    View,
-    alert,
-    checkbox,
-    dropdown,
-    field,
-    notes,
-    table,
-)
+from routerlib.views.widgets.desk import Desk, located
+from routerlib.views.widgets.panel import LABELLED, Explorer, Panel, View, checkbox, dropdown, field
 
 _FIRST_PARENT = "openai/gpt-5.4"
 
@@ -38,8 +27,8 @@ class Delegator(Explorer):
 
     def __init__(self, models: str | Path = "") -> None:
         super().__init__()
-        self._settings = load_settings(project())
-        self.models_file = field("models file", str(models), "optional")
+        self._settings = Desk().settings
+        self.models_file = field("models file", str(models), "optional", self._read_models)
         self.provider, self.parent = dropdown("parent's provider", []), dropdown("parent", [])
         efforts = [("none", ""), *((level, level) for level in LEVELS)]
         self.parent_effort = dropdown("parent's effort", efforts, "high")
@@ -51,7 +40,6 @@ class Delegator(Explorer):
         self._ticks = w.HBox(layout={"flex_flow": "row wrap"})
         self._models: dict[str, Model] = {}
         self._read_models()
-        self.models_file.observe(lambda _: self._read_models(), "value")
         self.provider.observe(lambda _: self._offer_parents(), "value")
         pins = [control for pin in self.pins.values() for control in pin.values()]
         self._watch(self.parent, self.parent_effort, self.role, *pins)
@@ -113,9 +101,9 @@ class Delegator(Explorer):
             release = self._release(self._models[self.parent.value])
             self._ticks.children = [self.available[i] for i, m in self._models.items() if self._release(m) == release]
             levels = ladder_of(self._models[decision.model or self.parent.value])
-            html = notes([f"Model: {decision.model_reason}.", f"Effort: {decision.effort_reason}."])
+            reasons = [Note(f"Model: {decision.model_reason}."), Note(f"Effort: {decision.effort_reason}.")]
             plot = ladders(decision, levels, self.parent_effort.value or None)
-            return View(f"{decision.headline()}.", plot, html + "".join(map(alert, decision.warnings)))
+            return View(f"{decision.headline()}.", plot, reasons + [Note(each, True) for each in decision.warnings])
 
         parent = [self.provider, self.parent, self.parent_effort, self.role]
         pins = (list(pin.values()) for pin in self.pins.values())
@@ -145,11 +133,12 @@ class Delegator(Explorer):
         def view() -> View:
             models = self._ticked()
             causes = unplaced(models, self._settings)
-            frame = pd.DataFrame(causes.items(), columns=["models", "cause"]).groupby("cause").agg(", ".join)
+            rows = [
+                {"cause": c, "models": ", ".join(m for m in causes if causes[m] == c)}
+                for c in sorted({*causes.values()})
+            ]
             return View(
-                f"No profile places {len(causes)} of the {len(models)} available models.",
-                None,
-                table(frame.reset_index()),
+                f"No profile places {len(causes)} of the {len(models)} available models.", blocks=[Table("", rows)]
             )
 
         return self._panel(view)

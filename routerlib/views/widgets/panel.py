@@ -1,42 +1,60 @@
-"""A cell's worth of controls, picture and text, and the pieces that panels are made of."""
+"""A cell's worth of controls, picture and text, and the controls that panels are made of."""
 
-import base64
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import ipywidgets as w
-import pandas as pd
 
-from routerlib.display import escape, printable
+from routerlib.display import printable
 from routerlib.errors import InputError
-from routerlib.views.canvas import MISSED, Canvas, Plot, words
-from routerlib.views.lab import WIDGET_VIEW
+from routerlib.views.blocks import Block, Lead, Note, as_html
+from routerlib.views.canvas import Canvas, Plot
+from routerlib.views.lab import WIDGET_VIEW, leave_frame, still
 
 LABELLED = {"style": {"description_width": "130px"}, "layout": {"width": "410px"}}
+_DOUBLE_CLICK = 0.4  # seconds
 
 
 class View(NamedTuple):
     """JupyterLab saves `caption` and `plot` with the notebook, so neither may hold a prompt or a path.
 
-    `html` is shown only while the kernel runs, and may.
+    `blocks` and `html` are shown only while the kernel runs, and may.
     """
 
-    caption: str
+    caption: str | Lead
     plot: Plot | None = None
+    blocks: Iterable[Block] = ()
     html: str = ""
+
+
+class Button(w.Button):  # type: ignore[misc]
+    """A double click is one click, and an error in the action reaches whoever called `click`."""
+
+    def __init__(self, name: str, action: Callable[[], object] = lambda: None, **options: Any) -> None:
+        super().__init__(description=name, layout={"width": "auto"}, **options)
+        self._action, self._done = action, -_DOUBLE_CLICK
+
+    def click(self) -> None:
+        self._action()
+        super().click()
+
+    def _handle_button_msg(self, *message: Any) -> None:
+        if time.monotonic() - self._done > _DOUBLE_CLICK:
+            super()._handle_button_msg(*message)
+            self._done = time.monotonic()
 
 
 class Panel:
     """Shows what `view` returns, and any error in place."""
 
     def __init__(self, view: Callable[[], View], *rows: Sequence[w.Widget]) -> None:
-        self._view, self.canvas = view, Canvas()
+        self._view, self.canvas, self.caption = view, Canvas(), ""
         self.picture = w.Image(
             layout={"max_width": "100%", "width": "920px", "object_fit": "contain", "margin": "4px 0"}
         )
-        self.text, self.message = w.HTML(layout={"max_width": "940px"}), w.HTML()
-        self.caption = ""
+        self.text, self.message = w.HTML(layout={"max_width": "940px"}), w.HTML(layout={"max_width": "940px"})
         lines = [w.HBox(list(row), layout={"flex_flow": "row wrap", "max_width": "960px"}) for row in rows]
         self.box = w.VBox([*lines, self.message, self.picture, self.text])
         self.refresh()
@@ -48,41 +66,43 @@ class Panel:
         try:
             yield
         except Exception as error:
-            self.message.value = alert(str(error) if isinstance(error, InputError) else f"Internal error: {error!r}")
+            self.message.value = as_html(
+                [Note(str(error) if isinstance(error, InputError) else f"Internal error: {error!r}", True)]
+            )
             if not isinstance(error, InputError):
                 raise
 
-    def say(self, text: str) -> None:
-        self.message.value = paragraph(text)
+    def say(self, *blocks: Block) -> None:
+        self.message.value = as_html(blocks)
 
     def refresh(self) -> None:
-        view = View("This panel shows an error.")
+        view, lead = View(""), Lead("This panel shows an error.")
         with self.reporting():
             view = self._view()
+            lead = Lead(view.caption) if isinstance(view.caption, str) else view.caption
             if view.plot:
                 self.picture.value = self.canvas.png(view.plot)
-        self.caption = printable(view.caption)
+        self.caption = printable("\n".join([lead.verdict, *lead.details]))
         self.picture.layout.display = None if view.plot else "none"
-        lead, _, rest = view.caption.partition("\n")
-        self.text.value = (
-            "" if self.message.value else paragraph(lead, "font-weight:600") + paragraph(rest)
-        ) + view.html
+        self.text.value = "" if self.message.value else as_html([lead]) + view.html + as_html(view.blocks)
+        leave_frame(self.box.model_id, self.caption, self._shown())
+
+    def _shown(self) -> bytes:
+        return b"" if self.picture.layout.display else bytes(self.picture.value)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        """Live with a kernel, a picture without one, and a caption for nbval to compare."""
-        still = Canvas().png(words(self.caption)) if self.picture.layout.display else bytes(self.picture.value)
-        return {
-            WIDGET_VIEW: {"version_major": 2, "model_id": self.box.model_id},
-            "image/png": base64.b64encode(still).decode(),
-            "text/plain": self.caption,
-        }
+        """Live with a kernel, and a picture and a caption without one."""
+        return {WIDGET_VIEW: {"version_major": 2, "model_id": self.box.model_id}, **still(self.caption, self._shown())}
 
     def on_click(self, clicked: w.Button, action: Callable[[], object]) -> None:
-        def run(_: w.Button) -> None:
+        clicked.on_click(self.reporting_call(action))
+
+    def reporting_call(self, action: Callable[[], object]) -> Callable[..., None]:
+        def run(*_: object) -> None:
             with self.reporting():
                 action()
 
-        clicked.on_click(run)
+        return run
 
 
 class Explorer:
@@ -104,9 +124,13 @@ class Explorer:
         for panel in [] if self._paused else self._panels:
             panel.refresh()
 
+    def _in(self, panel: str, action: Callable[[], object]) -> Callable[..., None]:
+        """A callback whose errors show in the panel of this name, whether or not a cell has shown it yet."""
+        return lambda *_: None if self._paused else getattr(self, panel).reporting_call(action)()
+
     @contextmanager
     def _together(self) -> Iterator[None]:
-        """Several controls change, and the panels are drawn once."""
+        """Controls follow a change of state without acting on it, and the panels are drawn once."""
         before, self._paused = self._paused, True
         try:
             yield
@@ -125,44 +149,16 @@ def dropdown(name: str, options: Iterable[Any], value: object = None) -> w.Dropd
     )
 
 
-def field(name: str, value: str = "", placeholder: str = "") -> w.Text:
-    """Takes effect on Enter, or on leaving it."""
-    return w.Text(value, description=name, placeholder=placeholder, continuous_update=False, **LABELLED)
+def field(name: str, value: str = "", placeholder: str = "", action: Callable[[], None] | None = None) -> w.Text:
+    """Takes effect on leaving it with a new value, and on Enter."""
+    text = w.Text(value, description=name, placeholder=placeholder, continuous_update=False, **LABELLED)
+    if action:
+        text.observe(lambda _: action(), "value")
+        text.on_msg(lambda *_: action())
+    return text
 
 
 def checkbox(name: str, value: bool = True) -> w.Checkbox:
     return w.Checkbox(
         value, description=printable(name), indent=False, layout={"width": "auto", "margin": "2px 14px 2px 2px"}
-    )
-
-
-def button(name: str) -> w.Button:
-    return w.Button(description=name, layout={"width": "auto"})
-
-
-def paragraph(text: str, style: str = "") -> str:
-    return f'<p style="line-height:1.45;margin:4px 0;white-space:pre-wrap;{style}">{escape(text)}</p>' if text else ""
-
-
-def alert(text: str) -> str:
-    return paragraph(text, f"border-left:4px solid {MISSED};padding:2px 8px;background:{MISSED}22")
-
-
-def notes(lines: Iterable[str]) -> str:
-    return "".join(paragraph(line, "opacity:.75") for line in lines)
-
-
-def table(frame: pd.DataFrame | None, title: str = "") -> str:
-    if frame is None or frame.empty:
-        return ""
-    style = "text-align:left;padding:2px 14px 2px 0;vertical-align:top;border-bottom:1px solid #8883"
-
-    def cell(tag: str, value: object) -> str:
-        return f'<{tag} style="{style}{";white-space:nowrap" * (len(str(value)) < 24)}">{escape(value)}</{tag}>'
-
-    rows = [("th", frame.columns), *(("td", row) for row in frame.to_numpy().tolist())]
-    body = "".join(f"<tr>{''.join(cell(tag, value) for value in row)}</tr>" for tag, row in rows)
-    return (
-        f'{paragraph(title, "font-weight:600")}<div style="max-height:340px;overflow:auto;margin-bottom:8px">'
-        f'<table style="line-height:1.35;border-collapse:collapse">{body}</table></div>'
     )

@@ -1,84 +1,130 @@
 """Searching the settings, and saying how sure the result is."""
 
 from functools import cached_property
-from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import ipywidgets as w
+import msgspec
+import pandas as pd
 from msgspec.structs import replace
 
-from routerlib.config import Settings
-from routerlib.files import bundled
+import routerlib
+from routerlib.config import Settings, Weights
+from routerlib.history.history import History, PathLike
 from routerlib.models import PROFILES
-from routerlib.tuning.outcomes import Outcomes, outcomes, single_models
-from routerlib.tuning.refit import refit
-from routerlib.tuning.search import MISS_WEIGHT, Tuning, objective_of, tune
-from routerlib.tuning.space import Space
-from routerlib.views import summary
+from routerlib.tuning.objective import HEAVY_LIMIT, MISS_WEIGHT, default_miss_weight
+from routerlib.tuning.outcomes import Outcomes, single_models
+from routerlib.views import advice, findings, results
+from routerlib.views.blocks import Lead
 from routerlib.views.plots import figures, search
-from routerlib.views.widgets.data import SAMPLE_LOGS, WithData
-from routerlib.views.widgets.panel import LABELLED, Panel, View, button, dropdown, notes, table
+from routerlib.views.widgets.panel import LABELLED, Button, Panel, View, checkbox, dropdown
 from routerlib.views.widgets.prompt_set import NO_LABELS
+from routerlib.views.widgets.sharing import WithExport
 
 _FROM_SETTINGS = ("(from the settings)", "")
 
 
-class Tuner(WithData):
-    """The controls hold the current settings, which a recommendation has to beat."""
+class Tuner(WithExport):
+    """The controls hold the current settings, which advice has to beat."""
 
-    _sample_labels = bundled("fixtures") / "labels.json"
+    _sample_labels = routerlib.sample("labels.json")
 
     def __init__(
-        self, *data: str | Path, labels: str | Path | None = None, sample: Literal["logs", "outcomes"] = "logs"
+        self,
+        *data: History | PathLike | pd.DataFrame,
+        labels: PathLike | None = None,
+        sample: Literal["logs", "outcomes"] = "logs",
     ) -> None:
-        self._sample = SAMPLE_LOGS if sample == "logs" else bundled("fixtures") / "outcomes.jsonl"
+        self._sample = "logs" if sample == "logs" else "outcomes.jsonl"
         self.columns = {name: dropdown(name, [_FROM_SETTINGS]) for name in (*PROFILES, "weak", "strong")}
-        self._tuned: Tuning | None = None
+        self._tuned: tuple[object, routerlib.Tuning] | None = None
+        self._sample_weights: Weights | None = None  # a refit on the sample, which is shown and never stored
         super().__init__(*data, labels=labels)
         self.miss_weight = w.FloatSlider(
             MISS_WEIGHT, min=0.5, max=10, step=0.5, readout_format=".1f", description="a miss counts as", **LABELLED
         )
         self.budget = w.BoundedFloatText(0, max=1e9, description="budget (0 for none)", **LABELLED)
-        for control in (*self._sliders, self.miss_weight):
-            control.continuous_update = False  # each move is a new search
-        self._watch(self.miss_weight, self.budget, *self.columns.values())
+        self.max_heavy_on_fast = w.FloatSlider(
+            HEAVY_LIMIT, max=1, step=0.01, readout_format=".0%", description="heavy turns on fast", **LABELLED
+        )
+        self._moved: set[w.Widget] = set()  # until then, a slider follows the default of `routerlib tune`
+        for control in (self.miss_weight, self.budget, self.max_heavy_on_fast):
+            control.observe(self._aim, "value")
+        self.fit, self.force = (
+            Button("Refit on my data", self._in("refit", self._refit)),
+            checkbox("take the weights even if no better", False),
+        )
+        self._watch(*self.columns.values())
 
     def _changed(self) -> None:
         super()._changed()
-        self._tuned = None
+        self._sample_weights = None
         for control in self.columns.values():
-            control.options = [_FROM_SETTINGS, *((name, name) for name in single_models(self._history).index)]
+            control.options = [_FROM_SETTINGS, *((name, name) for name in single_models(self.history).index)]
             control.index = 0
 
-    def _tuning(self) -> Tuning:
-        objective, last = objective_of(self.miss_weight.value, self.budget.value or None), self._tuned
-        if last is None or last.space.settings != self._settings():
-            self._tuned = last = tune(Space(self._plan(), self._settings()), objective)
-        elif last.objective != objective:
-            self._tuned = last = tune(last.space, objective)
-        return last
+    def _settings(self) -> Settings:
+        settings = super()._settings()
+        return replace(settings, weights=self._sample_weights) if self._sample_weights else settings
+
+    def _aim(self, change: Any) -> None:
+        if not self._paused:
+            self._moved.add(change.owner)
+            with self._together():
+                if self.miss_weight not in self._moved:
+                    self.miss_weight.value = default_miss_weight(self.budget.value or None)
+
+    def _objective(self) -> dict[str, Any]:
+        limit = self.max_heavy_on_fast.value if self.max_heavy_on_fast in self._moved else None
+        aims = {"miss_weight": self.miss_weight.value, "budget": self.budget.value or None, "max_heavy_on_fast": limit}
+        return aims | {"unavailable": self._unavailable()}
+
+    def tuning(self) -> routerlib.Tuning:
+        """The advice under the controls."""
+        asked = self.replay(), self._objective()
+        if not self._tuned or self._tuned[0] != asked:
+            self._tuned = asked, routerlib.tune(self.history, self._settings(), **self._objective())
+        return self._tuned[1]
 
     def _outcomes(self) -> Outcomes | None:
         columns = [self.columns[profile].value or name for profile, name in self._settings().models.items()]
-        return outcomes(self._evaluation(), columns, self.columns["weak"].value, self.columns["strong"].value)
+        return self.replay().outcomes(columns, self.columns["weak"].value, self.columns["strong"].value)
 
     def _exported(self) -> Settings:
-        return self._tuning().settings
+        return replace(self.tuning().settings, weights=self._desk.settings.weights)
+
+    def _report_options(self) -> dict[str, Any]:
+        return self._objective() | {"outcomes": self._outcomes()}
+
+    def _refit(self) -> None:
+        self.refit.say("Fitting…")
+        result, outcome = routerlib.fit(self.history, self._settings()), "Your weights and classifier stay as they are."
+        if result.better or self.force.value:
+            self._desk.edits["classifier"] = "contextual"
+            if self._on_sample:
+                self._sample_weights, outcome = result.weights, "They are in use for the sample, and are never stored."
+            else:
+                self._desk.edits["weights"] = msgspec.to_builtins(result.weights)
+                outcome = "They are now part of the current settings; write the settings to keep them."
+            self._desk.keep()
+            self._show_settings()
+        self.refit.say(advice.on_fit(result), outcome)
 
     @cached_property
     def recommendation(self) -> Panel:
         def view() -> View:
-            tuning = self._tuning()
-            html = "".join(table(errors, title) for title, errors in summary.repeated_errors(tuning).items())
-            html += table(summary.alternatives(tuning), "Each classifier and switch policy at the current thresholds")
-            return View("\n".join(summary.recommendation(tuning)), None, html + notes(tuning.notes()))
+            lead, *evidence = results.blocks(self.tuning())
+            assert isinstance(lead, Lead)
+            return View(lead, None, evidence)
 
-        return self._panel(view, self._controls, [self.miss_weight, self.budget])
+        return self._panel(
+            view, self._controls, [self.miss_weight, self.budget, self.max_heavy_on_fast], list(self.available.values())
+        )
 
     @cached_property
     def maps(self) -> Panel:
         def view() -> View:
-            tuning = self._tuning()
+            tuning = self.tuning()
             return View(
                 f"The maps show {search.mapped(tuning)[0]}; yellow is lower.", search.maps(tuning, tuning.point)
             )
@@ -86,10 +132,18 @@ class Tuner(WithData):
         return self._panel(view)
 
     @cached_property
+    def trade_off(self) -> Panel:
+        def view() -> View:
+            if not (tuning := self.tuning()).before.is_priced:
+                return View("This needs agent logs with usage, and a price for each model.")
+            return View(findings.ladder(tuning.before), search.trade_off(tuning))
+
+        return self._panel(view)
+
+    @cached_property
     def frontier(self) -> Panel:
         def view() -> View:
-            tuning = self._tuning()
-            if not tuning.space.labelled.any():
+            if not (tuning := self.tuning()).space.labelled.any():
                 return NO_LABELS
             return View(f"{tuning.space.sensible.sum():,} settings were searched.", search.frontier(tuning))
 
@@ -97,26 +151,16 @@ class Tuner(WithData):
 
     @cached_property
     def refit(self) -> Panel:
-        def run() -> None:
-            panel.say("Fitting…")
-            result = refit(self._plan())
-            self._adopt(replace(self._settings(), classifier="contextual", weights=result.weights))
-            panel.say(f"{result} They are now part of the current settings; write the settings to keep them.")
-
-        self.fit = button("Refit on my labels")
-        panel = Panel(
-            lambda: View("A refit changes the points of the classifier's own cues and stores none of your words."),
-            [self.fit],
+        return Panel(
+            lambda: View("A refit changes the classifier's own points and stores none of your words."),
+            [self.fit, self.force],
         )
-        panel.on_click(self.fit, run)
-        return panel
 
     @cached_property
     def outcomes(self) -> Panel:
         def view() -> View:
-            observed = self._outcomes()
-            if observed is None or (finding := summary.on_outcomes(observed)) is None:
+            if (observed := self._outcomes()) is None:
                 return View("This data has no outcomes for these models.")
-            return View("\n".join(finding), figures.solved_against_cost(observed))
+            return View(findings.on_outcomes(observed), figures.gap_recovered(observed))
 
         return self._panel(view, [*self.columns.values(), self.classifier])

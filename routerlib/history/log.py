@@ -1,0 +1,171 @@
+"""One file's turns and requests, as a reader finds them. `merge.py` then puts the files together."""
+
+import math
+import re
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
+from datetime import datetime
+from typing import Annotated, Any, ClassVar
+
+import msgspec
+import numpy as np
+
+from routerlib.history.records import MAIN, REQUEST, Omissions, Request, Turn
+from routerlib.models import LEVELS
+from routerlib.turn.facts import Facts
+
+Tokens = Annotated[int, msgspec.Meta(ge=0, lt=2**28)]
+NULL = msgspec.Raw(b"null")
+REPLY_CHARS = 2000  # of the end of a reply, as much as the Pi extension sends
+LEVEL_INDEX: dict[object, int] = {level: index for index, level in enumerate(LEVELS)}
+LEVEL_INDEX |= {"none": LEVEL_INDEX["off"], "ultra": LEVEL_INDEX["max"]}  # Codex's names
+_EDIT_TOOLS = {"Edit", "MultiEdit", "Write", "NotebookEdit", "edit", "write"}
+
+
+class Block(msgspec.Struct, gc=False):
+    """A piece of a message's content, in any of the three formats."""
+
+    type: str = ""
+    text: str | None = None
+    id: str | None = None
+    name: str | None = None
+    input: msgspec.Raw = NULL
+    arguments: msgspec.Raw = NULL
+    tool_use_id: str | None = None
+    is_error: bool | None = False
+
+
+Content = str | list[Block] | None
+
+
+class _Edit(msgspec.Struct, gc=False):
+    content: str = ""
+    new_string: str = ""
+    new_source: str = ""
+    new_text: str = msgspec.field(default="", name="newText")
+    edits: "list[_Edit]" = []
+
+    def lines(self) -> int:
+        text = self.content or self.new_string or self.new_source or self.new_text
+        return len(text.splitlines()) + sum(edit.lines() for edit in self.edits)
+
+
+def text_of(content: Content) -> str:
+    return content if isinstance(content, str) else "\n".join(block.text for block in content or () if block.text)
+
+
+def has_images(content: Content) -> bool:
+    return isinstance(content, list) and any("image" in block.type.lower() for block in content)
+
+
+def seconds(timestamp: str | None) -> float:
+    """An ISO timestamp as epoch seconds; NaN if it is not one."""
+    try:
+        return datetime.fromisoformat(timestamp or "").timestamp()
+    except (ValueError, OverflowError):
+        return math.nan
+
+
+class Log:
+    """A prompt table is held in one of these, and each agent's reader is a subclass."""
+
+    agent: ClassVar[str] = "table"
+    decoder: ClassVar[msgspec.json.Decoder[Any]]
+
+    def __init__(self, source: str) -> None:
+        self.source, self.line, self.project = source, 0, ""
+        self.conversation = source  # files with the same one are parts of one conversation
+        self.session_names: list[str] = []  # a table's, by `Turn.session`
+        self.threads: set[Hashable] = set()  # what other files know this one by
+        self.parent: Hashable = None  # the thread that started it, if it is a sub-agent's
+        self.forked_from: Hashable = None  # the thread that it opens with a copy of
+        self.likenesses: list[tuple[int, int]] = []  # of a request's copies in a fork, which lack its key; and that key
+        self.turns: list[Turn] = []
+        self.identities: list[Hashable] = []  # equal for copies of one turn
+        self.requests: list[Request] = []
+        self.models: dict[tuple[str, str], int] = {}
+        self.rates: dict[int, list[float]] = {}  # by model: the four prices that its logged costs imply
+        self.agents: dict[int, str] = {}  # by `Request.child`
+        self.omissions = Omissions()
+        # The conversation as it stands.
+        self.turn = -1
+        self.latest: Request | None = None  # its own latest request
+        self.context: int | None = None
+        self.reply: str | None = None
+        self.active = math.nan  # when its cache was last used
+        self.images = self.long_cache = False
+
+    @staticmethod
+    def recognises(record: dict[str, Any]) -> bool:
+        raise NotImplementedError
+
+    def read(self, record: Any) -> None:
+        """Take the next record, as `decoder` gives it."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Pack the requests, to keep large logs small."""
+        self.packed = np.array(list(map(msgspec.structs.astuple, self.requests)), REQUEST)
+        self.requests = []
+
+    def in_folder(self, path: str | None) -> None:
+        self.project = self.project or re.split(r"[\\/]", (path or "").rstrip("\\/"))[-1]
+
+    def facts(self, prompt: str, time: float) -> Facts:
+        """What a router would be told of a prompt now."""
+        idle = time - self.active
+        return Facts(
+            prompt,
+            previous_reply=self.reply,
+            task_boundary=True,
+            context_tokens=self.context,
+            has_images=self.images,
+            idle_seconds=None if math.isnan(idle) else max(idle, 0),
+            long_cache=self.long_cache,
+        )
+
+    def prompt(self, text: str, stamp: str, time: float, identity: Hashable = None) -> Turn:
+        """Start a turn. Without an `identity`, its copies are known by their stamp and text."""
+        turn = Turn(self.facts(text, time), self.source, self.line, stamp, time=time)
+        self.turn = len(self.turns)
+        self.turns.append(turn)
+        self.identities.append(hash((identity or stamp, text)))
+        return turn
+
+    def add(self, request: Request, provider: str, model_id: str) -> None:
+        """A request that the turn in hand caused, if there is one."""
+        size = request.context + request.output
+        if not size:
+            return
+        request.turn, request.model = self.turn, self.models.setdefault((provider, model_id), len(self.models))
+        request.long_write = min(request.long_write, request.cache_write)
+        if request.kind == MAIN:
+            if request.cache_write:
+                self.long_cache = request.long_write > 0
+            self.latest, self.context, self.active, request.long_cache = request, size, request.time, self.long_cache
+        self.requests.append(request)
+
+    def did(self, request: Request, content: Iterable[Block]) -> None:
+        """Note the tool calls of an answer, and its text as the reply so far."""
+        for block in content:
+            if block.type in ("tool_use", "toolCall"):
+                request.tool_calls += 1
+                if block.name in _EDIT_TOOLS:
+                    arguments = block.input if block.type == "tool_use" else block.arguments
+                    with suppress(msgspec.ValidationError):  # the tool refuses such arguments too
+                        request.edit_lines += msgspec.json.decode(arguments, type=_Edit).lines()
+            elif block.text and request.kind == MAIN:
+                self.replied(block.text)
+
+    def replied(self, text: str) -> None:
+        if text.strip() and self.turn >= 0:
+            self.reply = self.turns[self.turn].reply = text[-REPLY_CHARS:]
+
+    def interrupted(self) -> None:
+        if self.turn >= 0:
+            self.turns[self.turn].interrupted = True
+        if self.latest and self.latest.turn == self.turn:
+            self.latest.interrupted = True
+
+    def compacted(self) -> None:
+        self.context, self.images = None, False

@@ -1,0 +1,189 @@
+"""What is read from tables and logs: turns, requests and conversations."""
+
+import hashlib
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+import numpy as np
+
+from routerlib.history import Array
+from routerlib.models import Amount, Model, Profile
+from routerlib.turn.facts import Facts
+from routerlib.turn.trial import Arm
+
+TOKENS = ("input", "cache_read", "cache_write", "output")
+KINDS = ("turn", "compaction", "cache warming", "sub-agent", "advisor", "scripted", "other")
+MAIN, COMPACTION, WARMING, SUBAGENT, ADVISOR, SCRIPTED, OTHER = range(len(KINDS))
+"""A turn's own requests are MAIN. They and the next two kinds run on the turn's model; the rest have their own."""
+
+
+class Request(msgspec.Struct, gc=False):
+    """One request to a provider, and what the agent did with the answer. A history packs these into an array."""
+
+    key: int = 0  # equal for copies of one request
+    child: int = 0  # equal for the requests of one sub-agent
+    time: float = math.nan  # epoch seconds
+    recorded_cost: float = math.nan  # USD, if the log says
+    input: int = 0  # without the cached tokens
+    cache_read: int = 0
+    cache_write: int = 0
+    output: int = 0
+    long_write: int = 0  # the part of `cache_write` that lasts an hour
+    count: int = 1  # more where a log gives only the sum of a sub-agent's requests
+    turn: int = -1
+    session: int = 0
+    model: int = 0
+    tool_calls: int = 0
+    tool_errors: int = 0
+    edit_lines: int = 0
+    kind: int = MAIN
+    level: int = -1  # index of LEVELS
+    service: int = 0  # index of prices.SERVICES
+    long_cache: bool = False  # whether the conversation's latest cache write was for an hour
+    interrupted: bool = False
+    second_hand: bool = False  # a parent's account of a sub-agent, which gives way to the child's own log
+
+    @property
+    def context(self) -> int:
+        return self.input + self.cache_read + self.cache_write
+
+
+REQUEST = np.dtype(list(zip(Request.__struct_fields__, "qqdd" + "i" * 12 + "bbb???", strict=True)))
+
+
+def contexts(requests: Array) -> Array:
+    total: Array = requests["input"].astype(np.int64) + requests["cache_read"] + requests["cache_write"]
+    return total
+
+
+def failed(requests: Array) -> Array:
+    """Whether each is a failing step: all of its tool calls failed, and not because the user stopped it."""
+    steps: Array = (requests["tool_errors"] >= np.maximum(requests["tool_calls"], 1)) & ~requests["interrupted"]
+    return steps
+
+
+class Outcome(msgspec.Struct, frozen=True, gc=False):
+    solved: bool
+    cost: Amount | None = None
+
+
+class Live(msgspec.Struct, gc=False):
+    """What our Pi extension did with a turn."""
+
+    profile: Profile | None = None
+    trial: Arm | None = None
+    shadow: bool = False
+    escalated: bool = False
+    overruled: bool = False  # the user then chose a model or a level
+
+
+class Turn(msgspec.Struct, gc=False):
+    """A prompt, with what the router would have been told and what came of it."""
+
+    facts: Facts
+    source: str = ""
+    line: int = 0
+    stamp: str = ""  # tells equal prompts apart, and stays the same when the file moves
+    former_keys: tuple[str, ...] = ()  # those that earlier releases gave it
+    session: int = 0
+    kind: Literal["typed", "command", "plan"] = "typed"
+    time: float = math.nan
+    reply: str | None = None  # the end of the agent's closing message
+    interrupted: bool = False
+    live: Live | None = None
+    # From here on, the columns of a prompt table.
+    expected: tuple[int, int] | None = None  # indexes of PROFILES, ends included
+    expected_thinking: tuple[int, int] | None = None  # indexes of LEVELS
+    models: tuple[Model, ...] | None = None
+    config: dict[str, Any] | None = None
+    outcomes: dict[str, Outcome] | None = None
+    other: dict[str, Any] | None = None
+
+
+class Session(NamedTuple):
+    name: str
+    project: str = "unknown"
+    agent: str = "table"
+
+
+def digest(*parts: str) -> str:
+    """Label files and baselines store these, so the recipe must not change."""
+    return hashlib.sha256("\0".join(parts).encode("utf-8", "surrogatepass")).hexdigest()[:16]
+
+
+@dataclass
+class Omissions:
+    """What was left out in reading."""
+
+    lines: int = 0  # broken lines of logs
+    files: list[str] = field(default_factory=list)  # why each was passed over, with its path
+    folders: list[str] = field(default_factory=list)  # that could not be listed
+    columns: dict[str, str] = field(default_factory=dict)  # not read, though near this name
+    footers: int = 0  # rows such as "Total" that end a table
+    children: int = 0  # sub-agents that ran, but whose own logs are missing
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Records:
+    """Turns in order, each conversation's together. Requests are in turn order, after those that have no turn."""
+
+    turns: list[Turn]
+    requests: Array
+    sessions: list[Session]  # those with turns come first
+    models: list[Model]  # as the requests name them, with any prices that their logs imply
+    agents: dict[int, str]  # the name of each `Request.child`, where a log gives it
+    omissions: Omissions
+    paths: list[Path] = field(default_factory=list)  # as they were given
+    files: list[Path] = field(default_factory=list)  # that were read
+    is_sample: bool = False
+
+    @cached_property
+    def session(self) -> Array:
+        """The conversation of each turn."""
+        return np.array([turn.session for turn in self.turns], np.intp)
+
+    @cached_property
+    def opens(self) -> Array:
+        """Whether each turn is the first of its conversation."""
+        opens: Array = np.diff(self.session, prepend=-1) != 0
+        return opens
+
+    @cached_property
+    def starts(self) -> Array:
+        """The first turn of each conversation, and then the number of turns."""
+        return np.append(np.flatnonzero(self.opens), len(self.turns))
+
+    @cached_property
+    def prompts(self) -> list[str]:
+        return [turn.facts.prompt for turn in self.turns]
+
+    def conversations(self) -> list[list[Turn]]:
+        return [self.turns[start:end] for start, end in pairwise(self.starts)]
+
+    def by_conversation(self, values: Array) -> Array:
+        """The sums of values that have a row for each turn."""
+        return np.add.reduceat(values, self.starts[:-1], dtype=float)
+
+    def by_turn(self, values: Array, rows: Array) -> Array:
+        """The sums of values that have a row for each request, over the chosen rows."""
+        rows = rows & (self.requests["turn"] >= 0)
+        return np.bincount(self.requests["turn"][rows], values[rows], len(self.turns))
+
+    @cached_property
+    def keys(self) -> list[tuple[str, ...]]:
+        """What stored files may know each turn by; new entries take the first.
+
+        Two tables can hold one prompt at the same place in sessions of one name. The prompts before tell them apart.
+        """
+        plain = [digest(turn.stamp, turn.facts.prompt) for turn in self.turns]
+        uses, keys, chain = Counter(plain), [], ""
+        for index, (turn, key) in enumerate(zip(self.turns, plain, strict=True)):
+            chain = digest(chain if index and self.turns[index - 1].session == turn.session else "", key)
+            keys.append((*((chain, key) if uses[key] > 1 else (key, chain)), *turn.former_keys))
+        return keys

@@ -1,0 +1,70 @@
+"""Writing settings into a file that may hold others, and that may be one of Pi's layers."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from routerlib.config import DEFAULTS, KEYS, Settings, layer_files, layered, layered_file, model_variables
+from routerlib.files import read_json
+from routerlib.writing import Kind, locked, write_json
+
+
+def _holds_settings(path: Path) -> bool:
+    value = read_json(path)
+    if not isinstance(value, dict) or "prompt" in value or isinstance(value.get("models"), list):
+        return False
+    return not value or not KEYS.keys().isdisjoint(value)
+
+
+SETTINGS = Kind("a settings file", _holds_settings)
+
+
+def stored(path: Path) -> dict[str, Any]:
+    """What a settings file holds; nothing if it is yet to be written."""
+    SETTINGS.check(path)
+    return dict(read_json(path)) if path.exists() and path.stat().st_size else {}
+
+
+def _layers_around(path: Path, project: Path | None) -> tuple[list[Path], list[Path]] | None:
+    """The layer files below and above this one, or None if Pi does not read it."""
+    files = layer_files(project)
+    found = [index for index, file in enumerate(files) if os.path.realpath(file) == os.path.realpath(path)]
+    return (files[: found[0]], files[found[0] + 1 :]) if found else None
+
+
+def is_layer(path: Path, project: Path | None) -> bool:
+    return _layers_around(path, project) is not None
+
+
+def settings_in(path: Path, project: Path | None) -> Settings:
+    """The settings that this file gives: over the layers below it if it is one, and else over the defaults."""
+    settings = DEFAULTS
+    for below in filter(os.path.lexists, (_layers_around(path, project) or ([], []))[0]):
+        settings = layered_file(settings, below)
+    return layered(settings, stored(path), str(path))
+
+
+def differences(settings: Settings, other: Settings) -> dict[str, Any]:
+    """The value in `settings` of each key on which the two differ; None where it is unset."""
+    values, others = settings.to_json(), other.to_json()
+    return {key: values.get(key) for key in KEYS if values.get(key) != others.get(key)}
+
+
+def save_settings(path: Path, values: Mapping[str, Any]) -> None:
+    """Set these keys, remove those that are None, and keep the file's others."""
+    with locked(path):
+        merged = stored(path) | dict(values)
+        write_json(path, {key: value for key, value in merged.items() if value is not None or key not in values})
+
+
+def overriding(path: Path, project: Path | None, keys: Iterable[str]) -> dict[str, list[str]]:
+    """Each layer above this file that gives some of these keys another value, with those keys."""
+    around = _layers_around(path, project)
+    if around is None:
+        return {}
+    own = settings_in(path, project)
+    above = {str(file): layered_file(own, file) for file in around[1] if os.path.lexists(file)}
+    above |= {name: layered(own, layer, name) for name, layer in model_variables().items()}
+    found = {name: sorted(differences(settings, own).keys() & set(keys)) for name, settings in above.items()}
+    return {name: changed for name, changed in found.items() if changed}

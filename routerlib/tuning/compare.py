@@ -1,0 +1,64 @@
+"""Several settings on one history, each paired against the first: what `routerlib.compare` returns."""
+
+from collections.abc import Mapping
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from routerlib.display import Drawn
+from routerlib.errors import InputError
+from routerlib.history.history import History
+from routerlib.models import PROFILES
+from routerlib.tuning.bootstrap import ratio
+from routerlib.tuning.decisions import Config
+from routerlib.tuning.replay import Replay, as_history, replay
+
+_PLACES = dict(enumerate(("unrouted", *PROFILES), -1))
+MEASURES = ("cost", "in_range", "heavy_on_fast")
+MOVES = {f"{_PLACES[old]}_to_{_PLACES[new]}": (old, new) for old, new in permutations(_PLACES, 2)}
+
+
+class Comparison(Drawn, pd.DataFrame):  # type: ignore[misc]  # `plot` draws the differences
+    """A DataFrame with a row for each setting. docs/api.md describes the columns."""
+
+
+def _row(first: Replay, other: Replay) -> dict[str, Any]:
+    history, summed = first.history, first.history.records.by_conversation
+    row = {
+        name: other.figures["router"][name]
+        for name in ("cost", "unpriced_requests", "in_range", "heavy_on_fast", "switches")
+    }
+    paired = {
+        name: (summed(other.counts[name] * 1 - first.counts[name]), summed(whole))
+        for name, whole in (("in_range", history.expected.labelled), ("heavy_on_fast", history.heavy == 1))
+    }
+    paired["cost"] = np.zeros(1), np.zeros(1)
+    if first.is_priced and other.is_priced:
+        paired["cost"] = other.cost_by_conversation() - first.cost_by_conversation(), first.cost_by_conversation()
+    for name, (change, size) in paired.items():
+        _, low, high = ratio(change, size) or (None, None, None)
+        row |= {
+            f"{name}_change": change.sum() / size.sum() if size.any() else None,
+            f"{name}_low": low,
+            f"{name}_high": high,
+        }
+    moves = {name: int(((first.profile == old) & (other.profile == new)).sum()) for name, (old, new) in MOVES.items()}
+    return (
+        {name: np.nan if value is None else value for name, value in row.items()}
+        | {"moved": sum(moves.values())}
+        | moves
+        | other.ladder
+    )
+
+
+def compare(history: History | pd.DataFrame, configs: Mapping[str, Config]) -> Comparison:
+    """Replay each of these named settings, and give its differences from the first, with 95% intervals."""
+    if not isinstance(configs, Mapping) or not configs:
+        raise InputError('configs: expected settings by name, such as {"now": None, "new": {"hysteresis": 5}}')
+    history = as_history(history)
+    replays = [replay(history, config) for config in configs.values()]
+    table = Comparison([_row(replays[0], each) for each in replays], pd.Index(list(configs), name="name"))
+    table.attrs["warnings"] = list(dict.fromkeys(warning for each in replays for warning in each.warnings))
+    return table

@@ -1,0 +1,13 @@
+"""The documented policy: hold a route until the score or a new task gives a reason to leave it."""
+
+from routerlib.turn.policies import Move, Verdict
+
+
+def retains(move: Move) -> Verdict:
+    if move.step > 0 and (move.at_boundary or move.reaches_advanced):
+        return False, ""
+    if move.in_band:
+        return True, "within {hysteresis:g} of the held score {held_score:g}"
+    if move.step == 0 or (move.step < 0 and move.at_boundary):
+        return False, ""
+    return True, "the task goes on"

@@ -1,0 +1,54 @@
+"""The turns with their routes, as a file for a spreadsheet or another program."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from routerlib.errors import InputError
+from routerlib.history.frames import given_columns
+from routerlib.tuning.replay import Replay
+from routerlib.views.blocks import model_name
+from routerlib.writing import Kind, start_of, write_text
+
+EXPORT = Kind("an export", lambda path: re.match(r'turn,session,task_boundary,|\{"turn":0,"session":', start_of(path)))
+_ROUTED = {
+    name: f"routed_{name}" for name in ("profile", "model", "thinking", "cost")
+}  # `profile` would read as a label
+
+
+def _as_text(value: object) -> object:
+    """A spreadsheet takes a cell that opens like this for a formula."""
+    return f"'{value}" if isinstance(value, str) and re.match(r"\s*[=+@＝＋－＠-]|[\t\r]", value) else value
+
+
+def check_target(path: Path) -> None:
+    if path.suffix.lower() not in (".csv", ".jsonl", ".ndjson"):
+        raise InputError(f"{path}: an export's name must end in .csv or .jsonl")
+    EXPORT.check(path)
+
+
+def write_export(now: Replay, path: Path, *, prompts: bool, names: bool) -> None:
+    """A table's other columns may hold anything, so they go with the prompts. Replies are never written."""
+    history = now.history
+    check_target(path)
+    EXPORT.check(path, history.records.files)
+    turns = history.turns
+    given = list(turns.columns[len(turns.columns) - len(given_columns(history, ()).columns) :])
+    table = turns.drop(columns=["prompt", "previous_reply", "reply", "heavy", *given], errors="ignore")
+    table = table.join(now.turns.rename(columns=_ROUTED)).reset_index(names="turn")
+    if not names:
+        table = table.assign(
+            **{name: pd.factorize(table[name])[0] + 1 for name in ("session", "project") if name in table}
+        )
+        table = table.assign(
+            **{n: table[n].map(model_name, na_action="ignore") for n in ("model", "routed_model") if n in table}
+        )
+    if prompts:
+        table = table.join(turns[["prompt", *given]], rsuffix=" (given)")
+    if path.suffix.lower() == ".csv":
+        write_text(
+            path, "\ufeff" + table.map(_as_text).rename(columns=_as_text).to_csv(index=False, lineterminator="\r\n")
+        )
+    else:
+        write_text(path, table.to_json(orient="records", lines=True, date_format="iso"))
