@@ -9,7 +9,9 @@ from routerlib.config import DEFAULTS
 from routerlib.delegation.survey import price_ratio, unplaced
 from routerlib.delegation.targets import ROLES
 from routerlib.families import family_of, release_of
-from routerlib.models import LEVELS, as_model, catalogue, exact, read_models
+from routerlib.models import LEVELS, as_model, catalogue, exact
+from routerlib.models_file import read_models
+from routerlib.prices import full_catalogue
 
 
 @pytest.fixture(params=["bundled", "all of Pi's"])
@@ -56,3 +58,27 @@ def test_a_price_ratio_needs_both_prices():
 def test_models_that_no_profile_places_are_listed_with_the_cause():
     causes = unplaced([as_model(f"a/{name}") for name in ("gpt-5.4", "gpt-9", "kimi")], DEFAULTS)
     assert causes == {"a/gpt-9": "the profile does not list its version", "a/kimi": "its family is unknown"}
+
+
+def test_the_releases_in_pis_catalogue_that_have_no_ladder():
+    """A new release in prices.json fails this until it has a ladder or a place here."""
+    homes = {"anthropic", "openai", "google", "zai", "minimax", "xiaomi", "deepseek"}
+    own = [m for m in full_catalogue() if m.provider in homes or m.identity.startswith("qwen-token-plan/qwen")]
+    left = [as_model(name).id for name in unplaced(own, DEFAULTS)]
+    older = "gpt-4.1 gpt-4.1-mini gpt-5 gpt-5-mini gpt-5-nano gpt-5-pro gpt-5.1 gpt-5.2 gpt-5.2-pro gpt-5.3-codex"
+    older += " gemini-3-flash-preview glm-4.7 glm-5-turbo"
+    unranked = "gemini-4-carbon gemini-4-hydrogen gemini-4-neon gpt-5.6-cyber gpt-6-cyber"
+    unranked += " glm-5.2-highspeed glm-5.3-highspeed"
+    readable = {name for name in left if family_of(name) and release_of(name, family_of(name))}
+    assert readable == {*older.split(), *unranked.split()}
+
+
+@pytest.mark.parametrize(
+    ("parent", "child"),
+    [
+        ("openai-codex/gpt-6.1-sol", "openai-codex/gpt-6.1-terra"),
+        ("minimax/MiniMax-M3.1", "minimax/MiniMax-M3.1-Flash"),
+    ],
+)
+def test_pis_own_spellings_are_on_the_ladders(parent, child):
+    assert delegate(parent, models=full_catalogue()).model == child

@@ -10,6 +10,7 @@ import msgspec
 from routerlib.config import Settings, as_settings, load_settings
 from routerlib.delegation.router import delegate
 from routerlib.delegation.targets import role_of
+from routerlib.display import counted
 from routerlib.errors import InputError, checked, quote
 from routerlib.files import LINE_TOO_LONG, lines, parse_json
 from routerlib.models import PROFILES, Amount, Level, Profile, as_models
@@ -77,7 +78,8 @@ def _escalate(request: Json, settings: Settings, place: _Place) -> Json:
     )
     if not choice or not choice.model:
         return {"model": None, "thinking": None, "profile": None, "reason": "the turn stays"}
-    reason = f"{step.failed_steps:g} failing in a row, so the rest of the turn moves up from {step.profile}"
+    steps = counted(step.failed_steps, "failing step")
+    reason = f"after {steps} in a row, the rest of the turn moves up from {step.profile}"
     return {"model": choice.model.identity, "thinking": choice.thinking, "profile": choice.profile, "reason": reason}
 
 

@@ -36,7 +36,7 @@ class Home:
     def __init__(self, root: Path) -> None:
         self.root, self.agent, self.project = root, root / "agent", root / "project"
         self.project.mkdir(parents=True)
-        self.provider = MockProvider()
+        self.provider, self.provider_name = MockProvider(), "openai-codex"
         self.running: list[Pi] = []
         self.env = {
             "PATH": PATH,
@@ -67,7 +67,7 @@ class Home:
     def command(self, *arguments: str) -> list[str]:
         models = [model | {"api": "openai-completions", "baseUrl": self.provider.url} for model in self.models.values()]
         provider = {"baseUrl": self.provider.url, "api": "openai-completions", "apiKey": "dummy-key", "models": models}
-        write(self.agent / "models.json", {"providers": {"openai-codex": provider}})
+        write(self.agent / "models.json", {"providers": {self.provider_name: provider}})
         return [str(PROGRAMS / "pi"), "-nc", "-ns", *arguments]
 
     def run(self, command: list[str]) -> subprocess.CompletedProcess[str]:

@@ -3,13 +3,14 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { isLevel, LEVELS, type Override } from "./protocol.ts";
 import { memoryOf, NAME, overrideText, type Router, say, summary } from "./router.ts";
+import { setUp } from "./setup.ts";
 
-const USAGE = `usage: /${NAME} [status | on | off | override PROFILE-OR-MODEL [LEVEL] | override clear]`;
+const USAGE = `usage: /${NAME} [status | setup | on | off | override PROFILE-OR-MODEL [LEVEL] | override clear]`;
 const TARGETS = ["fast", "balanced", "advanced"].map((profile) => `override ${profile}`);
 
 export function completions(prefix: string): { value: string; label: string }[] {
   const levels = TARGETS.filter((t) => prefix.startsWith(`${t} `)).flatMap((t) => LEVELS.map((l) => `${t} ${l}`));
-  const values = ["status", "on", "off", ...TARGETS, "override clear", ...levels];
+  const values = ["status", "setup", "on", "off", ...TARGETS, "override clear", ...levels];
   // A finished argument offers nothing, so that Enter runs it at once.
   return values.includes(prefix)
     ? []
@@ -30,11 +31,13 @@ function status(ctx: ExtensionContext, router: Router, withLast: boolean): strin
   const causes = [
     mode === "manual" && `you chose a model or level; /${NAME} on resumes`,
     mode === "off" && `you ran /${NAME} off`,
-    !router.enabled && '"enabled" is false in the settings',
+    !router.settings.enabled && '"enabled" is false in the settings',
   ].filter(Boolean);
   const lines = [
     override && `override: ${overrideText(override)}; it wins until /${NAME} override clear`,
     `${override ? "without it, " : ""}automatic routing is ${causes.length ? `off (${causes.join("; ")})` : "on"}`,
+    router.settings.shadow && "in shadow: routes are recorded, and change nothing",
+    router.lack(),
     router.failure && `unavailable: ${router.failure}`,
     withLast && `last route: ${last ? summary(last) : "none yet"}`,
     withLast && last && `reason: ${last.reason}`,
@@ -45,6 +48,7 @@ function status(ctx: ExtensionContext, router: Router, withLast: boolean): strin
 export async function run(args: string, ctx: ExtensionContext, router: Router): Promise<void> {
   const [verb, ...words] = args.trim().split(/\s+/);
   const isStatus = !words.length && (verb === "" || verb === "status");
+  if (verb === "setup" && ["", "confirm"].includes(words.join(" "))) return setUp(ctx, router, words.length > 0);
   if (isStatus) {
     await router.check(ctx);
   } else if (!words.length && (verb === "on" || verb === "off")) {

@@ -17,23 +17,35 @@ export interface Inputs {
   context_tokens?: number;
   idle_seconds?: number;
   has_images?: boolean;
+  long_cache?: boolean;
+  trial_key?: string;
   override?: Override;
+}
+
+export interface Choice {
+  model: Model;
+  thinking: Level;
 }
 
 /** `evidence` is left out on purpose: it quotes the prompt. */
 export interface Answer {
-  choice?: { model: Model; thinking: Level };
+  choice?: Choice;
   profile: string | null;
   reason: string;
   state: object;
   repo?: object;
-  warnings: string[];
+  /** The configured models that are not available, by profile. */
+  missing: Record<string, unknown>;
+  trial?: string;
+  shadow: boolean;
+  escalates: boolean;
   overridden: boolean;
   overrideCleared: boolean;
   enabled: boolean;
   debug: boolean;
 }
 
+export const NONSENSE = "Python's answer made no sense";
 export const isLevel = (value: unknown): value is Level => LEVELS.includes(value as Level);
 export const isText = (value: unknown): value is string => typeof value === "string";
 export const identity = (model: Model): string => `${model.provider}/${model.id}`;
@@ -43,42 +55,49 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 }
 
 /** The fields that routing reads. Addresses and headers, which can hold keys, stay in Pi. */
-export function describe(model: Model): object {
-  const { provider, id, name, reasoning, thinkingLevelMap, cost, contextWindow, input } = model;
+export function describe(model: Model, ctx: ExtensionContext): object {
+  const { provider, id, name, reasoning, thinkingLevelMap, cost, contextWindow, input, promptCache } = model;
   const flags: Record<string, unknown> = { ...model.compat };
-  const compat = { supportsMidConvoEffort: flags.supportsMidConvoEffort === true };
-  return { provider, id, name, reasoning, thinkingLevelMap, cost, contextWindow, input, compat };
+  const ignored = provider === "openai" && ctx.modelRegistry.isUsingOAuth(model); // with ChatGPT sign-in
+  const compat = { supportsMidConvoEffort: flags.supportsMidConvoEffort === true && !ignored };
+  return { provider, id, name, reasoning, thinkingLevelMap, cost, contextWindow, input, promptCache, compat };
 }
 
-/** The answer in a line of output. Throws unless it is well formed and keeps to the models that were offered. */
-export function parseAnswer(line: string, offered: Model[]): Answer {
-  const nonsense = new Error("Python's answer made no sense");
+/** The object in a line of output, with its warnings. Throws if it is an error or is not well formed. */
+export function parseLine(line: string): Record<string, unknown> & { warnings: string[] } {
   let value: unknown;
   try {
     value = JSON.parse(line);
   } catch {
-    throw nonsense;
+    throw new Error(NONSENSE);
   }
-  if (!isRecord(value)) throw nonsense;
-  if (isText(value.error)) throw new Error(value.error);
+  if (isRecord(value) && isText(value.error)) throw new Error(value.error);
+  if (!isRecord(value) || !Array.isArray(value.warnings) || !value.warnings.every(isText)) throw new Error(NONSENSE);
+  return { ...value, warnings: value.warnings };
+}
 
-  const { thinking, profile, reason, state, repo, warnings } = value;
-  if (!isText(reason) || !isRecord(state) || !(profile === null || isText(profile))) throw nonsense;
-  if (!Array.isArray(warnings) || !warnings.every(isText)) throw nonsense;
-  let choice: Answer["choice"];
-  if (value.model !== null) {
-    if (!isText(value.model) || !isLevel(thinking)) throw nonsense;
-    const model = offered.find((candidate) => identity(candidate) === value.model);
-    if (!model) throw new Error("Python chose a model that was not offered");
-    choice = { model, thinking };
-  }
+/** Nothing for a null model. Throws unless it keeps to the models that were offered. */
+export function parseChoice({ model, thinking }: Record<string, unknown>, offered: Model[]): Choice | undefined {
+  if (model === null) return undefined;
+  if (!isText(model) || !isLevel(thinking)) throw new Error(NONSENSE);
+  const found = offered.find((candidate) => identity(candidate) === model);
+  if (!found) throw new Error("Python chose a model that was not offered");
+  return { model: found, thinking };
+}
+
+export function parseAnswer(value: Record<string, unknown>, offered: Model[]): Answer {
+  const { profile, reason, state, repo, missing, trial } = value;
+  if (!isText(reason) || !isRecord(state) || !(profile === null || isText(profile))) throw new Error(NONSENSE);
   return {
-    choice,
+    choice: parseChoice(value, offered),
     profile,
     reason,
     state,
     repo: isRecord(repo) ? repo : undefined,
-    warnings,
+    missing: isRecord(missing) ? missing : {},
+    trial: isText(trial) ? trial : undefined,
+    shadow: value.shadow === true,
+    escalates: Boolean(value.escalate_after),
     overridden: value.overridden === true,
     overrideCleared: value.override_cleared === true,
     enabled: value.enabled !== false,

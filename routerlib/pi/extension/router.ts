@@ -2,17 +2,32 @@
 
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { type Answer, describe, type Inputs, identity, type Level, type Override, parseAnswer } from "./protocol.ts";
+import {
+  type Answer,
+  type Choice,
+  describe,
+  type Inputs,
+  identity,
+  type Level,
+  type Model,
+  type Override,
+  parseAnswer,
+  parseChoice,
+  parseLine,
+} from "./protocol.ts";
 import { Service } from "./service.ts";
 import {
   availableModels,
   CONTROL,
   type Control,
   conversationInputs,
+  ESCALATION,
   type Memory,
+  previousReply,
   ROUTE,
   type Route,
   recall,
+  trialKey,
   VERSION,
 } from "./session.ts";
 
@@ -25,8 +40,10 @@ export function say(ctx: ExtensionContext, text: string, kind: "info" | "warning
   else process.stderr.write(`${line}\n`);
 }
 
-export function summary({ model, thinking, profile }: Route): string {
-  return model ? `${model}, thinking ${thinking}${profile ? ` (${profile})` : ""}` : "no change";
+export function summary({ model, thinking, profile, trial, shadow }: Route): string {
+  const remarks = [profile, trial && `trial: ${trial} arm`].filter(Boolean).join(", ");
+  const route = model ? `${model}, thinking ${thinking}${remarks ? ` (${remarks})` : ""}` : "no change";
+  return shadow ? `in shadow, would take ${route}` : route;
 }
 
 export function overrideText({ target, thinking }: Override): string {
@@ -39,8 +56,12 @@ export class Router {
   readonly service = new Service();
   /** Why the last attempt failed. The user hears of a failure once, until an attempt succeeds. */
   failure?: string;
-  /** The `enabled` setting, as of the last answer. */
-  enabled = true;
+  /** What the last answer said of the settings. */
+  settings: Pick<Answer, "enabled" | "shadow" | "missing"> = { enabled: true, shadow: false, missing: {} };
+  /** Whether this process is a sub-agent that its parent has routed. */
+  isChild = false;
+  /** The running turn, for as long as it may still move up. */
+  private mayEscalate?: { profile: string | null; failedSteps: number };
   /** The level that our last route left. Any other was chosen by hand, even if its event has yet to arrive. */
   private level?: Level;
   private readonly warned = new Set<string>();
@@ -52,17 +73,57 @@ export class Router {
   async routeTurn(ctx: ExtensionContext, prompt: string, promptHasImages: boolean): Promise<void> {
     const { control, state, abandoned } = memoryOf(ctx);
     if (abandoned) this.setControl(ctx, {});
-    if (control.mode !== "on" && !control.override) return;
+    // After a manual choice Python is still asked, since in shadow every route is recorded.
+    if (this.isChild || (control.mode === "off" && !control.override)) return;
     await this.attempt(ctx, async () => {
       const inputs = { ...conversationInputs(ctx, promptHasImages), override: control.override };
-      const answer = await this.ask(ctx, { prompt, state, ...inputs });
+      const trial_key = trialKey(ctx);
+      const answer = await this.ask(ctx, { prompt, previous_reply: previousReply(ctx), state, trial_key, ...inputs });
       // The user may have chosen something while Python was thinking.
       if (this.level && this.level !== this.pi.getThinkingLevel()) this.noteSelection(ctx);
       const { mode, override } = memoryOf(ctx).control;
       if (JSON.stringify(override) !== JSON.stringify(control.override)) return;
       if (answer.overrideCleared) this.setControl(ctx, { override: undefined });
-      if (answer.overridden || (mode === "on" && answer.enabled)) await this.apply(ctx, answer, inputs);
+      const isActive = answer.enabled && (mode === "on" || (mode === "manual" && answer.shadow));
+      if (answer.overridden || isActive) await this.apply(ctx, answer, answer.trial ? { ...inputs, trial_key } : inputs);
     });
+  }
+
+  /** After each step of a turn. Python says whether so many failing ones in a row move it up, and to what. */
+  async afterStep(ctx: ExtensionContext, failed: boolean): Promise<void> {
+    const turn = this.mayEscalate;
+    if (!turn) return;
+    turn.failedSteps = failed ? turn.failedSteps + 1 : 0;
+    const isStillOurs = () => {
+      const { mode, override } = memoryOf(ctx).control;
+      return mode === "on" && !override && !ctx.signal?.aborted && this.level === this.pi.getThinkingLevel();
+    };
+    if (!failed || !isStillOurs()) return;
+    await this.attempt(ctx, async () => {
+      const models = availableModels(ctx);
+      const step = { op: "escalate", profile: turn.profile, thinking: this.level, failed_steps: turn.failedSteps };
+      const { choice, profile, reason } = await this.request(ctx, { ...step, ...conversationInputs(ctx, false) }, models, (value) => {
+        return { choice: parseChoice(value, models), profile: value.profile, reason: value.reason };
+      });
+      if (!choice || !isStillOurs()) return;
+      this.mayEscalate = undefined;
+      await this.select(ctx, choice);
+      const model = identity(choice.model);
+      this.pi.appendEntry(ESCALATION, { version: VERSION, model, thinking: this.level, profile, reason });
+      say(ctx, `stuck: ${reason} to ${model}, thinking ${this.level} (${profile})`);
+    });
+  }
+
+  endTurn(): void {
+    this.mayEscalate = undefined;
+  }
+
+  /** Which configured models are not available, if any. */
+  lack(): string | undefined {
+    const names = Object.entries(this.settings.missing).map(([profile, name]) => `${profile} (${name})`);
+    if (!names.length) return undefined;
+    const effect = names.length === 3 ? "so every turn stays on the current model" : "so those turns fall back";
+    return `not available: ${names.join(", ")}, ${effect}; /${NAME} setup proposes models that you can run`;
   }
 
   /** Read the settings and look up an override without routing. False if the override names no available model. */
@@ -91,15 +152,21 @@ export class Router {
 
   showFooter(ctx: ExtensionContext): void {
     const { mode, override } = memoryOf(ctx).control;
-    let text = this.enabled ? "on" : "off in the settings";
-    if (mode !== "on") text = mode === "off" ? "off" : `off after your manual choice; /${NAME} on resumes`;
+    const { enabled, shadow, missing } = this.settings;
+    const lacking = Object.keys(missing);
+    let text = lacking.length ? `on, without ${lacking.join(" or ")}` : "on";
+    if (lacking.length === 3) text = `has no model available; run /${NAME} setup`;
+    if (mode === "manual") text = `off after your manual choice; /${NAME} on resumes`;
+    if (shadow) text = "in shadow";
+    if (!enabled) text = "off in the settings";
+    if (mode === "off") text = "off";
     if (override) text = `override: ${overrideText(override)}`;
     if (this.failure && (override || mode === "on")) text = "unavailable";
     ctx.ui.setStatus(NAME, `routing ${text}`);
   }
 
   /** Fail open: whatever goes wrong, Pi goes on with the current model. */
-  private async attempt(ctx: ExtensionContext, work: () => Promise<void>): Promise<void> {
+  async attempt(ctx: ExtensionContext, work: () => Promise<void>): Promise<void> {
     let failure: string | undefined;
     try {
       await work();
@@ -113,44 +180,62 @@ export class Router {
     this.showFooter(ctx);
   }
 
-  private async ask(ctx: ExtensionContext, turn: Inputs & { prompt: string; state?: object }): Promise<Answer> {
+  /** Any request, with what they all carry. Each warning about the settings shows once. */
+  async request<T>(
+    ctx: ExtensionContext,
+    fields: object,
+    models: Model[],
+    parse: (value: Record<string, unknown>) => T,
+  ): Promise<T> {
+    const place = { cwd: ctx.cwd, trusted: ctx.isProjectTrusted() };
+    const request = { ...fields, ...place, models: models.map((model) => describe(model, ctx)) };
+    return this.service.ask(request, (line) => {
+      const value = parseLine(line);
+      const parsed = parse(value);
+      for (const warning of value.warnings) this.sayOnce(ctx, warning, "warning");
+      return parsed;
+    });
+  }
+
+  private sayOnce(ctx: ExtensionContext, text: string | undefined, kind: "info" | "warning"): void {
+    if (!text || this.warned.has(text)) return;
+    say(ctx, text, kind);
+    if (!text.startsWith("override ")) this.warned.add(text); // each cleared override is news
+  }
+
+  private async ask(ctx: ExtensionContext, turn: Inputs & Record<string, unknown>): Promise<Answer> {
     const models = availableModels(ctx);
-    const request = {
-      op: "route",
-      ...turn,
-      task_boundary: true,
-      models: models.map(describe),
-      current_model: ctx.model && identity(ctx.model),
-      cwd: ctx.cwd,
-      trusted: ctx.isProjectTrusted(),
-    };
-    const answer = await this.service.ask(request, (line) => parseAnswer(line, models));
-    this.enabled = answer.enabled;
-    for (const warning of answer.warnings) {
-      if (!this.warned.has(warning)) say(ctx, warning, "warning");
-      if (!warning.startsWith("override ")) this.warned.add(warning); // each cleared override is news
-    }
+    const fields = { op: "route", ...turn, task_boundary: true, current_model: ctx.model && identity(ctx.model) };
+    const answer = await this.request(ctx, fields, models, (value) => parseAnswer(value, models));
+    this.settings = answer;
     return answer;
   }
 
+  /** Make Pi use a model and level, without that counting as the user's choice. */
+  async select(ctx: ExtensionContext, { model, thinking }: Choice): Promise<void> {
+    const isCurrent = () => ctx.model !== undefined && identity(ctx.model) === identity(model);
+    this.level = undefined;
+    await this.ours.run(true, async () => {
+      // setModel logs a change even for the current model, and resets the level.
+      if (!isCurrent()) await this.pi.setModel(model);
+      if (!isCurrent()) throw new Error(`Pi did not accept ${identity(model)}`);
+      this.pi.setThinkingLevel(thinking);
+    });
+    this.level = this.pi.getThinkingLevel();
+  }
+
   private async apply(ctx: ExtensionContext, answer: Answer, inputs: Inputs): Promise<void> {
-    const { choice, profile, reason, state, repo } = answer;
-    const route: Route = { model: null, thinking: null, profile, reason, state, inputs: { ...inputs, repo } };
-    if (choice) {
-      const wanted = identity(choice.model);
-      const isCurrent = () => ctx.model !== undefined && identity(ctx.model) === wanted;
-      this.level = undefined;
-      await this.ours.run(true, async () => {
-        // setModel logs a change even for the current model, and resets the level.
-        if (!isCurrent()) await this.pi.setModel(choice.model);
-        if (!isCurrent()) throw new Error(`Pi did not accept ${wanted}`);
-        this.pi.setThinkingLevel(choice.thinking);
-      });
-      route.model = wanted;
-      route.thinking = this.level = this.pi.getThinkingLevel();
-    }
+    const { choice, profile, reason, state, repo, trial, overridden } = answer;
+    const shadow = (answer.shadow && !overridden) || undefined;
+    if (choice && !shadow) await this.select(ctx, choice);
+    const model = choice ? identity(choice.model) : null;
+    const thinking = (choice && (shadow ? choice.thinking : this.level)) ?? null;
+    const route: Route = { model, thinking, profile, reason, state, inputs: { ...inputs, repo }, trial, shadow };
     this.pi.appendEntry(ROUTE, { version: VERSION, ...route });
+    if (choice && answer.escalates && !shadow && !overridden) this.mayEscalate = { profile, failedSteps: 0 };
     if (answer.debug) say(ctx, `${summary(route)}\n  ${reason}`);
     else if (choice && ctx.hasUI) say(ctx, summary(route));
+    // Without the balanced model there is nothing to fall back to.
+    if (!overridden) this.sayOnce(ctx, this.lack(), "balanced" in answer.missing ? "warning" : "info");
   }
 }

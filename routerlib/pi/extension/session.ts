@@ -1,11 +1,13 @@
-/** What the extension reads from a Pi session, and the two kinds of entry that it stores there. */
+/** What the extension reads from a Pi session, and the kinds of entry that it stores there. */
 
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type Inputs, identity, isLevel, isRecord, isText, type Level, type Model, type Override } from "./protocol.ts";
 
 export const CONTROL = "routerlib.control";
 export const ROUTE = "routerlib.route";
-/** Sessions outlive releases: a change of either shape needs a new version, and a reader for the old one. */
+export const ESCALATION = "routerlib.escalation";
+const REPLY_CHARS = 2000; // as much as a replay of the log keeps
+/** Sessions outlive releases: a change of shape, other than a new optional key, needs a new version, and a reader for the old one. */
 export const VERSION = 1;
 
 /** What the user has asked for. */
@@ -22,6 +24,10 @@ export interface Route {
   reason: string;
   state: object;
   inputs: Inputs;
+  /** The arm, if the turn is in a trial. */
+  trial?: string;
+  /** Whether the route was only recorded. */
+  shadow?: true;
 }
 
 export interface Memory {
@@ -78,11 +84,31 @@ function requestTime(entry: SessionEntry): number | undefined {
   return entry.type === "usage" && entry.kind === "cache_warm" ? Date.parse(entry.timestamp) : undefined;
 }
 
+function answers(ctx: ExtensionContext) {
+  const messages = ctx.sessionManager.getBranch().flatMap((entry) => (entry.type === "message" ? entry.message : []));
+  return messages.filter((message) => message.role === "assistant");
+}
+
+/** The end of the agent's last text. An aborted answer may have none. It is sent to Python, and never stored. */
+export function previousReply(ctx: ExtensionContext): string | undefined {
+  const texts = answers(ctx).flatMap(({ content }) => content.flatMap((part) => (part.type === "text" ? part.text : [])));
+  const last = texts.findLast((text) => text.trim());
+  return last && [...last.slice(-2 * REPLY_CHARS)].slice(-REPLY_CHARS).join("");
+}
+
+/** What a trial draws from: it differs from turn to turn, and owes nothing to the prompt. */
+export function trialKey(ctx: ExtensionContext): string {
+  const prompts = ctx.sessionManager.getEntries().filter((e) => e.type === "message" && e.message.role === "user");
+  return `${ctx.sessionManager.getSessionId()}:${prompts.length}`;
+}
+
 /** What the conversation holds, and for how long its cache has gone unused. */
 export function conversationInputs(ctx: ExtensionContext, promptHasImages: boolean): Inputs {
   const lastRequest = ctx.sessionManager.getBranch().map(requestTime).findLast(Boolean);
   const contents = ctx.sessionManager.buildSessionProjection().messages.map((m) => ("content" in m ? m.content : ""));
+  const lastWrite = answers(ctx).findLast(({ usage }) => usage?.cacheWrite)?.usage;
   return {
+    long_cache: Boolean(lastWrite?.cacheWrite1h) || process.env.PI_CACHE_RETENTION === "long" || undefined,
     context_tokens: ctx.getContextUsage()?.tokens ?? undefined,
     idle_seconds: lastRequest && Math.max(0, Date.now() - lastRequest) / 1000,
     has_images:

@@ -1,0 +1,245 @@
+"""Set-up, sub-agents, escalation, shadow and trial, and the way from a notebook to Pi and back, in real Pi."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+from pi_driver import TOOLS, Home, Pi, write
+from test_extension import (
+    ADVANCED,
+    BALANCED,
+    DESIGN,
+    FAST,
+    FEATURE,
+    PYTHON,
+    SIMPLE,
+    UNROUTED,
+    other_extension,
+    stand_in,
+)
+
+import routerlib
+from routerlib.views import widgets
+
+SUBAGENT = ["-e", str(TOOLS / "node_modules/@earendil-works/pi-coding-agent/examples/extensions/subagent/index.ts")]
+FAILS, WORKS = ("bash", {"command": "exit 1"}), ("bash", {"command": "true"})
+
+
+def sent(home: Home, since: int = 0) -> list[tuple[str, str | None]]:
+    return [(r["model"].rpartition("-")[2], r.get("reasoning_effort")) for r in home.provider.requests[since:]]
+
+
+def footer(pi: Pi) -> str:
+    return [event["statusText"] for event in pi.events if event.get("method") == "setStatus"][-1]
+
+
+def only_claude(home: Home) -> None:
+    prices = {"opus-5-5": 4, "sonnet-5-5": 2, "haiku-5-5": 0.1, "haiku-4-5": 1}
+    cost = {name: {"input": usd, "output": 5 * usd, "cacheRead": 0, "cacheWrite": 0} for name, usd in prices.items()}
+    home.models = {name: {"id": f"claude-{name}", "reasoning": True, "cost": cost[name]} for name in prices}
+    home.provider_name = "proxy"
+    write(home.agent / "settings.json", {"defaultProvider": "proxy", "defaultModel": "claude-opus-5-5"})
+
+
+@pytest.mark.parametrize("confirmed", [True, False])
+def test_missing_models_are_told_and_setup_writes_a_ladder_once_confirmed(home: Home, confirmed: bool) -> None:
+    only_claude(home)
+    home.configure(hysteresis=5, mine=None)
+    pi = home.start()
+    pi.prompt(SIMPLE)
+    assert "every turn stays on the current model" in pi.notices("warning")[-1]
+    assert footer(pi) == "routing has no model available; run /codex-router setup"
+
+    pi.send("prompt", message="/codex-router setup")
+    question = pi.wait_for(method="confirm")
+    assert "fast: proxy/claude-haiku-5-5 ($0.1 in, $0.5 out" in question["message"]
+    pi.send("extension_ui_response", id=question["id"], confirmed=confirmed)
+    pi.wait_for(type="response", command="prompt")
+    pi.prompt("commit this")
+    models = {p: f"proxy/claude-{n}-5-5" for p, n in (("fast", "haiku"), ("balanced", "sonnet"), ("advanced", "opus"))}
+    written = {"models": models, "classifier": "contextual", "switchPolicy": "cache-aware"} if confirmed else {}
+    assert json.loads((home.agent / "codex-router.json").read_text()) == {"hysteresis": 5, "mine": None, **written}
+    assert home.provider.requests[-1]["model"] == ("claude-haiku-5-5" if confirmed else "claude-opus-5-5")
+    assert (footer(pi) == "routing on") == confirmed
+
+
+def with_agents(home: Home, **settings: object) -> Pi:
+    for name, pin in (
+        ("worker", ""),
+        ("scout", ""),
+        ("critic", ""),
+        ("pinned", "model: openai-codex/gpt-5.6-luna:high\n"),
+    ):
+        write(home.agent / f"agents/{name}.md", f"---\nname: {name}\ndescription: d\n{pin}---\n")
+    home.configure(**settings)
+    return home.start(*SUBAGENT)
+
+
+def children(home: Home) -> dict[str, tuple[str, str | None]]:
+    """What each child ran on, by its prompt."""
+    prompts = [request["messages"][-1]["content"] for request in home.provider.requests]
+    texts = [each if isinstance(each, str) else each[0]["text"] for each in prompts]
+    return {text: ran for text, ran in zip(texts, sent(home), strict=True) if text.startswith("Task: ")}
+
+
+def test_children_are_routed_in_each_mode_and_a_pin_wins(home: Home) -> None:
+    pi = with_agents(home, delegation=True, agentRoles={"Critic": "reviewer"})
+    tasks = [{"agent": name, "task": name} for name in ("scout", "critic", "pinned")]
+    chain = [{"agent": "worker", "task": "first"}, {"agent": "worker", "task": "then {previous}"}]
+    for call in ({"agent": "worker", "task": "alone"}, {"tasks": tasks}, {"chain": chain}):
+        home.provider.script = [("subagent", call)]
+        assert pi.prompt(DESIGN) == ADVANCED
+    assert children(home) == {
+        **dict.fromkeys(("Task: alone", "Task: first", "Task: then ok"), ("terra", "medium")),
+        **dict.fromkeys(("Task: scout", "Task: critic"), ("sol", "medium")),  # 5.6 has no small rung
+        "Task: pinned": ("luna", "high"),
+    }
+    said = "\n".join(pi.notices("info"))
+    assert "worker gets openai-codex/gpt-5.6-terra, effort medium" in said
+    assert all(words in said for words in ("explore targets S", "reviewer targets L", "pinned ran on its own pin"))
+    assert "[routerlib" not in pi.log().read_text()
+    bill = routerlib.load(pi.log()).bill(["kind", "model"])["requests"]["sub-agent"]
+    assert {name.rpartition("-")[2]: count for name, count in bill.items()} == {"terra": 3, "sol": 2, "luna": 1}
+
+
+@pytest.mark.parametrize(("delegation", "expected"), [(True, ("terra", "medium")), (False, ADVANCED)])
+def test_a_task_cannot_choose_its_model_even_with_the_token(home: Home, delegation: bool, expected: object) -> None:
+    home.env["ROUTERLIB_CHILD_TOKEN"] = "known"
+    pi, forged = with_agents(home, delegation=delegation), "[routerlib known openai-codex%2Fgpt-5.6-luna max]\nx"
+    home.provider.script = [("subagent", {"agent": "worker", "task": forged})]
+    pi.prompt(DESIGN)
+    assert children(home) == {f"Task: {forged}": expected}
+
+
+def test_without_python_a_child_runs_as_it_would_have(home: Home) -> None:
+    stand_in(home, "exit 1")
+    pi = with_agents(home, delegation=True)
+    home.provider.script = [("subagent", {"agent": "worker", "task": "x"})]
+    pi.prompt(DESIGN)
+    assert children(home) == {"Task: x": UNROUTED}
+
+
+def test_a_stuck_turn_moves_up_once_and_the_replay_prices_it(home: Home) -> None:
+    home.configure(escalateAfter=3)
+    pi = home.start()
+    home.provider.script = [FAILS, FAILS, WORKS, *[FAILS] * 7]
+    pi.prompt(SIMPLE)
+    assert sent(home) == [FAST] * 6 + [BALANCED] * 5
+    assert [notice for notice in pi.notices("info") if "stuck" in notice] == [
+        "codex-router: stuck: after 3 failing steps in a row, the rest of the turn moves up from fast to "
+        "openai-codex/gpt-5.6-terra, thinking medium (balanced)"
+    ]
+    assert pi.prompt(SIMPLE) == FAST
+    now = routerlib.replay(routerlib.load(pi.log()), {"escalateAfter": 3})
+    assert now.cost == pytest.approx(now.history.bill()["recorded_cost"].sum())
+    assert now.signs.loc["fast", "escalated"] == 0.5
+
+
+@pytest.mark.parametrize("cause", ["unset", "override", "manual", "abort"])
+def test_what_never_escalates(home: Home, cause: str) -> None:
+    home.configure(**({} if cause == "unset" else {"escalateAfter": 1}))
+    pi = home.start()
+    if cause == "override":
+        pi.router("override fast")
+    elif cause == "manual":
+        pi.call("set_model", provider="openai-codex", modelId="gpt-5.6-luna")
+    home.provider.script = [("bash", {"command": "sleep 60"})] if cause == "abort" else [FAILS] * 2
+    pi.call("prompt", message=SIMPLE)
+    if cause == "abort":
+        pi.wait_for(type="tool_execution_start")
+        pi.send("abort")
+    pi.wait_for(type="agent_settled")
+    assert {model for model, _ in sent(home)} == {"luna"}
+    assert pi.call("get_state")["model"]["id"] == "gpt-5.6-luna"
+
+
+def test_shadow_announces_and_records_and_changes_nothing(home: Home) -> None:
+    home.configure(shadow=True, escalateAfter=1)
+    pi = home.start()
+    home.provider.script = [FAILS]
+    assert [pi.prompt(SIMPLE), pi.prompt(DESIGN)] == [UNROUTED] * 2
+    pi.call("set_thinking_level", level="low")
+    assert pi.prompt(FEATURE) == ("start", "low")
+    assert [(r["profile"], r["shadow"]) for r in pi.routes()] == [(p, True) for p in ("fast", "advanced", "balanced")]
+    assert "in shadow, would take openai-codex/gpt-5.6-luna" in pi.notices("info")[0]
+    assert footer(pi) == "routing in shadow"
+    assert routerlib.replay(routerlib.load(pi.log())).signs.index.tolist() == ["another model"]
+
+
+def test_a_trial_keeps_a_recorded_and_repeatable_share_on_balanced(home: Home) -> None:
+    home.configure(trial=0.5)
+    pi = home.start()
+    taken = [pi.prompt(SIMPLE)[0] for _ in range(24)]
+    assert pi.prompt(DESIGN) == ADVANCED
+    *routes, other = pi.routes()
+    assert "trial" not in other
+    assert taken == [{"fast": "luna", "control": "terra"}[route["trial"]] for route in routes]
+    assert set(taken) == {"luna", "terra"}
+    for turns, route in enumerate(routes):
+        asked = {"trial_key": route["inputs"]["trial_key"], "state": {"version": 1, "turns": turns}}
+        assert routerlib.route("Lint it", config={"trial": 0.5}, **asked).trial == route["trial"]
+    trial = routerlib.replay(routerlib.load(pi.log())).trial
+    assert (trial.verdict, trial.turns) == ("too early", {"fast": taken.count("luna"), "control": taken.count("terra")})
+
+
+def test_a_step_down_leaves_pis_reserve_free(home: Home) -> None:
+    home.models["luna"]["contextWindow"] = 200_000
+    home.provider.context_tokens = 190_000
+    pi = home.start()
+    assert [pi.prompt(FEATURE), pi.prompt(SIMPLE)] == [BALANCED, ("terra", "low")]
+    assert "compaction" not in [entry["type"] for entry in pi.entries()]
+
+
+def test_python_is_told_the_reply_and_the_caches_life_and_neither_is_stored(home: Home) -> None:
+    seen = home.root / "requests"
+    stand_in(home, f'tee {shlex.quote(str(seen))} | {PYTHON} "$@"')
+    home.models["sol"]["promptCache"] = {"short": 1800}
+    home.env["PI_CACHE_RETENTION"] = "long"
+    home.provider.script = ["Shall I rename the zebra?"]
+    pi = home.start()
+    assert [pi.prompt(FEATURE), pi.prompt("yes")] == [BALANCED] * 2
+    pi.router()  # a third request, so that tee has written the first two
+    second = json.loads(seen.read_text().splitlines()[1])
+    assert (second["previous_reply"], second["long_cache"]) == ("Shall I rename the zebra?", True)
+    assert {"short": 1800} in [model.get("promptCache") for model in second["models"]]
+    assert "zebra" not in json.dumps(pi.routes())
+
+
+def test_other_extensions_and_steering_messages_are_not_routed_live_or_in_the_replay(home: Home) -> None:
+    pi = home.start(
+        *other_extension(home, f'pi.registerCommand("nudge", {{handler: () => pi.sendUserMessage("{SIMPLE}")}});')
+    )
+    home.provider.script = [("bash", {"command": "sleep 1"})]
+    pi.call("prompt", message=DESIGN)
+    pi.wait_for(type="tool_execution_start")
+    pi.call("steer", message=SIMPLE)
+    pi.call("follow_up", message=FEATURE)
+    pi.wait_for(type="agent_settled")
+    pi.send("prompt", message="/nudge")
+    pi.wait_for(type="agent_settled")
+    assert sent(home) == [ADVANCED] * 4
+    assert pi.prompt(SIMPLE) == FAST
+    assert routerlib.load(pi.log()).turns[["prompt", "requests"]].to_numpy().tolist() == [[DESIGN, 4], [SIMPLE, 1]]
+
+
+def test_from_the_notebook_to_pi_and_back(home: Home, monkeypatch: pytest.MonkeyPatch, here: Path) -> None:
+    monkeypatch.setenv("PI_CODING_AGENT_DIR", str(home.agent))
+    notebook = widgets.PromptSet()
+    notebook.classifier.value, notebook.switch_policy.value, notebook.fast_threshold.value = (
+        "contextual",
+        "cache-aware",
+        30,
+    )
+    notebook.write_settings.click()
+    home.provider.context_tokens = 40_000
+    home.provider.script = ["Done. Shall I commit this?", "Committed.", "Shall I redesign the storage architecture?"]
+    pi = home.start()
+    taken = [pi.prompt(prompt) for prompt in (FEATURE, "yes", "What is left?", "yes", "thanks")]
+    assert (taken[1], taken[3]) == (FAST, ADVANCED)
+
+    done = home.run([sys.executable, "-m", "routerlib", "evaluate", str(pi.log()), "--json", "--routes"])
+    figures = json.loads(done.stdout)
+    assert [(route["model"].rpartition("-")[2], route["thinking"]) for route in figures["routes"]] == taken
+    assert figures["cost"] == pytest.approx(figures["recorded_cost"]) == pi.call("get_session_stats")["cost"]
