@@ -1,5 +1,6 @@
 import json
 import os
+import tarfile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -38,3 +39,12 @@ def cli(here, capsys):
         return SimpleNamespace(out=out, err=err, json=json.loads(out) if "--json" in arguments and out else None)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def teams(real, tmp_path_factory):
+    """The logs of 27 teams, a folder each."""
+    folder = tmp_path_factory.mktemp("teams")
+    with tarfile.open(real / "teams.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder / "teams"
