@@ -20,7 +20,7 @@ POLICIES: tuple[Policy, ...] = get_args(Policy)
 CLASSIFIERS: tuple[Classifier, ...] = get_args(Classifier)
 
 
-class Weights(msgspec.Struct, frozen=True, rename="camel"):
+class Weights(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
     """Points for the contextual classifier's cues, and hashes that tell which prompts they were fitted on."""
 
     version: Literal[1]

@@ -8,6 +8,7 @@ from typing import IO, Any
 
 from routerlib.errors import MAX_LINE_BYTES, MAX_NESTING, InputError
 
+PROJECT_VARIABLE = "ROUTERLIB_PROJECT"
 LINE_TOO_LONG = f"longer than the limit of {MAX_LINE_BYTES // 2**20} MB"
 NOT_UTF8 = 'not UTF-8 text; save it as UTF-8 (in Excel, as "CSV UTF-8")'
 _TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING} levels"
@@ -22,6 +23,11 @@ def bundled(name: str) -> Path:
 def sample(name: str = "prompts.jsonl") -> Path:
     """The path of our sample `prompts.jsonl`, `logs`, `labels.json` (for those logs), `trial` or `outcomes.jsonl`."""
     return bundled("fixtures") / name
+
+
+def project() -> Path:
+    """The working folder, or in a notebook the one that `routerlib lab` was started in."""
+    return Path(os.environ.get(PROJECT_VARIABLE, "")).absolute()
 
 
 def agent_dir() -> Path:

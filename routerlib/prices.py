@@ -1,9 +1,10 @@
 """List prices, for any spelling of a model's id and never for a mere likeness. The large tables load on first use."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -50,23 +51,28 @@ def _retired() -> list[Model]:
     return models
 
 
-def _tables(own: Sequence[Model]) -> Iterator[Sequence[Model]]:
-    yield own
-    yield [model for model in full_catalogue() if model.provider in _MAKERS]
-    yield _retired()
-    yield sorted(full_catalogue(), key=lambda model: model.provider != "openrouter")
+def _candidates(model_id: str, own: Sequence[Model]) -> Iterator[Model]:
+    """The models that an id may mean, best first. A snapshot's own price comes before that of its undated id."""
+    bare, plain = unwrapped(model_id), canonical(model_id)
+
+    def spelt_alike(models: Iterable[Model]) -> list[Model]:
+        return sorted((m for m in models if canonical(m.id) == plain), key=lambda m: (m.id != bare, len(m.id)))
+
+    makers = spelt_alike(model for model in full_catalogue() if model.provider in _MAKERS)
+    yield from spelt_alike(own)
+    yield from (model for model in makers if model.id == bare)
+    yield from (model for model in _retired() if model.id == bare)
+    yield from makers + spelt_alike(_retired())
+    yield from sorted(spelt_alike(full_catalogue()), key=lambda model: model.provider != "openrouter")
 
 
 def listed(provider: str, model_id: str, own: Sequence[Model] = ()) -> Model | None:
     """A priced model of this id: the user's, else its provider's, else its maker's, else a gateway's."""
-    bare, plain = unwrapped(model_id), canonical(model_id)
     if (given := exact(f"{provider}/{model_id}", own)) and given.cost is not None:
         return given
-    found = exact(f"amazon-bedrock/{bare}" if BEDROCK.match(bare) else f"{provider}/{model_id}", full_catalogue())
-    if not (found and found.tiers):
-        named = ([model for model in table if model.tiers and canonical(model.id) == plain] for table in _tables(own))
-        # A snapshot may have a price of its own; otherwise the undated id has the shortest name.
-        found = min(next(filter(None, named), []), key=lambda model: (model.id != bare, len(model.id)), default=None)
+    bare = unwrapped(model_id)
+    theirs = exact(f"amazon-bedrock/{bare}" if BEDROCK.match(bare) else f"{provider}/{model_id}", full_catalogue())
+    found = next((model for model in chain([theirs], _candidates(model_id, own)) if model and model.tiers), None)
     return found and replace(found, provider=provider, id=model_id)
 
 

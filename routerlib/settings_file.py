@@ -5,8 +5,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from routerlib.config import DEFAULTS, KEYS, Settings, layer_files, layered, layered_file, model_variables
-from routerlib.files import read_json
+from routerlib.files import project, read_json
 from routerlib.writing import Kind, locked, write_json
 
 
@@ -56,6 +58,16 @@ def save_settings(path: Path, values: Mapping[str, Any]) -> None:
     with locked(path):
         merged = stored(path) | dict(values)
         write_json(path, {key: value for key, value in merged.items() if value is not None or key not in values})
+
+
+def save_result(path: Path, settings: Settings, values: Mapping[str, Any]) -> list[str]:
+    """Set these keys and return all that were set. A new file also gets the `settings` that they were found under."""
+    if not stored(path):
+        there = settings_in(path, project())
+        own = differences(settings if settings.names_models else replace(settings, models=there.models), there)
+        values = {key: value for key, value in own.items() if value is not None} | dict(values)
+    save_settings(path, values)
+    return list(values)
 
 
 def overriding(path: Path, project: Path | None, keys: Iterable[str]) -> dict[str, list[str]]:

@@ -26,7 +26,7 @@ def check(source, folder):
     assert (extension / "index.ts").exists()
     with chromium() as page, lab(folder, python=python) as run:
         run(page, "5-history.ipynb")
-        page.get_by_text("The router would cost").wait_for()
+        page.locator(".widget-html", has_text="The router would cost").wait_for()
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import tempfile
 
 import pytest
 
-_FOLDERS = ("PI_CODING_AGENT_DIR", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "ROUTERLIB_PROJECT")
+_FOLDERS = ("PI_CODING_AGENT_DIR", "CODEX_HOME", "CLAUDE_CONFIG_DIR")
 
 
 def pytest_configure(config):
@@ -13,7 +13,9 @@ def pytest_configure(config):
     empty, patch = tempfile.TemporaryDirectory(), pytest.MonkeyPatch()
     config.add_cleanup(empty.cleanup)
     config.add_cleanup(patch.undo)
-    for name in [name for name in os.environ if name.startswith(("PI_CODEX_ROUTER_", "PI_CODING_AGENT_"))]:
+    for name in [
+        name for name in os.environ if name.startswith(("PI_CODEX_ROUTER_", "PI_CODING_AGENT_", "ROUTERLIB_PROJECT"))
+    ]:
         patch.delenv(name)
     for name in _FOLDERS:
         patch.setenv(name, empty.name)

@@ -1,10 +1,9 @@
-"""Prompt tables and plans for the tests."""
+"""Prompt tables and histories for the tests."""
 
 import json
 
-from routerlib.config import as_settings
-from routerlib.history.sources import load
-from routerlib.tuning.plan import Plan
+import routerlib
+from routerlib.views import as_json
 
 
 def as_lines(rows):
@@ -16,9 +15,16 @@ def save(path, rows):
     return path
 
 
-def read(content, name="table"):
-    return load(uploads={name: content.encode() if isinstance(content, str) else content})
+def read(content, name="table", **options):
+    return routerlib.load(uploads={name: content.encode() if isinstance(content, str) else content}, **options)
 
 
-def plan_of(rows, **config):
-    return Plan(read(as_lines(rows)), as_settings(config))
+def history_of(*logs, **options):
+    """Of lists of rows, or of logs."""
+    files = {f"file {n}": as_lines(getattr(log, "records", log)).encode() for n, log in enumerate(logs)}
+    return routerlib.load(uploads=files, **options)
+
+
+def figures_of(history, config=None):
+    """What `evaluate --json` prints."""
+    return json.loads(as_json.dumps(as_json.of_replay(routerlib.replay(history, config))))

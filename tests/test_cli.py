@@ -1,11 +1,16 @@
 """The commands."""
 
+import csv
 import io
 import json
+import shutil
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+import routerlib
 from routerlib.errors import MAX_PROMPT_CHARS
 from routerlib.files import bundled
 from routerlib.views.lab import copy_notebooks
@@ -69,12 +74,17 @@ def test_tune_writes_its_result_and_keeps_other_keys(cli, here):
     assert (result["recommendation"], written["debug"], written["mine"]) == ("change", True, 1)
     assert written["classifier"] == result["config"]["classifier"] == "contextual"
     assert cli("evaluate", "--json", "--config", "s.json").json["in_range"] == result["candidate"]["in_range"]
-    assert cli("tune", "--config", "s.json").out.startswith("Keep your settings.")
+    before = (here / "s.json").read_text()
+    assert (
+        cli("tune", save(here / "t.jsonl", ROWS), "-o", "s.json", "--json").json["config"]["classifier"] == "contextual"
+    )
+    assert (here / "s.json").read_text() == before
 
 
 def test_fit_writes_weights_that_evaluate_knows_were_fitted_on_its_data(cli):
-    assert "On held-out conversations" in cli("fit", "-o", "s.json").out
-    assert "fitted on these same prompts" in cli("evaluate", "--config", "s.json").out
+    assert "On held-out conversations" in cli("fit", "-o", "s.json", "--force").out
+    for data in ((), (routerlib.sample(), routerlib.sample("trial"))):
+        assert "fitted on these same prompts" in cli("evaluate", *data, "--config", "s.json").out
 
 
 def test_own_prices_replace_the_bundled_ones(cli, here):
@@ -96,6 +106,12 @@ def test_own_prices_replace_the_bundled_ones(cli, here):
         ("tune t.jsonl --miss-weight 0", "above 0"),
         ("fit t.jsonl -o s.json", "at least 20"),
         ("report t.jsonl -o .", "not a regular file"),
+        ("report . -o t.jsonl", "not a routerlib report"),
+        ("evaluate . --save-baseline t.jsonl", "t.jsonl"),
+        ("tune . -o t.jsonl", "t.jsonl"),
+        ("export . -o t.jsonl", "not an export"),
+        ("export t.jsonl -o turns.xlsx", "must end in"),
+        ("evaluate t.jsonl --max-changed 0", "needs --baseline"),
         ("delegate gpt-5.4", "provider/id"),
     ],
 )
@@ -109,4 +125,123 @@ def test_lab_never_overwrites_an_edited_notebook(tmp_path):
     (tmp_path / "0-start.ipynb").write_text("edited")
     copy_notebooks(tmp_path)
     assert (tmp_path / "0-start.ipynb").read_text() == "edited"
-    assert len(list(tmp_path.glob("*.ipynb"))) == 7
+    assert len(list(tmp_path.glob("*.ipynb"))) == 8
+
+
+@pytest.mark.parametrize("command", ["report -o", "tune -o", "fit -o", "evaluate --save-baseline"])
+@pytest.mark.parametrize("name", ["labels.json", "models.json", "package.json"])
+def test_an_output_replaces_only_a_file_of_its_own_kind(cli, here, command, name):
+    content = '{"name": "x"}' if name == "package.json" else routerlib.sample(name).read_text()
+    (here / name).write_text(content)
+    assert "is not replaced" in cli(*command.split(), name, status=2).err
+    assert (here / name).read_text() == content
+
+
+def test_each_output_can_be_written_twice(cli, here):
+    for command in ("report -o r.html", "evaluate --save-baseline b.json", "export -o e.csv", "export -o e.jsonl") * 2:
+        cli(*command.split(), save(here / "t.jsonl", ROWS))
+    assert len(list(here.iterdir())) == 5
+
+
+def test_weights_that_are_no_better_are_taken_only_by_force(cli, here):
+    rows = [{"prompt": "commit this", "profile": "fast"}, {"prompt": "Refactor the exporter", "profile": "balanced"}]
+    (here / "s.json").write_text('{"classifier": "rules"}')
+    assert "no better" in cli("fit", save(here / "t.jsonl", rows * 30), "-o", "s.json").out
+    assert json.loads((here / "s.json").read_text()) == {"classifier": "rules"}
+    cli("fit", "t.jsonl", "-o", "new.json")
+    assert json.loads((here / "new.json").read_text()) == {}
+    cli("fit", "t.jsonl", "-o", "s.json", "--force")
+    assert json.loads((here / "s.json").read_text()).keys() == {"classifier", "weights"}
+
+
+def test_tune_names_a_layer_that_overrides_what_it_wrote(cli, here, agent):
+    (here / ".pi").mkdir()
+    (here / ".pi/codex-router.json").write_text('{"classifier": "rules"}')
+    assert "codex-router.json overrides classifier" in cli("tune", "-o", agent / "codex-router.json").err
+
+
+def test_the_gate_works_without_labels(cli, here):
+    table = save(here / "t.jsonl", [{"prompt": row["prompt"]} for row in ROWS])
+    cli("evaluate", table, "--save-baseline", "base.json")
+    (here / "new.json").write_text('{"advancedThreshold": 90}')
+    gate = "evaluate", table, "--baseline", "base.json", "--config", "new.json"
+    assert cli(*gate, "--max-changed", "34%", "--json").json["changed"] == pytest.approx(1 / 3)
+    assert "line 1: was advanced, now balanced" in cli(*gate, "--max-changed", "0.3", status=1).err
+    assert "--max-changed" in cli(*gate, status=2).err
+
+
+def test_equal_prompts_in_two_tables_pass_their_own_baseline_and_an_old_one(cli, here):
+    for name, first, profile in (("a", "Redesign it", "advanced"), ("b", "Rename it", "fast")):
+        (here / f"{name}.csv").write_text(
+            f"session,prompt,profile,task_boundary\n1,{first},{profile},\n1,go on,{profile},no\n"
+        )
+    cli("evaluate", "a.csv", "b.csv", "--save-baseline", "new.json")
+    assert len(json.loads((here / "new.json").read_text())["routes"]) == 4
+    (here / "old.json").write_text(
+        json.dumps({"version": 1, "routes": {routerlib.load("b.csv").records.keys[1][0]: "fast"}})
+    )
+    for baseline, data in (("new", "b.csv a.csv"), ("new", "a.csv"), ("old", "a.csv b.csv")):
+        cli("evaluate", *data.split(), "--baseline", f"{baseline}.json", "--max-changed", "0")
+
+
+def test_compare_gives_differences_and_moves(cli, here):
+    (here / "a.json").write_text("{}")
+    (here / "b.json").write_text('{"fastThreshold": 5}')
+    arguments = "compare", "--config", "a.json", "--config", "b.json"
+    row, fast = cli(*arguments, "--json").json["b.json"], cli("evaluate", "--json").json["profiles"]["fast"]
+    assert row["in_range_low"] < row["in_range_change"] < row["in_range_high"] <= 0
+    assert 0 < row["moved"] == row["fast_to_balanced"] <= fast
+    assert "fast to balanced" in cli(*arguments).out
+
+
+def test_an_export_holds_prompts_only_if_asked_and_no_formula(cli, here):
+    table = save(here / "t.jsonl", [{"prompt": "=zebra()", "session": "@zebra", "=note": "-zebra", "profile": "fast"}])
+    for name in ("plain.csv", "plain.jsonl"):
+        cli("export", table, "-o", name)
+        assert "zebra" not in (here / name).read_text()
+    assert json.loads((here / "plain.jsonl").read_text())["routed_profile"] == "balanced"
+    cli("export", table, "-o", "all.csv", "--include-prompts", "--include-names")
+    (row,) = csv.DictReader(io.StringIO((here / "all.csv").read_text("utf-8-sig")))
+    assert (row["prompt"], row["session"], row["'=note"]) == ("'=zebra()", "'@zebra", "'-zebra")
+    assert cli("evaluate", "all.csv", "--json").json["in_range"] == 0
+
+
+def test_repeated_labels_and_models_merge_and_another_repeat_is_told(cli, here):
+    labels = list(json.loads(routerlib.sample("labels.json").read_text())["labels"].items())
+    for name, model, part in (("a", "luna", labels[:5]), ("b", "terra", labels[3:9])):
+        (here / name).write_text(json.dumps({"version": 1, "labels": dict(part)}))
+        (here / model).write_text(
+            json.dumps([{"provider": "openai-codex", "id": f"gpt-5.6-{model}", "cost": {"input": 1, "output": 1}}])
+        )
+    flags = "--labels a --labels b --models luna --models terra --max-cost 1 --max-cost 999 --json"
+    done = cli("evaluate", routerlib.sample("logs"), *flags.split())
+    assert done.json["labelled"] == 9
+    assert done.json["baselines"]["fast"]["cost"] == pytest.approx(done.json["baselines"]["balanced"]["cost"])
+    assert "--max-cost is given more than once" in done.err
+
+
+def run(*arguments, **options):
+    return subprocess.run([sys.executable, "-m", "routerlib", *arguments], text=True, stderr=subprocess.PIPE, **options)
+
+
+def test_version():
+    assert run("--version", stdout=subprocess.PIPE).stdout.startswith("routerlib 0.")
+
+
+def test_a_failed_write_is_one_line_and_exits_2(here):
+    (here / "loop").symlink_to("loop")
+    (here / "file").touch()
+    with Path("/dev/full").open("w") as full:
+        failures = [run("evaluate", stdout=full), run("route", "a", stdout=full)]
+    failures += [run("export", "-o", name) for name in ("loop/e.csv", "file/e.csv")]
+    assert [(done.returncode, done.stderr.count("\n")) for done in failures] == [(2, 1)] * 4
+
+
+def test_no_name_or_flag_can_forge_a_line(cli, here):
+    shutil.copy(routerlib.sample("logs") / "05-django-clinic-bookings.jsonl", here / "a.jsonl")
+    (here / "a.jsonl").write_text((here / "a.jsonl").read_text().replace("claude-sonnet-5", "a\\nFailed: x"))
+    (here / "s.json").write_text(json.dumps({"models": {"balanced": "a/b\nFailed: x", "fast": "c\nFailed: y"}}))
+    for command in (("evaluate", "a.jsonl"), ("tune", "a.jsonl"), ("route", "Add it")):
+        done = cli(*command, "--config", "s.json")
+        assert ("Failed" in done.out, "\nFailed" in done.out + done.err) == (True, False)
+    assert "\x1b" not in run("route", "--\x1b[31m").stderr

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 
 from routerlib import InputError, route
-from routerlib.config import DEFAULTS, as_settings, load_settings, read_settings, save_settings
-from routerlib.files import write_text
+from routerlib.config import DEFAULTS, as_settings, load_settings, read_settings
+from routerlib.settings_file import save_settings
+from routerlib.writing import write_text
 from tests.strategies import JSON
 
 
@@ -54,11 +55,11 @@ def test_no_settings_stop_routing(config):
 def test_saving_keeps_other_keys_and_never_replaces_a_file_that_it_cannot_read(tmp_path):
     path = tmp_path / "s.json"
     path.write_text('{"mine": [1], "hysteresis": 3}')
-    save_settings(path, DEFAULTS, ["hysteresis"])
+    save_settings(path, {"hysteresis": 12})
     assert json.loads(path.read_text()) == {"mine": [1], "hysteresis": 12}
     path.write_text('{"mine": ')
     with pytest.raises(InputError, match="not valid JSON"):
-        save_settings(path, DEFAULTS, ["hysteresis"])
+        save_settings(path, {"hysteresis": 12})
     assert path.read_text() == '{"mine": '
 
 
@@ -79,3 +80,19 @@ def test_a_write_keeps_a_link_and_the_permissions(tmp_path):
     (tmp_path / "link").symlink_to("file")
     write_text(tmp_path / "link", "new")
     assert ((tmp_path / "file").read_text(), (tmp_path / "file").stat().st_mode & 0o777) == ("new", 0o600)
+
+
+def test_a_read_only_file_is_refused_and_a_killed_writers_draft_is_cleaned_up(tmp_path):
+    (tmp_path / ".file.4242.tmp").write_text("half")
+    write_text(tmp_path / "file", "old")
+    (tmp_path / "file").chmod(0o444)
+    with pytest.raises(InputError, match="read-only"):
+        write_text(tmp_path / "file", "new")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("bad", [{"trial": 2}, {"escalateAfter": 2.5}, {"shadow": 1}, {"agentRoles": {"scout": 3}}])
+def test_a_bad_opt_in_warns_and_stays_off(bad):
+    settings = as_settings(bad)
+    assert next(iter(bad)) in settings.warnings[0]
+    assert settings.to_json() == DEFAULTS.to_json()

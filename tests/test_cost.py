@@ -1,17 +1,19 @@
 """Replayed costs, against sums done by hand. Terra lists $2, $12, $0.20 and $2.50; Sol twice that, bar $20 output."""
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from routerlib.config import as_settings
-from routerlib.history.sources import load
-from routerlib.models import as_models
-from routerlib.tuning.evaluation import Evaluation
-from routerlib.tuning.plan import Plan
-from tests.logs import PiLog
-from tests.tables import as_lines, read
+import routerlib
+from routerlib.models import PROFILES
+from tests.logs import ClaudeLog, PiLog
+from tests.strategies import CONFIGS
+from tests.tables import figures_of, history_of
 
 ORDINARY, HARD = "Add a page", "Redesign it"
 SOL = "openai-codex/gpt-5.6-sol"
+DEFAULT = {"advanced": SOL}
+CLAUDE = dict(zip(PROFILES, ("claude-haiku-4-5", "claude-sonnet-4-6", "claude-opus-4-6"), strict=True))
 
 
 def conversation(*prompts, idle=10, **reply):
@@ -23,8 +25,11 @@ def conversation(*prompts, idle=10, **reply):
 
 
 def priced(log, prices=(), **config):
-    settings = as_settings({"switchPolicy": "always"} | config)
-    return Evaluation(Plan(read(as_lines(log.records)), settings, as_models(prices))).to_json()
+    """The figures of `evaluate`, once the plain statement of the rule has agreed with them."""
+    history, config = history_of(log, models=prices), {"switchPolicy": "always", "models": DEFAULT} | config
+    figures = figures_of(history, config)
+    assert routerlib.replay(history, config).requests["cost"].sum() == pytest.approx(figures["cost"] or 0)
+    return figures
 
 
 def own(**fields):
@@ -73,7 +78,7 @@ def test_a_tier_prices_the_whole_request_once_it_is_exceeded(tokens, rate):
 def test_an_unknown_or_plan_price_is_never_free(fields):
     figures = priced(conversation(ORDINARY), **own(**fields))
     assert figures["cost"] is None
-    assert any("No price is known for my/model" in note for note in figures["notes"])
+    assert figures["unpriced_requests"] == 1
 
 
 def test_a_pi_log_gives_the_prices_of_a_model_that_the_catalogue_lacks():
@@ -84,10 +89,139 @@ def test_a_pi_log_gives_the_prices_of_a_model_that_the_catalogue_lacks():
     assert figures["cost"] == pytest.approx(figures["recorded_cost"]) == 0.7 + 0.05 + 0.006
 
 
-def test_on_real_logs_contextual_and_cache_aware_cost_less_than_balanced_and_stable(real):
-    history, config = load(real / "logs"), {"classifier": "contextual"}
-    aware, stable = (
-        Evaluation(Plan(history, as_settings(config | {"switchPolicy": policy}))).costs["cost"]
-        for policy in ("cache-aware", "stable")
+def hourly(*prompts, idle=10, models=(), between=0):
+    """As `conversation`, with one-hour writes. Sonnet lists $3 and Opus $5; a read is a tenth, a write double."""
+    log, before = ClaudeLog(), None
+    for prompt, model in zip(prompts, models or ["claude-sonnet-4-6"] * len(prompts), strict=True):
+        written = 100_000 * (model != before)
+        usage = {"cache_creation": {"ephemeral_1h_input_tokens": written}}
+        log.wait(idle).prompt(prompt).reply(0, 100_000 - written, written, 0, model=model, usage=usage)
+        for _ in range(between * (prompt == HARD)):
+            log.reply(0, 100_000, 0, 0, model=model)
+        before = model
+    return log
+
+
+def test_a_one_hour_cache_is_rewritten_and_refunded_at_its_own_price():
+    assert priced(hourly(ORDINARY, HARD), models=CLAUDE)["cost"] == pytest.approx(0.6 + 1.0)
+    switched = priced(hourly(ORDINARY, ORDINARY, models=["claude-sonnet-4-6", "claude-opus-4-6"]), models=CLAUDE)
+    assert (switched["cost"], switched["bill"]["total"]) == pytest.approx((0.6 + 0.03, 0.6 + 1.0))
+
+
+@pytest.mark.parametrize(("config", "back"), [({}, 0.03), ({"cacheSeconds": 300}, 0.6)])
+def test_a_cache_lasts_as_the_log_says_unless_the_settings_say(config, back):
+    assert priced(hourly(ORDINARY, HARD, ORDINARY, idle=600), models=CLAUDE, **config)["cost"] == pytest.approx(
+        1.6 + back
     )
-    assert aware["router"] <= min(0.95 * aware["always balanced"], stable["router"])
+
+
+@pytest.mark.parametrize(("between", "back"), [(9, 0.03), (10, 0.6)])
+def test_claude_finds_no_cache_more_than_twenty_blocks_back(between, back):
+    figures = priced(hourly(ORDINARY, HARD, ORDINARY, between=between), models=CLAUDE)
+    assert figures["cost"] == pytest.approx(1.6 + 0.05 * between + back)
+
+
+def test_no_cache_survives_compaction():
+    log = conversation(ORDINARY, HARD).reply(0, 0, 10_000, 0).prompt(ORDINARY).reply(0, 10_000, 0, 0)
+    assert priced(log)["cost"] == pytest.approx(0.25 + 0.5 + 0.05 + 0.025)
+
+
+def test_a_stuck_turn_pays_for_its_move():
+    log = PiLog().prompt(ORDINARY).reply(0, 0, 100_000, 0, fails=True)
+    log.reply(0, 100_000, 0, 0, fails=True).reply(0, 100_000, 0, 0).reply(0, 100_000, 0, 0)
+    assert [priced(log, escalateAfter=n)["cost"] for n in (2, 3)] == pytest.approx([0.27 + 0.5 + 0.04, 0.31])
+
+
+def test_a_sub_agent_stays_on_its_model_and_compaction_follows_the_route():
+    log = conversation(HARD).entry("compaction", usage={"input": 100_000})
+    log.entry("usage", kind="subagent", provider="anthropic", model="claude-haiku-4-5", usage={"input": 10**6})
+    assert priced(log)["cost"] == pytest.approx(0.5 + 0.4 + 1)
+
+
+def test_turns_that_outgrow_every_window_are_priced_alike_and_counted():
+    log = ClaudeLog().prompt(ORDINARY).reply(0, 0, 260_000, 0).prompt(ORDINARY).reply(0, 260_000, 0, 0)
+    figures = priced(log)
+    assert figures["cost"] == figures["baselines"]["balanced"]["cost"] == pytest.approx(0.65 + 0.052)
+    assert (figures["unrouted"], figures["outgrown"]["all"], sum(figures["profiles"].values())) == (1, 1, 1)
+
+
+def test_the_ceiling_and_heavy_work_on_fast():
+    log = conversation("Rename it").prompt("Rename it").reply(0, 100_000, 0, 0, edit=21)
+    figures = priced(log)
+    assert (figures["ceiling"], figures["cost"], figures["heavy_on_fast"]) == pytest.approx((0.025 + 0.25, 0.027, 1))
+
+
+def test_what_delegation_would_have_saved():
+    def child(agent, model):
+        return {"agent": agent, "model": f"anthropic/claude-{model}", "usage": {"input": 10**6}}
+
+    results = [child("scout", "opus-5-5"), child("mine", "opus-5-5"), child("reviewer", "haiku-4-5")]
+    log = (
+        PiLog().prompt("a").reply(model="anthropic/claude-opus-5-5").message("toolResult", details={"results": results})
+    )
+    table = routerlib.replay(history_of(log)).delegation
+    assert table["delegated_cost"].to_dict() == pytest.approx({"explore": 0.5, "worker": 2, "reviewer": 1})
+    assert table["pinned"].to_dict() == {"explore": 0, "worker": 0, "reviewer": 1}
+
+
+STEPS = st.fixed_dictionaries(
+    {
+        "prompt": st.sampled_from([None, None, ORDINARY, HARD, "Rename it", "Refactor it"]),
+        "idle": st.sampled_from([5, 5, 400, 4000]),
+        "growth": st.sampled_from([1.02, 1.02, 1.02, 3, 0.3]),
+        "hit": st.sampled_from([1, 1, 0.5, 0]),
+        "model": st.sampled_from([SOL] * 3 + ["anthropic/claude-sonnet-4-6", "openai/gpt-6-sol", "no/price"]),
+        "level": st.sampled_from(["medium", "medium", "high"]),
+        "kind": st.sampled_from([None] * 6 + ["cache_warm", "subagent"]),
+        "fails": st.booleans(),
+        "long": st.booleans(),
+    }
+)
+LOGS = st.lists(st.lists(STEPS, min_size=2, max_size=16), min_size=1, max_size=2)
+
+
+def generated(day, steps):
+    log, context = PiLog(day=day), 60_000
+    for step in steps:
+        if step["prompt"]:
+            log.wait(step["idle"]).prompt(step["prompt"])
+        if step["kind"]:
+            log.entry("usage", kind=step["kind"], usage={"cacheRead": context})
+        before, context = context, min(int(context * step["growth"]) + 100, 900_000)
+        read = int(min(before, context) * step["hit"])
+        written = (context - read) * 3 // 4
+        log.reply(
+            context - read - written, read, written, 50, step["model"], step["level"], [0] * 4, fails=step["fails"]
+        )
+        log.records[-1 - step["fails"]]["message"]["usage"]["cacheWrite1h"] = written // 2 * step["long"]
+    return log
+
+
+@settings(max_examples=150)
+@given(
+    LOGS,
+    CONFIGS,
+    st.sampled_from([{}, {"models": CLAUDE}, {"models": DEFAULT}, {"enabled": False}]),
+    st.sampled_from([{}, {"cacheSeconds": 600}, {"escalateAfter": 2}]),
+)
+def test_the_array_twin_equals_the_plain_rule(logs, config, models, extra):
+    now = routerlib.replay(history_of(*(generated(*each) for each in enumerate(logs))), config | models | extra)
+    plain = now.requests
+    assert now.counts["cost"] == pytest.approx(
+        plain.groupby("turn")["cost"].sum().reindex(now.turns.index, fill_value=0).to_numpy()
+    )
+    assert (now.cost or 0) == pytest.approx(plain["cost"].sum())
+    assert (now.figures["logged models"]["cost"] or 0) == pytest.approx(now.history.bill()["cost"].sum())
+
+
+@settings(max_examples=50)
+@given(LOGS, CONFIGS, st.permutations([50_000, 200_000, 400_000]))
+def test_three_models_of_one_flat_price_cost_the_same_under_any_routing(logs, config, windows):
+    flat = dict.fromkeys(("input", "output", "cacheRead", "cacheWrite"), 2)
+    models = [
+        {"provider": "my", "id": p, "reasoning": True, "cost": flat, "contextWindow": w}
+        for p, w in zip(PROFILES, windows, strict=True)
+    ]
+    history = history_of(*(generated(*each) for each in enumerate(logs)), models=models)
+    costs = routerlib.replay(history, config | {"models": {p: f"my/{p}" for p in PROFILES}}).summary["cost"].fillna(0)
+    assert costs.drop("logged models").tolist() == pytest.approx([costs["router"]] * 5)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from routerlib.config import DEFAULTS, as_settings, warnings_of
+from routerlib.config import KEYS, as_settings, warnings_of
 from routerlib.models import as_models
 
 ROOT = Path(__file__).parents[1]
@@ -41,7 +41,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_setting_is_described():
-    assert [key for key in DEFAULTS.to_json() if f"| `{key}" not in (ROOT / "docs/settings.md").read_text()] == []
+    assert [key for key in KEYS if f"| `{key}" not in (ROOT / "docs/settings.md").read_text()] == []
 
 
 def test_ci_runs_the_readmes_test_command():

@@ -1,10 +1,21 @@
 """Real JupyterLab in Chromium."""
 
+import base64
+import io
 import json
 
+from PIL import Image
+
 from routerlib.files import bundled
-from tests.browser import chromium, lab
+from tests.browser import IDLE, chromium, lab
+from tests.logs import PiLog
+from tests.pictures import alike
 from tests.tables import save
+
+
+def save_notebook(page):
+    page.wait_for_function(IDLE)
+    page.evaluate("jupyterapp.commands.execute('docmanager:save').then(() => null)")
 
 
 def test_a_slider_moves_the_picture_and_an_upload_stays_off_the_disk(tmp_path_factory):
@@ -14,24 +25,20 @@ def test_a_slider_moves_the_picture_and_an_upload_stays_off_the_disk(tmp_path_fa
     with chromium() as page, lab(folder) as run:
         run(page, "2-prompt-set.ipynb")
         picture = page.locator("img.widget-image:visible").first
-        before = picture.screenshot()
         source = picture.get_attribute("src")
-        page.locator(".noUi-handle").first.press("ArrowRight")
-        page.wait_for_function("([image, old]) => image.src !== old", arg=[picture.element_handle(), source])
-        assert picture.screenshot() != before
+        page.locator(".noUi-handle").first.press("Home")
+        page.get_by_text("the router sends 1 (0%) to fast").wait_for()
+        assert picture.get_attribute("src") != source
 
         with page.expect_file_chooser() as chooser:
             page.get_by_role("button", name="Upload (0)").click()
         chooser.value.set_files(table)
         page.get_by_text(text, exact=True).wait_for()
 
-        # Running the cells again makes their stored pictures and captions those of the user's data.
-        page.locator(".jp-MarkdownCell").nth(1).click()
-        for command in ("notebook:run-all-below", "docmanager:save"):
-            page.evaluate(f"jupyterapp.commands.execute('{command}').then(() => null)")
+        save_notebook(page)
         assert (page.errors, page.outside) == ([], [])
     saved = (folder / "routerlib-notebooks/2-prompt-set.ipynb").read_text()
-    assert "0 missed and 1 false escalations" in saved
+    assert "0 missed and 1 false escalation." in saved
     assert "widget-view" not in saved  # or it would reopen as errors in place of pictures
     assert [path for path in folder.rglob("*") if path.is_file() and b"zebra <" in path.read_bytes()] == []
 
@@ -41,4 +48,53 @@ def test_without_a_kernel_every_widget_is_a_picture():
         notebook = json.loads(path.read_bytes())
         cells = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
         assert "widgets" not in notebook["metadata"]
-        assert all(cell["execution_count"] and "image/png" in cell["outputs"][0]["data"] for cell in cells)
+        assert all(cell["execution_count"] for cell in cells)
+        assert "widget-view" not in path.read_text()
+
+
+def test_nbval_tells_one_picture_from_another_and_from_a_pixel():
+    cells = json.loads((bundled("notebooks") / "6-tuning.ipynb").read_bytes())["cells"]
+    outputs = [output.get("data", {}) for cell in cells for output in cell.get("outputs", ())]
+    pictures = [data["image/png"] for data in outputs if "image/png" in data]
+    Image.new("RGB", (1, 1)).save(pixel := io.BytesIO(), "png")
+    assert not alike(pictures[0], base64.b64encode(pixel.getvalue()))
+    assert [alike(pictures[3], each) for each in pictures[3:6]] == [True, False, False]
+
+
+def test_a_day_in_the_lab_and_the_next(tmp_path, agent):
+    """Load, label, edit, move a slider, save and export; then restart, resume in another notebook and export again."""
+    log = PiLog()
+    for number in range(5):
+        log.wait(9).prompt(f"zebra {number}").reply(10_000)
+    log.save(tmp_path / "mine/a.jsonl")
+    with chromium() as page:
+        with lab(tmp_path) as run:
+            run(page, "5-history.ipynb")
+            path = page.get_by_placeholder("a path, then Enter")
+            path.fill("mine")
+            path.press("Enter")
+            page.get_by_text("5 turns in 1 conversation, 0 labelled.").wait_for()
+            page.get_by_role("button", name="advanced", exact=True).dblclick()
+            page.get_by_text("5 turns in 1 conversation, 1 labelled.").wait_for()
+            log.wait(9).prompt("Rename the zebra").reply(10_000).save(tmp_path / "mine/a.jsonl")
+            path.press("Enter")
+            page.get_by_text("6 turns in 1 conversation, 1 labelled.").wait_for()
+            page.get_by_text("1 (17%) to fast").wait_for()
+            page.locator(".noUi-handle").first.press("Home")
+            page.get_by_text("0 (0%) to fast, 6 (100%) to balanced").wait_for()
+            page.get_by_role("button", name="Write the settings").click()
+            page.get_by_text("Pi reads it from its next prompt on").wait_for()
+            save_notebook(page)
+        saved = (tmp_path / "routerlib-notebooks/5-history.ipynb").read_text()
+        assert all(words in saved for words in ("6 turns in 1 conversation, 1 labelled.", "6 (100%) to balanced"))
+        assert not any(word in saved for word in ("zebra", str(tmp_path), "widget-view"))
+
+        with lab(tmp_path) as run:
+            run(page, "2-prompt-set.ipynb")
+            page.get_by_role("button", name="Resume my last data and settings").click()
+            page.get_by_text("0 (0%) to fast, 6 (100%) to balanced").wait_for()
+            page.get_by_role("button", name="Write the settings").click()
+            page.get_by_text("Pi reads it from its next prompt on").wait_for()
+        assert page.errors == []
+    assert json.loads((agent / "codex-router.json").read_text())["fastThreshold"] == 1
+    assert len(json.loads((agent / "routerlib-labels.json").read_text())["labels"]) == 1

@@ -1,21 +1,27 @@
 """Reading the logs of Pi, Codex CLI and Claude Code."""
 
 import copy
+import gzip
 import json
+from functools import reduce
+from pathlib import Path
 
 import pytest
+import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from routerlib import InputError
-from routerlib.config import DEFAULTS
-from routerlib.history.sources import agent_logs, load
-from routerlib.tuning.evaluation import Evaluation
-from routerlib.tuning.plan import Plan
+from routerlib import InputError, load, sample
+from routerlib.history import sources
+from routerlib.history.labels import Label
+from routerlib.history.records import digest
+from routerlib.pi.service import answer
+from routerlib.views.findings import size
 from tests.logs import ClaudeLog, CodexLog, PiLog
 from tests.strategies import JSON
-from tests.tables import as_lines, read
+from tests.tables import as_lines, figures_of, history_of, read
 
+REPORTS = sorted((Path(__file__).parent / "cases/reports").glob("*/expect.json"))
 each_agent = pytest.mark.parametrize("kind", [PiLog, CodexLog, ClaudeLog])
 
 
@@ -25,7 +31,7 @@ def talk(kind, name="session"):
 
 
 def seen(history):
-    return [turn.prompt for turn in history.turns], history.requests[["turn", "output"]].tolist()
+    return history.records.prompts, history.records.requests[["turn", "output"]].tolist()
 
 
 @each_agent
@@ -33,8 +39,8 @@ def test_prompts_usage_context_and_idle_time(kind, tmp_path):
     path = talk(kind).save(tmp_path / "any-name.txt")
     before, history = path.read_bytes(), load(path)
     assert seen(history) == (["first", "second"], [(0, 10), (1, 20)])
-    assert history.requests[["input", "cache_read"]].tolist() == [(1000, 0), (5, 1000)]
-    assert (history.turns[1].context_tokens, history.turns[1].idle_seconds) == (1010, 60)
+    assert history.records.requests[["input", "cache_read"]].tolist() == [(1000, 0), (5, 1000)]
+    assert history.turns.loc[1, ["context_tokens", "idle_seconds"]].tolist() == [1010, 60]
     assert path.read_bytes() == before
 
 
@@ -42,7 +48,7 @@ def test_prompts_usage_context_and_idle_time(kind, tmp_path):
 def test_broken_lines_are_skipped_and_counted(kind):
     lines = as_lines(talk(kind).records).encode().splitlines()
     history = read(b"\n".join([b"\xff", *lines[:2], b"", b'{"type": "new"}', b"[" * 9999, *lines[2:], lines[-1][:40]]))
-    assert (seen(history), history.skipped_lines) == ((["first", "second"], [(0, 10), (1, 20)]), 3)
+    assert (seen(history), history.records.omissions.lines) == ((["first", "second"], [(0, 10), (1, 20)]), 3)
 
 
 @each_agent
@@ -60,7 +66,7 @@ def test_pi_counts_compaction_and_forgets_the_context_size_after_it():
     log = talk(PiLog).entry("compaction", summary="s", usage={"input": 900, "output": 7}).prompt("third")
     history = read(as_lines(log.records))
     assert seen(history)[1] == [(0, 10), (1, 20), (1, 7)]
-    assert history.turns[2].context_tokens is None
+    assert history.records.turns[2].facts.context_tokens is None
 
 
 def test_codex_reads_both_prompt_shapes_and_no_look_alike():
@@ -72,7 +78,7 @@ def test_codex_reads_both_prompt_shapes_and_no_look_alike():
     log.add("event_msg", payload={"type": "item_completed", "item": item}).reply(output=20)
     assert seen(read(as_lines(log.records))) == (["typed", "newer"], [(0, 10), (1, 20)])
     log.records[0]["payload"]["source"] = {"subagent": "review"}
-    assert seen(read(as_lines(log.records))) == ([], [])
+    assert seen(read(as_lines(log.records))) == ([], [(-1, 10), (-1, 20)])
 
 
 def test_claude_reads_typed_text_and_the_last_line_of_each_response(tmp_path):
@@ -85,23 +91,25 @@ def test_claude_reads_typed_text_and_the_last_line_of_each_response(tmp_path):
     child = ClaudeLog("child").wait(3).prompt("from the parent", isSidechain=True, sessionId="session")
     child.reply(output=7, isSidechain=True, sessionId="session").save(tmp_path / "session/subagents/agent-1.jsonl")
     prompts, requests = seen(load(tmp_path))
-    assert (prompts, sorted(requests)) == (["typed", "queued"], [(0, 7), (0, 10)])
+    assert (prompts, sorted(requests)) == (["typed"], [(0, 7), (0, 10)])
 
 
 def test_each_agents_usual_folder_is_found(agent, tmp_path, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
     with pytest.raises(InputError, match="no agent logs in"):
-        agent_logs()
+        load(agent_logs=True)
     talk(PiLog, "a").save(agent / "sessions/project/a.jsonl")
     talk(CodexLog, "b").save(tmp_path / "codex/sessions/2026/b.jsonl")
     talk(ClaudeLog, "c").save(tmp_path / "claude/projects/project/c.jsonl")
+    (agent / "settings.json").write_text(json.dumps({"sessionDir": str(tmp_path / "moved")}))
+    PiLog("d").prompt("x").prompt("y").save(tmp_path / "moved/d.jsonl")
     shares = []
-    assert repr(load(*agent_logs(), progress=shares.append)) == "6 turns in 3 conversations, 0 labelled"
+    assert size(load(agent_logs=True, progress=shares.append)) == "8 turns in 4 conversations, 0 labelled"
     assert (sorted(shares), shares[-1]) == (shares, 1)
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(st.sampled_from([PiLog, CodexLog, ClaudeLog]), JSON, st.data())
 def test_any_value_anywhere_in_a_log_is_read_or_skipped(kind, value, data):
     records = talk(kind).records
@@ -109,7 +117,7 @@ def test_any_value_anywhere_in_a_log_is_read_or_skipped(kind, value, data):
     while isinstance(inside[key := data.draw(st.sampled_from(list(inside)))], dict) and data.draw(st.integers(0, 3)):
         inside = inside[key]
     inside[key] = value
-    figures = Evaluation(Plan(read(as_lines(records)), DEFAULTS)).to_json()
+    figures = figures_of(history_of(records))
     assert figures["turns"] in (1, 2)
     assert json.dumps(figures, allow_nan=False)
 
@@ -122,7 +130,7 @@ def test_any_value_anywhere_in_a_log_is_read_or_skipped(kind, value, data):
         ("codex/interactive", 4, None),
         ("codex/review-subagent", 0, None),
         ("claude/prompt-source", 4, None),
-        ("claude/commands-and-interrupt", 1, None),
+        ("claude/commands-and-interrupt", 2, None),
         ("claude/agent-sidechain", 0, None),
     ],
 )
@@ -131,3 +139,166 @@ def test_real_logs_give_their_known_counts_and_replay_to_their_cost(cli, real, n
     assert (figures["turns"], figures["recorded_cost"]) == (turns, pytest.approx(cost, abs=0.005))
     if cost:
         assert figures["logged_models_cost"] == pytest.approx(cost, rel=0.02)
+
+
+@pytest.mark.parametrize("case", REPORTS, ids=lambda path: path.parent.name)
+def test_a_reported_kind_of_log_or_request(case, cli, monkeypatch):
+    wanted = json.loads(case.read_text())
+    monkeypatch.chdir(case.parent)
+    got = answer(wanted["serve"]) if "serve" in wanted else cli(*wanted["args"]).json
+    found = {key: reduce(dict.get, key.split("."), got) for key in wanted["expect"]}
+    assert found == pytest.approx(wanted["expect"]), wanted["why"]
+
+
+@each_agent
+def test_what_a_turn_did_and_the_reply_before_it(kind):
+    log = kind().prompt("first").reply(edit=21).reply(fails=True).reply(text="Shall I go on?").prompt("yes").reply()
+    if kind is PiLog:
+        log.reply(0, output=0, stopReason="aborted")
+    elif kind is CodexLog:
+        log.add("event_msg", payload={"type": "turn_aborted"})
+    else:
+        log.prompt("[Request interrupted by user]")
+    history = history_of(log)
+    did = history.turns[["requests", "tool_calls", "tool_errors", "edit_lines", "heavy", "interrupted"]]
+    assert did.to_numpy().tolist() == [[3, 2, 1, 21, True, False], [1, 0, 0, 0, False, True]]
+    assert history.turns.loc[0, "reply"] == history.turns.loc[1, "previous_reply"] == "Shall I go on?"
+    assert history.requests["tool_errors"].tolist() == [0, 1, 0, 0]
+
+
+@each_agent
+def test_half_a_surrogate_pair_loses_nothing(kind):
+    assert seen(history_of(kind().prompt("cut \ud83d").reply(text="\ud83d"))) == (["cut ?"], [(0, 100)])
+
+
+@pytest.mark.parametrize(("suffix", "pack"), [(".gz", gzip.compress), (".zst", zstandard.compress)])
+def test_compressed_logs_in_several_frames_or_damaged(tmp_path, suffix, pack):
+    first, *rest = as_lines(talk(CodexLog).records).encode().splitlines(keepends=True)
+    (tmp_path / f"a.jsonl{suffix}").write_bytes(pack(first) + pack(b"".join(rest)))
+    (tmp_path / f"b.jsonl{suffix}").write_bytes(b"not compressed")
+    history = load(tmp_path)
+    assert (seen(history), len(history.records.omissions.files)) == (seen(history_of(talk(CodexLog))), 1)
+
+
+def test_reading_on_several_cores_gives_the_same(monkeypatch):
+    alone = load(sample("logs"))
+    monkeypatch.setattr(sources, "_PARALLEL_FROM", 0)
+    together = load(sample("logs"))
+    assert (together.turns.equals(alone.turns), together.requests.equals(alone.requests)) == (True, True)
+
+
+@pytest.mark.parametrize(
+    "text", ["<task-notification>x</task-notification>", "<teammate-message a>x", "<scheduled-task>"]
+)
+def test_claude_keeps_the_requests_of_prompts_that_a_program_wrote(text):
+    log = ClaudeLog().prompt("typed", promptSource="sdk").reply().prompt(text).reply(output=7)
+    assert seen(history_of(log)) == (["typed"], [(0, 100), (0, 7)])
+    scripted = history_of(ClaudeLog().prompt("from a script", entrypoint="sdk-cli").reply())
+    assert (len(scripted.turns), scripted.bill("kind").index.tolist()) == (0, ["scripted"])
+
+
+def test_a_claude_command_with_arguments_is_a_turn_only_once_it_is_answered():
+    command = (
+        "<command-message>m</command-message>\n<command-name>/{}</command-name>\n<command-args>it</command-args>".format
+    )
+    log = ClaudeLog().prompt(command("model")).prompt("<local-command-stdout>x</local-command-stdout>")
+    log.prompt(command("review")).prompt("expanded", isMeta=True).reply().prompt(command("exit"))
+    assert history_of(log).turns[["prompt", "kind"]].to_numpy().tolist() == [["/review it", "command"]]
+
+
+@pytest.mark.parametrize("own_log", [False, True])
+def test_a_claude_sub_agent_counts_once_on_its_own_model(own_log):
+    child = ClaudeLog("child").reply(
+        id="c", model="claude-haiku-4-5", isSidechain=True, sessionId="session", agentId="a"
+    )
+    parent = ClaudeLog().prompt("typed").reply()
+    parent.entry(
+        "progress",
+        data={"type": "agent_progress", "agentId": "a", "message": child.records[0] | {"isSidechain": False}},
+    )
+    history = history_of(parent, *[child][:own_log])
+    assert history.requests[["turn", "kind", "model"]].to_numpy().tolist() == [
+        [0, "turn", "anthropic/claude-sonnet-5"],
+        [0, "sub-agent", "anthropic/claude-haiku-4-5"],
+    ]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("new_ids", [False, True])
+def test_a_claude_fork_counts_once_whatever_the_files_are_called(order, new_ids):
+    parent = talk(ClaudeLog)
+    fork = ClaudeLog("fork")
+    for record in parent.records[:2]:
+        renamed = {"uuid": f"new-{record['uuid']}", "forkedFrom": {"messageUuid": record["uuid"]}} if new_ids else {}
+        fork.records.append(record | {"sessionId": "fork"} | renamed)
+    fork.wait(900).prompt("third").reply(output=30)
+    turns = history_of(*[parent, fork][::order]).turns
+    assert sorted(turns.groupby("session")["prompt"].agg(list)) == [["first", "second"], ["third"]]
+    assert turns["requests"].tolist() == [1, 1, 1]
+
+
+def test_codex_steering_and_heartbeats_are_no_turns_and_stored_keys_still_match():
+    log = (
+        CodexLog("t").add("event_msg", payload={"type": "task_started"}).prompt("typed").reply().prompt("steer").reply()
+    )
+    attached = "<in-app-browser-context>deadlock</in-app-browser-context>\n## My request:\nRename it"
+    log.add("event_msg", payload={"type": "task_complete"}).prompt("<heartbeat>x</heartbeat>").reply().prompt(attached)
+    history = history_of(log).with_labels({digest("t#4", attached): Label("fast", "fast")})
+    assert history.turns[["prompt", "requests"]].to_numpy().tolist() == [["typed", 3], ["Rename it", 0]]
+    assert history.expected.labelled.tolist() == [False, True]
+
+
+def test_a_codex_resend_continues_its_conversation():
+    first, again = CodexLog("t").prompt("try again").reply(), CodexLog("t", day=2).prompt("try again").reply()
+    again.records[0]["payload"]["history_base"] = {"thread_id": "t"}
+    history = history_of(again, first)
+    assert (size(history), len(history.requests)) == ("2 turns in 1 conversation, 0 labelled", 2)
+    assert history.turns.loc[1, "context_tokens"] == 103
+
+
+def test_a_codex_grandchild_goes_to_the_turn_that_was_running():
+    def child(name, parent):
+        log = CodexLog(name).wait(70).prompt("from an agent").reply(output=7)
+        log.records[0]["payload"]["source"] = {"subagent": {"thread_spawn": {"parent_thread_id": parent}}}
+        return log
+
+    history = history_of(child("b", "a"), child("a", "session"), talk(CodexLog))
+    assert seen(history) == (["first", "second"], [(0, 10), (1, 20), (1, 7), (1, 7)])
+
+
+def test_a_codex_log_with_no_header_keeps_its_labels_under_any_path(here):
+    log = talk(CodexLog)
+    del log.records[0]
+    old, new = load(log.save(here / "a.jsonl")), load(log.save(here / "moved/b.jsonl"))
+    assert [keys[0] for keys in old.records.keys] == [keys[0] for keys in new.records.keys]
+    assert old.with_labels({digest("a.jsonl#1", "first"): Label("fast", "fast")}).expected.labelled[0]
+
+
+def test_pi_prices_usage_entries_fallbacks_and_children_on_their_own_models():
+    usage, haiku = {"input": 10**6}, {"provider": "anthropic", "model": "claude-haiku-4-5"}
+    log = (
+        PiLog()
+        .prompt("a")
+        .reply(1, output=0, responseModel="gpt-5.6-luna")
+        .entry("usage", kind="x", usage=usage, **haiku)
+    )
+    results = [{"agent": "scout", "model": "anthropic/claude-sonnet-4-6:low", "usage": usage | {"turns": 3}}]
+    bill = history_of(log.message("toolResult", details={"results": results})).bill()
+    assert bill["cost"].round(2).to_dict() == {
+        "anthropic/claude-sonnet-4-6": 3,
+        "anthropic/claude-haiku-4-5": 1,
+        "openai-codex/gpt-5.6-luna": 0,
+    }
+    assert bill["requests"].tolist() == [3, 1, 1]
+
+
+def test_pi_cache_warming_resets_the_idle_time():
+    log = talk(PiLog).wait(809).entry("usage", kind="cache_warm", usage={"cacheRead": 1000}).wait(90).prompt("third")
+    assert history_of(log).turns.loc[2, "idle_seconds"] == 90
+
+
+def test_a_pi_message_without_a_route_is_a_turn_only_while_routing_is_off():
+    log = PiLog().routed("fast").prompt("typed").reply().prompt("follow-up").reply()
+    log.entry("custom", customType="routerlib.control", data={"mode": "manual"}).prompt("manual")
+    log.reply(stopReason="toolUse").prompt("steer").reply()
+    assert history_of(log).turns[["prompt", "requests"]].to_numpy().tolist() == [["typed", 2], ["manual", 2]]

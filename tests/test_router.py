@@ -134,3 +134,67 @@ def test_cache_aware_keeps_a_higher_level_while_its_cache_is_warm():
 )
 def test_cache_aware_is_stable_without_its_inputs(prompts, facts):
     assert cache_aware(*prompts, **facts) == cache_aware(*prompts, policy="stable", **facts)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "category"),
+    [
+        ("<available_skills>\nredesign\n</available_skills>\nRename it", "simple"),
+        ("Rename it\n<app-context a='b'><x_y>redesign</x_y> deadlock</app-context>", "simple"),
+        ("<bug_report>deadlock</bug_report>", "debugging"),
+        ("<user_request>Redesign it</user_request>\nthanks", "architecture"),
+        ("Rename it\n<task>Redesign it</task>", "architecture"),
+    ],
+)
+def test_a_block_of_an_unknown_name_is_injected_only_if_it_looks_so(prompt, category):
+    assert route(prompt).category == category
+
+
+@pytest.mark.parametrize(("tokens", "model"), [(255_616, LUNA), (255_617, None)])
+def test_a_window_must_hold_pis_reserve_too(tokens, model):
+    assert route("Rename it", context_tokens=tokens).model == model
+
+
+@pytest.mark.parametrize(
+    ("provider", "fields", "facts", "stays"),
+    [
+        ("openai-codex", {}, {}, False),
+        ("openai", {}, {}, True),
+        ("openai-codex", {"promptCache": {"short": 600}}, {}, True),
+        ("openai-codex", {}, {"long_cache": True}, True),
+        ("openai", {}, {"config": {"cacheSeconds": 300}}, False),
+    ],
+)
+def test_a_cache_lasts_as_the_settings_the_conversation_or_the_model_say(provider, fields, facts, stays):
+    models = [msgspec.to_builtins(model) | fields | {"provider": provider} for model in as_models(None)]
+    config = {"switchPolicy": "cache-aware", "models": {"balanced": "terra", "advanced": "sol"}} | facts.get(
+        "config", {}
+    )
+    asked = facts | {
+        "config": config,
+        "models": models,
+        "context_tokens": 200_000,
+        "idle_seconds": 400,
+        "task_boundary": True,
+    }
+    assert route("Add a page", state=route("Redesign it", **asked).state, **asked).retained == stays
+
+
+@given(CONFIGS, st.lists(PROMPTS, min_size=1, max_size=8))
+def test_a_trial_changes_no_later_decision_and_owes_nothing_to_the_prompt(config, prompts):
+    plain = tried = None
+    for prompt in prompts:
+        asked = {"task_boundary": True, "trial_key": "key"}
+        other = route(
+            "Rename it", config={"trial": 0.5, "switchPolicy": "always"}, state=tried and tried.state, **asked
+        )
+        plain = route(prompt, config=config, state=plain and plain.state, **asked)
+        tried = route(prompt, config=config | {"trial": 0.5}, state=tried and tried.state, **asked)
+        assert tried.state == plain.state
+        assert tried.trial == (other.trial if plain.profile == "fast" else None)
+        assert tried.model == (TERRA if tried.trial == "control" else plain.model)
+
+
+def test_a_trial_keeps_its_share():
+    arms = [route("Rename it", config={"trial": 0.3}, trial_key=str(key)).trial for key in range(2000)]
+    assert arms.count("control") == pytest.approx(600, abs=60)

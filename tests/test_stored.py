@@ -3,9 +3,11 @@
 import json
 from pathlib import Path
 
+import pytest
+
 import routerlib
 from routerlib.config import read_settings
-from routerlib.history.sources import load
+from routerlib.views import widgets
 
 STORED = Path(__file__).parent / "stored" / "1"
 
@@ -25,10 +27,12 @@ def test_router_state():
 
 
 def test_tables_logs_and_labels():
-    turns = load(STORED / "table.csv", STORED / "logs", labels=STORED / "labels.json").turns
-    assert [turn.expected for turn in turns] == [(2, 2), (1, 2), (0, 1), (1, 2), (1, 2), (1, 2)]
-    assert [turn.chosen for turn in turns] == [False, True, False, False, False, False]
-    assert [turn.repo.files for turn in turns] == [1200, 1200, None, None, None, 1200]
+    history = routerlib.load(STORED / "table.csv", STORED / "logs", labels=STORED / "labels.json")
+    low, high, *_, chosen = history.expected
+    assert list(zip(low, high, strict=True)) == [(2, 2), (1, 2), (0, 1), (1, 2), (1, 2), (1, 2)]
+    assert chosen.tolist() == [False, True, False, False, False, False]
+    files = [turn.facts.repo and turn.facts.repo.files for turn in history.records.turns]
+    assert files == [1200, 1200, None, None, None, 1200]
 
 
 def test_a_baseline(cli, here):
@@ -39,4 +43,23 @@ def test_a_baseline(cli, here):
 
 
 def test_the_public_names():
-    assert routerlib.__all__ == ["Delegation", "InputError", "Route", "delegate", "route"]
+    assert {"Delegation", "InputError", "Route", "delegate", "route"} <= set(routerlib.__all__)
+    assert all(getattr(routerlib, name) for name in routerlib.__all__)
+
+
+CALLS = {
+    "OnePrompt": "score fallback route available prompt files diff_lines languages current_model context_tokens",
+    "PromptSet": "data scores shares escalations misrouted export routes path upload find_logs use_sample write_report",
+    "Conversation": "data timeline reasons conversation boundaries lost_model lost_from script settings_file",
+    "Delegator": "walk matrix unplaced decision models_file provider parent parent_effort role pins available",
+    "Logs": "data cost labeller export cache_seconds order ranges skip undo prices_file settings_path report_path",
+    "Tuner": "data recommendation maps frontier refit export outcomes miss_weight budget columns fit write_settings",
+}
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_what_the_first_notebooks_call(name, here):
+    explorer = getattr(widgets, name)()
+    for attribute in CALLS[name].split():
+        value = getattr(explorer, attribute)
+        assert not hasattr(value, "caption") or not value.message.value

@@ -7,33 +7,30 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from routerlib import InputError, route
+import routerlib
+from routerlib import InputError, replay, route, sample, tune
 from routerlib.config import DEFAULTS, as_settings
-from routerlib.files import bundled
-from routerlib.history.sources import load
-from routerlib.models import PROFILES
+from routerlib.models import DEFAULT_MODELS, PROFILES
 from routerlib.tuning import metrics
-from routerlib.tuning.evaluation import Evaluation
-from routerlib.tuning.outcomes import outcomes
-from routerlib.tuning.plan import Plan, knobs_of
-from routerlib.tuning.refit import refit
-from routerlib.tuning.search import choose, objective_of, tune
-from routerlib.tuning.space import Space
+from routerlib.tuning.decisions import routes, situations
+from routerlib.tuning.objective import middle_of
+from routerlib.tuning.plan import ROUTE_SHIFT, knobs_of
 from routerlib.tuning.sweep import sweep
-from routerlib.views import summary
+from tests.logs import PiLog
 from tests.strategies import CONFIGS, KNOBS, REQUESTS
-from tests.tables import plan_of
+from tests.tables import figures_of, history_of
 
-FIXTURES = bundled("fixtures")
+ROUTE = ["profile", "model", "thinking", "retained"]
 OWN = st.sampled_from([{}, {}, {}, {"hysteresis": 40}, {"enabled": False}, {"hysteresis": 0, "defaultThinking": "max"}])
 
 
-def sample_logs(**config):
-    return Plan(load(FIXTURES / "logs", labels=FIXTURES / "labels.json"), as_settings(config))
+@pytest.fixture(scope="module")
+def labelled():
+    return routerlib.load(sample("logs"), labels=sample("labels.json"))
 
 
-def tuned(plan, miss_weight=None, budget=None):
-    return tune(Space(plan), objective_of(miss_weight, budget))
+def taken(now):
+    return now.turns[ROUTE].astype(object).where(now.turns[ROUTE].notna(), None).to_dict("records")
 
 
 @settings(max_examples=200)
@@ -44,8 +41,9 @@ def tuned(plan, miss_weight=None, budget=None):
 )
 def test_the_array_replay_equals_the_router(conversations, config, grid):
     rows = [turn | {"session": i, "config": own} for i, turns in enumerate(conversations) for turn, own in turns]
-    plan = plan_of(rows, **config)
-    together = sweep(plan, np.array([knobs_of(as_settings(knobs)) for knobs in grid]))[0]
+    history = history_of(rows)
+    knob_rows = np.array([knobs_of(as_settings(knobs)) for knobs in grid])
+    together = sweep(replay(history, config).plan, knob_rows, np.arange(len(conversations)))[1] >> ROUTE_SHIFT
     for column, knobs in enumerate(grid):
         expected = []
         for turns in conversations:
@@ -54,27 +52,38 @@ def test_the_array_replay_equals_the_router(conversations, config, grid):
                 valid = {key: value for key, value in own.items() if value != 0 or key == "enabled"}
                 decision = route(**request, config=config | knobs | valid, state=state)
                 state = decision.state
-                expected.append(
-                    {name: getattr(decision, name) for name in ("profile", "model", "thinking", "retained")}
-                )
-        alone = Evaluation(plan, as_settings(config | knobs))
-        assert alone.routes_table()[list(expected[0])].to_dict("records") == expected
-        assert (together[:, column] == alone.routes[:, 0]).all()
+                expected.append({name: getattr(decision, name) for name in ROUTE})
+        alone = replay(history, config | knobs)
+        assert taken(alone) == expected
+        assert (together[:, column] == alone.routes).all()
 
 
-@pytest.mark.parametrize("block", [2**20, 8])
-def test_grid_totals_equal_each_setting_evaluated_alone(monkeypatch, block):
+@pytest.mark.parametrize("gone", PROFILES)
+def test_without_a_model_the_replay_falls_back_as_pi_would(labelled, gone):
+    now = replay(labelled, {"classifier": "contextual"}, unavailable=[gone])
+    live = routes(list(situations(labelled, labelled.records.turns, now.settings, [gone])), as_in_pi=True)
+    assert taken(now) == [{name: getattr(each, name) for name in ROUTE} for each in live]
+    assert gone not in set(now.turns["profile"])
+    assert now.cost != replay(labelled, {"classifier": "contextual"}).cost
+
+
+@pytest.mark.parametrize("block", [2**21, 64])
+def test_grid_totals_equal_each_setting_replayed_alone(monkeypatch, labelled, block):
     monkeypatch.setattr(metrics, "_BLOCK", block)
-    plan, rng = sample_logs(classifier="contextual"), random.Random(0)
-    grid = [
-        as_settings({"fastThreshold": rng.randint(1, 60), "hysteresis": rng.randint(1, 40), "switchPolicy": policy})
+    rng, fixed = random.Random(0), {"classifier": "contextual", "escalateAfter": 1}
+    each = [
+        replay(
+            labelled,
+            fixed | {"fastThreshold": rng.randint(1, 60), "hysteresis": rng.randint(1, 40), "switchPolicy": policy},
+        )
         for policy in ("stable", "always", "cache-aware") * 10
     ]
-    sums = metrics.totals(plan, np.array([knobs_of(each) for each in grid]))
-    for column, each in enumerate(grid):
-        alone = Evaluation(plan, each)
-        assert sums["cost"][0, column] == pytest.approx(alone.costs["cost"]["router"])
-        assert all(sums[name][0, column] == alone.count(name) for name in alone.counts)
+    groups = [np.arange(0, 15, 2), np.arange(1, 15, 2)]
+    sums = metrics.totals(labelled, each[0].plan, np.array([knobs_of(now.settings) for now in each]), groups)
+    for column, now in enumerate(each):
+        assert {name: sums[name][:, column].sum() for name in sums} == pytest.approx(
+            {name: values.sum() for name, values in now.counts.items()}
+        )
 
 
 def test_shares_switches_and_baselines_by_hand():
@@ -85,7 +94,7 @@ def test_shares_switches_and_baselines_by_hand():
         {"session": 2, "prompt": "Rename it", "profile": "fast"},
         {"session": 3, "prompt": "Add a page", "profile": "balanced", "models": []},
     ]
-    figures = Evaluation(plan_of(rows)).to_json()
+    figures = figures_of(history_of(rows))
     wanted = {"in_range": 0.25, "false_escalation": 0.25, "missed_escalation": 0.25, "thinking_in_range": 0.5}
     wanted |= {"turns": 5, "sessions": 3, "switches": 2, "unrouted": 1, "cost": None, "tokens": None}
     assert {name: figures[name] for name in wanted} == wanted
@@ -110,60 +119,117 @@ def simulated(seed, config, noise, conversations=30):
 @pytest.mark.parametrize("seed", range(5))
 def test_the_search_finds_planted_settings(seed):
     planted = {"fastThreshold": 14, "advancedThreshold": 80}
-    tuning = tuned(plan_of(simulated(seed, planted, 0.1, 60)))
+    tuning = tune(history_of(simulated(seed, planted, 0.1, 60)))
     assert tuning.change
-    assert tuning.gain.low > 0
+    assert tuning.held_out.gain.low > 0
     assert 10 < tuning.settings.fast_threshold <= 18
-    assert Evaluation(plan_of(simulated(99, planted, 0)), tuning.settings).shares()["in_range"] > 0.95
-    assert tuning.removed_and_added()[0]["turns"].max() > 1
+    assert replay(history_of(simulated(99, planted, 0)), tuning.config).in_range > 0.95
+    assert len(tuning.errors_moved()[0]) > len(tuning.errors_moved()[1])
 
 
 @pytest.mark.parametrize(("noise", "conversations"), [(0.15, 30), (0.4, 12)])
-def test_the_best_settings_are_changed_in_at_most_one_run_in_ten(noise, conversations):
-    runs = [tuned(plan_of(simulated(seed, {}, noise, conversations))) for seed in range(30)]
-    assert all(tuning.gain for tuning in runs)
-    assert sum(tuning.change for tuning in runs) <= 3
+def test_the_best_settings_are_never_changed_in_thirty_runs(noise, conversations):
+    runs = [tune(history_of(simulated(seed, {}, noise, conversations))) for seed in range(30)]
+    assert all(tuning.held_out.gain for tuning in runs)
+    assert not any(tuning.change for tuning in runs)
 
 
 def test_the_middle_of_a_plateau_beats_a_lucky_peak():
     loss = np.full((1, 1, 1, 12, 1), 150.0)
     loss[0, 0, 0, 1], loss[0, 0, 0, 5:10] = 100, 102
-    assert choose(loss, (0, 0, 0, 11, 0)) == (0, 0, 0, 7, 0)
+    assert middle_of(loss < 105, (0, 0, 0, 11, 0)) == (0, 0, 0, 7, 0)
 
 
 def test_too_little_data_and_settings_without_effect_are_said():
-    result = tuned(plan_of([{"prompt": "Add a page", "profile": "fast"}] * 20)).to_json()
-    assert (result["recommendation"], result["config"]) == ("keep", DEFAULTS.to_json())
-    assert "too little data" in result["reason"]
-    assert {"hysteresis", "advancedThreshold"} <= set(result["no_effect"])
+    tuning = tune(history_of([{"prompt": "Add a page", "profile": "fast"}] * 20))
+    assert (tuning.recommendation, tuning.config) == ("keep", DEFAULTS.to_json())
+    assert all(words in str(tuning) for words in ("too little data", "hysteresis has no effect"))
 
 
-def test_a_dearer_miss_gives_fewer_misses():
-    missed = [tuned(sample_logs(), weight).after.count("missed_escalation") for weight in (0.2, 20)]
+def test_the_search_is_the_same_wherever_the_settings_stand_and_keeps_values_off_its_grid(labelled):
+    first, second = (tune(labelled, {"hysteresis": band, "advancedThreshold": 72.5}) for band in (3, 33))
+    assert first.space is second.space
+    unlabelled = tune(labelled.with_labels({}), {"advancedThreshold": 72.5})
+    assert (unlabelled.change, unlabelled.config["advancedThreshold"]) == (True, 72.5)
+
+
+def test_a_dearer_miss_gives_fewer_misses(labelled):
+    missed = [tune(labelled, miss_weight=weight).after.count("missed_escalation") for weight in (0.2, 20)]
     assert missed[0] > missed[1]
 
 
-def test_a_budget_is_kept_or_said_to_be_out_of_reach():
-    tuning = tuned(sample_logs(), budget=5)
+def test_a_budget_is_kept_or_said_to_be_out_of_reach(labelled):
+    tuning = tune(labelled, budget=7)
     assert tuning.change
-    assert tuning.after.costs["cost"]["router"] <= 5 < tuning.before.costs["cost"]["router"]
-    assert "no setting is within the budget" in tuned(sample_logs(), budget=0.01).reason
+    assert tuning.after.cost <= 7 < tuning.before.cost
+    assert "No setting is within the budget" in str(tune(labelled, budget=0.01))
     with pytest.raises(InputError, match="budget needs agent logs"):
-        tuned(plan_of([{"prompt": "a"}]), budget=5)
+        tune(history_of([{"prompt": "a"}]), budget=5)
 
 
-def test_cache_aware_is_recommended_on_cost_alone():
-    tuning = tuned(Plan(load(FIXTURES / "logs"), DEFAULTS))
-    assert (tuning.change, tuning.changes()) == (True, {"switchPolicy": ("stable", "cache-aware")})
-    assert tuning.saving.low > 0
+def work(heavy_prompts):
+    """Forty conversations in which a rename, an explanation and a feature each cost the same tokens."""
+    logs = [PiLog(day=day) for day in range(40)]
+    for log in logs:
+        for prompt in ("Rename it", "Explain it", "Add a page"):
+            log.wait(900).prompt(prompt).reply(10_000, edit=30 * (prompt in heavy_prompts))
+    return history_of(*logs)
+
+
+def test_without_labels_the_search_finds_the_least_cost_within_the_limit():
+    tuning = tune(work({"Add a page"}), {"fastThreshold": 5})
+    assert (tuning.ground, tuning.held_out.heavy_on_fast.value) == ("cheaper", 0)
+    assert tuning.advised.turns["profile"][:3].tolist() == ["fast", "fast", "balanced"]
+    assert "labelled errors" not in str(tuning)
+    assert "what each logged turn went on to do" in str(tuning)
+
+
+def test_settings_over_the_limit_are_changed_even_at_a_cost():
+    history = work({"Explain it", "Add a page"})
+    tuning = tune(history)
+    assert (tuning.ground, tuning.before.heavy_on_fast, tuning.advised.heavy_on_fast) == (
+        "back within the limit",
+        0.5,
+        0,
+    )
+    assert tuning.advised.cost > tuning.before.cost
+    assert tune(history, max_heavy_on_fast=0.7).recommendation == "keep"
+
+
+def test_with_no_heavy_turn_nothing_is_sent_to_fast_for_being_cheap():
+    assert tune(work(set())).ground == "too little data"
+
+
+def test_with_labels_the_limit_can_be_added(labelled):
+    free, limited = tune(labelled, miss_weight=0.2), tune(labelled, miss_weight=0.2, max_heavy_on_fast=0.1)
+    assert limited.after.heavy_on_fast <= 0.1 < free.after.heavy_on_fast
+
+
+def test_tuned_without_labels_on_half_of_the_teams_conversations_the_other_half_costs_less(teams):
+    files = sorted(teams.glob("*/*.jsonl"))
+    config = {"models": dict(zip(PROFILES, DEFAULT_MODELS, strict=True))}
+    for seen, other in ((files[::2], files[1::2]), (files[1::2], files[::2])):
+        now = replay(routerlib.load(*other), tune(routerlib.load(*seen), config).config)
+        assert now.saving.value >= 0.05
+        assert now.heavy_on_fast <= 0.15
 
 
 def test_a_refit_is_judged_on_held_out_conversations():
     rows = [{"session": n // 4, "prompt": f"Update the readme for part {n}", "profile": "balanced"} for n in range(60)]
     rows += [{"session": n, "prompt": "commit this", "profile": "balanced"} for n in range(15)] * 3
-    result = refit(plan_of(rows))
-    assert result.gain.low > 0
-    assert "beat the shipped ones" in str(result)
+    result = routerlib.fit(history_of(rows), {"classifier": "contextual"})
+    assert (result.better, result.config["weights"]["version"]) == (True, 1)
+    assert "beat the current ones" in str(result)
+
+
+def test_a_refit_learns_from_what_turns_did_and_keeps_none_of_their_words():
+    logs = [PiLog(day=day) for day in range(30)]
+    for log in logs:
+        for prompt, lines in (("Update the zebra readme", 30), ("Add a zebra toggle", 0)) * 3:
+            log.wait(9).prompt(prompt).reply(edit=lines)
+    result = routerlib.fit(history_of(*logs))
+    assert (result.by_labels, result.gain.low > 0) == (False, True)
+    assert "zebra" not in str(result.settings.to_json())
 
 
 def tasks(strong_solves_alone):
@@ -172,19 +238,19 @@ def tasks(strong_solves_alone):
         return {"prompt": prompt, "outcomes": {"small": weak, "large": {"solved": True, "cost": 3}}}
 
     models = {"fast": "small", "balanced": "small", "advanced": "large"}
-    return outcomes(Evaluation(plan_of([row("Rename it"), row("Redesign it")] * 20, models=models)))
+    return replay(history_of([row("Rename it"), row("Redesign it")] * 20), {"models": models}).outcomes()
 
 
 def test_outcomes_by_hand():
     good, bad = tasks("Redesign it"), tasks("Rename it")
     assert (good.solved, good.cost, good.random_solved, good.apgr.value) == (1, 2, 0.75, 0.75)
     assert (bad.solved, bad.random_solved, bad.apgr.value) == (0.5, 0.75, 0.25)
-    assert [summary.on_outcomes(each)[0].count("no better") for each in (good, bad)] == [0, 1]
+    assert [str(each).count("no better") for each in (good, bad)] == [0, 1]
 
 
 def test_on_swebench_the_router_is_no_better_than_random(real):
-    observed = outcomes(Evaluation(Plan(load(real / "swebench-verified.jsonl"), DEFAULTS)))
+    observed = replay(routerlib.load(real / "swebench-verified.jsonl")).outcomes()
     assert (100 * observed.singles["solved"]).round(1).tolist() == [34.8, 45.0, 59.8, 64.8, 65.0, 67.6]
     assert observed.singles["cost"].round(3).tolist() == [0.038, 0.210, 0.035, 0.371, 0.280, 1.131]
     assert observed.apgr.low < 0.5 < observed.apgr.high
-    assert "no better than random" in summary.on_outcomes(observed)[0]
+    assert "no better than random" in str(observed)

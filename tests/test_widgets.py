@@ -1,10 +1,14 @@
 """Each control of each notebook, driven without a kernel. Callbacks run at once, so their errors fail a test."""
 
 import json
+import shutil
+import subprocess
+import sys
 from datetime import UTC, datetime
 
 import pytest
 
+import routerlib
 from routerlib.files import bundled
 from routerlib.views import widgets
 from tests.logs import PiLog
@@ -19,6 +23,15 @@ def moves(panel, control, value):
     before = panel.picture.value
     control.value = value
     return panel.picture.value != before and not panel.message.value
+
+
+def held(path):
+    return json.loads(path.read_text())
+
+
+def enter(field):
+    """What the browser sends when Enter is pressed in a field whose text has not changed."""
+    field._handle_custom_msg({"event": "submit"}, [])
 
 
 def test_one_prompt_follows_every_control():
@@ -60,19 +73,26 @@ def test_a_redrawn_picture_equals_a_fresh_one():
     assert [line.get_xdata()[0] for line in moved.scores.canvas.axes[0].lines[-2:]] == [34.5, 59.5]
 
 
-def test_a_prompt_set_follows_every_control_and_agrees_with_evaluate(cli, here):
+def test_a_prompt_set_follows_every_control_and_agrees_with_evaluate(cli, here, agent):
     prompts = widgets.PromptSet()
     scores, shares, curves, misrouted, export = (
         getattr(prompts, name) for name in ("scores", "shares", "escalations", "misrouted", "export")
     )
-    assert moves(scores, prompts.classifier, "contextual")
-    assert moves(curves, prompts.fast_threshold, 20)
-    assert moves(scores, prompts.advanced_threshold, 55)
-    assert moves(shares, prompts.hysteresis, 60)
-    assert moves(shares, prompts.switch_policy, "always")
+    config = {}
+    for panel, control, value in [
+        (scores, prompts.classifier, "contextual"),
+        (curves, prompts.fast_threshold, 20),
+        (scores, prompts.advanced_threshold, 55),
+        (shares, prompts.hysteresis, 60),
+        (shares, prompts.switch_policy, "always"),
+    ]:
+        assert moves(panel, control, value)
+        config[control.description] = value
+        assert f"the router {routerlib.replay(routerlib.load(), config).in_range:.1%}" in shares.caption
+    assert [axes.lines[0].get_xdata()[0] for axes in curves.canvas.axes] == [20, 55]
     prompts.write_settings.click()
     prompts.write_report.click()
-    figures = cli("evaluate", "--config", "codex-router.json", "--json").json
+    figures = cli("evaluate", "--json").json
     assert f"the router {figures['in_range']:.1%}" in shares.caption
     assert misrouted.caption.startswith(f"{round(figures['missed_escalation'] * figures['labelled'])} missed")
     assert f"{figures['in_range']:.1%}" in (here / "routing-report.html").read_text()
@@ -119,16 +139,20 @@ def test_settings_and_prices_come_from_files(here, agent):
     logs = widgets.Logs()
     data, cost, _ = logs.data, logs.cost, logs.export
     logs.write_settings.click()
-    assert json.loads((here / "codex-router.json").read_text())["hysteresis"] == 7.5
+    assert held(agent / "codex-router.json")["hysteresis"] == 7.5
     (here / "s.json").write_text('{"classifier": "contextual", "cacheSeconds": 7200, "oops": 1}')
     assert moves(cost, logs.settings_file, "s.json")
     assert (logs.classifier.value, logs.cache_seconds.value, "oops" in data.text.value) == ("contextual", 7200, True)
+    logs.switch_policy.value = "cache-aware"
     assert moves(cost, logs.cache_seconds, 0)
+    config = {"classifier": "contextual", "cacheSeconds": 0, "switchPolicy": "cache-aware"}
+    assert f"would cost ${routerlib.replay(logs.history, config).cost:.2f}" in cost.caption
     (here / "m.json").write_text(
         '["openai-codex/gpt-5.6-terra", {"provider": "openai-codex", "id": "gpt-5.6-sol", "cost": {}}]'
     )
     assert moves(cost, logs.prices_file, "m.json")
     assert "would cost unknown" in cost.caption
+    assert (logs.switch_policy.value, logs.cache_seconds.value) == ("cache-aware", 0)
     logs.prices_file.value = "gone.json"
     assert "gone.json" in data.message.value
 
@@ -203,19 +227,18 @@ def test_the_most_disputed_turn_is_offered_first(here):
     assert "commit and push" in logs.labeller.text.value
 
 
-def test_the_tuner_follows_its_objective_refits_and_writes_the_recommendation(here):
-    tuner = widgets.Tuner()
-    advice, maps, frontier, refit, _ = tuner.recommendation, tuner.maps, tuner.frontier, tuner.refit, tuner.export
-    assert advice.caption.startswith('Change classifier from "rules" to "contextual"')
-    tuner.write_settings.click()
-    assert json.loads((here / "codex-router.json").read_text())["classifier"] == "contextual"
-    assert moves(maps, tuner.miss_weight, 8)
-    assert moves(frontier, tuner.budget, 5)
+def test_the_tuner_follows_its_aim_as_the_command_does_and_writes_its_advice(cli, agent):
+    tuner, data = widgets.Tuner(), (LOGS, "--labels", LOGS.with_name("labels.json"), "--json")
+    advice, frontier = tuner.recommendation, tuner.frontier
+    assert moves(frontier, tuner.budget, 7)
+    assert tuner.tuning().config == cli("tune", *data, "--budget", "7").json["config"]
     assert "over budget" in advice.caption
-    tuner.fit.click()
+    assert moves(tuner.maps, tuner.miss_weight, 8)
+    assert moves(tuner.trade_off, tuner.max_heavy_on_fast, 0.3)
+    wanted = cli("tune", *data, "--budget", "7", "--miss-weight", "8", "--max-heavy-on-fast", "0.3").json["config"]
+    assert tuner.tuning().config == wanted
     tuner.write_settings.click()
-    assert "On held-out conversations" in refit.message.value
-    assert json.loads((here / "codex-router.json").read_text())["weights"]["version"] == 1
+    assert held(agent / "codex-router.json").items() <= wanted.items()
 
 
 def test_outcome_columns_are_chosen_by_dropdown():
@@ -223,3 +246,176 @@ def test_outcome_columns_are_chosen_by_dropdown():
     assert moves(tuner.outcomes, tuner.columns["weak"], "gpt-5.6-terra")
     assert "From gpt-5.6-terra to gpt-5.6-sol" in tuner.outcomes.caption
     assert moves(tuner.outcomes, tuner.columns["balanced"], "gpt-5.6-luna")
+
+
+def test_an_error_in_a_buttons_action_reaches_the_test_and_the_panel(monkeypatch):
+    prompts = widgets.PromptSet()
+    monkeypatch.setattr(routerlib, "report", None)
+    with pytest.raises(TypeError):
+        prompts.write_report.click()
+    assert "Internal error" in prompts.export.message.value
+
+
+def test_unticking_a_model_moves_the_whole_history():
+    logs = widgets.Logs(routerlib.load(LOGS))
+    assert moves(logs.cost, logs.available["advanced"], False)
+    assert f"would cost ${routerlib.replay(logs.history, unavailable=['advanced']).cost:.2f}" in logs.cost.caption
+    assert "0 (0%) to advanced" in logs.scores.caption
+
+
+def test_the_escalation_curves_stay_inside_their_chart(here):
+    prompts = widgets.PromptSet(
+        save(here / "t.jsonl", [{"prompt": "Rename it", "profile": "fast"}] * 9 + [{"prompt": "a"}])
+    )
+    curves = prompts.escalations
+    for classifier in ("contextual", "rules"):
+        prompts.classifier.value = classifier
+        assert all(
+            max(line.get_ydata()) <= axes.get_ylim()[1] for axes in curves.canvas.axes for line in axes.lines[1:]
+        )
+
+
+def test_without_the_balanced_model_a_conversation_keeps_its_current_one():
+    chat = widgets.Conversation()
+    chat.script.value, chat.lost_model.value, chat.lost_from.value = "Redesign it\nAdd a page", "balanced", 2
+    assert "kept the current model" in chat.reasons.text.value
+
+
+def test_a_settings_file_works_before_its_panel_is_shown_and_is_exported_whole(here):
+    own = {"classifier": "contextual", "terms": {"the": -30}, "models": {"fast": "openai/gpt-5.4-nano"}}
+    (here / "a.json").write_text(json.dumps(own))
+    (here / "b.json").write_text('{"debug": true, "defaultThinking": "max", "terms": {"a": 40}, "mine": 1}')
+    logs = widgets.Logs()
+    logs.settings_file.value, logs.settings_path.value = "a.json", "b.json"
+    screen = logs.routes()
+    logs.write_settings.click()
+    assert routerlib.replay(logs.history, "b.json").turns[list(screen)].equals(screen)
+    assert (held(here / "b.json")["debug"], held(here / "b.json")["mine"], "nano" in str(set(screen["model"]))) == (
+        True,
+        1,
+        True,
+    )
+
+
+@pytest.mark.parametrize("target", [None, "mine.json"])
+def test_neither_a_reopened_lab_nor_a_second_tab_wipes_an_export(here, agent, target):
+    def export(explorer):
+        explorer.settings_path.value = target or explorer.settings_path.value
+        explorer.write_settings.click()
+        values = held(here / target if target else agent / "codex-router.json")
+        return values["hysteresis"], values["fastThreshold"]
+
+    first, second = widgets.PromptSet(), widgets.Logs()
+    first.hysteresis.value, second.fast_threshold.value = 30, 20
+    assert export(first) == export(widgets.PromptSet()) == (30, 35)
+    assert export(second) == export(first) == (30, 20)
+    assert (second.hysteresis.value, "keeps its own fastThreshold" in first.export.message.value) == (30, True)
+
+
+def test_the_default_export_goes_where_pi_reads_and_an_overriding_layer_is_named(here, agent):
+    (here / ".pi").mkdir()
+    (here / ".pi/codex-router.json").write_text('{"hysteresis": 5, "terms": {"own": 1}}')
+    prompts = widgets.PromptSet()
+    prompts.hysteresis.value = 6
+    prompts.write_settings.click()
+    assert held(here / ".pi/codex-router.json")["hysteresis"] == 6
+    prompts.hysteresis.value, prompts.settings_path.value = 7, str(agent / "codex-router.json")
+    prompts.write_settings.click()
+    assert "codex-router.json overrides hysteresis" in prompts.export.message.value
+    assert "terms" not in held(agent / "codex-router.json")
+
+
+def test_the_lab_never_writes_over_its_data(here):
+    prompts = widgets.PromptSet(table := save(here / "t.jsonl", [{"prompt": "a"}]))
+    prompts.settings_path.value = prompts.report_path.value = "t.jsonl"
+    for button in (prompts.write_settings, prompts.write_report):
+        button.click()
+        assert ("part of the data" in prompts.export.message.value, held(table)) == (True, {"prompt": "a"})
+
+
+def test_the_samples_labels_and_weights_are_never_stored(agent):
+    logs, tuner = widgets.Logs(), widgets.Tuner()
+    logs.ranges["fast"].click()
+    assert "1 labelled" in logs.data.caption
+    tuner.force.value = True
+    tuner.fit.click()
+    assert tuner.replay().settings.weights
+    tuner.write_settings.click()
+    assert not any(word in path.read_text() for path in agent.iterdir() for word in ("min_profile", "weights"))
+
+
+def test_a_refit_is_taken_only_if_better_and_survives_new_prices_and_one_more_log(here):
+    rows = [
+        {"session": n, "prompt": f"commit all of this, which is the work of day {n}", "profile": "fast"}
+        for n in range(40)
+    ]
+    save(here / "t.jsonl", rows + [{"prompt": "Refactor the exporter", "profile": "balanced"}] * 20)
+    tuner = widgets.Tuner(here)
+    tuner.fit.click()
+    assert ("stay as they are" in tuner.refit.message.value, tuner.classifier.value) == (True, "rules")
+    tuner.force.value = True
+    tuner.fit.click()
+    (here / "prices").write_text("[]")
+    tuner.prices_file.value = "prices"
+    PiLog().prompt("One more").save(here / "log.jsonl")
+    enter(tuner.path)
+    assert tuner.data.caption.startswith("61 turns")
+    assert "fitted on these same prompts" in tuner.recommendation.text.value
+
+
+def test_a_relative_path_is_read_and_written_in_the_project(here, monkeypatch):
+    (here / "notebooks").mkdir()
+    save(here / "t.jsonl", [{"prompt": "a"}])
+    monkeypatch.setenv("ROUTERLIB_PROJECT", str(here))
+    monkeypatch.chdir("notebooks")
+    prompts = widgets.PromptSet("t.jsonl")
+    prompts.write_report.click()
+    assert "1 turn in" in (here / "routing-report.html").read_text()
+    prompts.use_sample.click()
+    assert prompts.path.value == ""
+
+
+def test_one_click_resumes_in_any_notebook_and_no_prompt_is_kept(here, agent):
+    prompts = widgets.PromptSet()
+    prompts.path.value = str(save(here / "t.jsonl", [{"prompt": "zebra"}]))
+    prompts.hysteresis.value = 33
+    for explorer in (widgets.Conversation(), widgets.Logs(), widgets.Tuner(), widgets.OnePrompt()):
+        assert explorer.hysteresis.value == 12
+        explorer.resume.click()
+        assert explorer.hysteresis.value == 33
+        assert isinstance(explorer, widgets.OnePrompt) or explorer.data.caption.startswith("1 turn in")
+    assert "zebra" not in (agent / "routerlib-lab.json").read_text()
+
+
+def test_a_label_can_be_found_changed_and_removed_after_a_reload(here, agent):
+    log = (
+        PiLog().prompt("first").reply(text="Shall I?", edit=30).prompt("commit it").reply(edit=2).save(here / "a.jsonl")
+    )
+    logs = widgets.Logs(log)
+    assert all(
+        words in logs.labeller.text.value for words in ("had said: Shall I?", "light: 1 request, 2 lines edited")
+    )
+    logs.ranges["advanced"].click()
+    logs = widgets.Logs(log)
+    assert logs.labelled.options[1] == ("1. advanced: commit it", 1)
+    logs.labelled.index = 1
+    logs.ranges["fast"].click()
+    assert routerlib.load(log).turns["max_profile"].dropna().to_dict() == {1: "fast"}
+    logs.labelled.index = 1
+    logs.remove.click()
+    assert held(agent / "routerlib-labels.json")["labels"] == {}
+
+
+def test_labels_from_two_tabs_and_two_processes_are_all_kept(here, agent):
+    shutil.copytree(LOGS, here / "logs")
+    tabs = widgets.Logs("logs"), widgets.Logs("logs")
+    tabs[1].order.value = "random"
+    code = (
+        "import sys; from routerlib.history.labels import *\n"
+        "for n in range(50): save_labels(default_label_path(), {sys.argv[1] + str(n): Label('fast', 'fast')})"
+    )
+    others = [subprocess.Popen([sys.executable, "-c", code, name]) for name in "ab"]
+    for tab in tabs * 5:
+        tab.ranges["fast"].click()
+    assert [other.wait() for other in others] == [0, 0]
+    assert len(held(agent / "routerlib-labels.json")["labels"]) == 110

@@ -7,7 +7,7 @@ from typing import Any
 
 import routerlib
 from routerlib.cli.common import say, tell, warn
-from routerlib.config import Settings
+from routerlib.config import Settings, load_settings
 from routerlib.display import counted, excerpt
 from routerlib.history.labels import range_name
 from routerlib.models import PROFILES
@@ -26,7 +26,7 @@ def _history(args: Namespace) -> routerlib.History:
 
 
 def _replay(args: Namespace, config: Path | Settings | None = None) -> routerlib.Replay:
-    now = routerlib.replay(_history(args), config or args.config)
+    now = routerlib.replay(_history(args), config or args.config or load_settings(Path()))
     warn(now.warnings)
     return now
 
@@ -93,7 +93,7 @@ def evaluate(args: Namespace) -> int:
 
 
 def compare(args: Namespace) -> None:
-    configs: dict[str, Path | None] = {} if len(args.config) > 1 else {"current": None}
+    configs: dict[str, Path | Settings] = {} if len(args.config) > 1 else {"current": load_settings(Path())}
     for number, path in enumerate(args.config, 1):
         configs[f"{path} ({number})" if str(path) in configs else str(path)] = path
     table = routerlib.compare(_history(args), configs)

@@ -112,7 +112,7 @@ class ClaudeLog(Log):
     def read(self, record: _Record) -> None:
         if record.is_sidechain:
             self.parent = record.session_id
-            self.threads.add(hash(record.agent_id))
+            self.threads.add(record.agent_id or self.source)
         elif record.session_id:
             self.threads.add(record.session_id)
         if not self.project:
@@ -203,7 +203,7 @@ class ClaudeLog(Log):
                 request.tool_errors += 1
             if block.tool_use_id in self._launched and (result := _detail(record.tool_use_result)).agent_id:
                 child = hash(result.agent_id)
-                self.agents[child] = self._launched[block.tool_use_id]
+                self.agents[child], self.child_threads[child] = self._launched[block.tool_use_id], result.agent_id
                 if result.usage and result.resolved_model:  # without its model, a summary cannot be priced
                     summary = result.usage.request(block.tool_use_id, seconds(record.timestamp), SUBAGENT)
                     summary.child, summary.second_hand = child, True

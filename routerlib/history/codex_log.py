@@ -160,7 +160,6 @@ class CodexLog(Log):
                 root = header.session_id if header.session_id != header.id else None
                 self.parent = root or header.parent_thread_id or str(spawn.get("parent_thread_id"))
                 self.agents[self._child] = header.agent_role or str(spawn.get("agent_role") or "")
-                self.threads.add(self._child)
             elif header.source in ("exec", "mcp"):
                 self._kind = SCRIPTED
         elif header.id != self.conversation:

@@ -1,7 +1,6 @@
 """A history: what `routerlib.load` returns."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -106,22 +105,21 @@ class History(Drawn):
     @cached_property
     def ladder(self) -> list[Model] | None:
         """A model for each profile, of the family that the logs mostly ran on."""
-        requests, uses, families = self.records.requests, Counter[int](), Counter[str | None]()
-        for rows in (requests["kind"] == MAIN, slice(None)):  # the conversations' own models come first
-            for index, count in enumerate(np.bincount(requests["model"][rows]).tolist()):
-                uses[index] += count * (len(requests) if not isinstance(rows, slice) else 1)
-        for index, count in uses.items():
-            families[family_of(canonical(self.models[index].id))] += count
-        if not families.total():
+        requests = self.records.requests
+        # The conversations' own requests outweigh any number of the others.
+        uses = np.bincount(requests["model"], np.where(requests["kind"] == MAIN, len(requests), 1), len(self.models))
+        families = [family_of(canonical(model.id)) for model in self.models]
+        family = max(families, key=lambda name: uses[[each == name for each in families]].sum(), default=None)
+        ranked = [index for index in np.argsort(-uses, kind="stable") if uses[index] and families[index] == family]
+        used = [self.models[index] for index in ranked if self.models[index].tiers]
+        if not used:
             return None
-        family = families.most_common(1)[0][0]
-        used = [self.models[index] for index, count in uses.most_common() if count]
-        used = [model for model in used if family_of(canonical(model.id)) == family and model.tiers]
-        others = [m for m in full_catalogue() if used and m.provider == used[0].provider and m.tiers]
-        if all(session.agent != "Pi" for session in self.records.sessions):  # then they need Pi's names
-            named = {canonical(model.id): model for model in reversed(catalogue())}
-            used = [named.get(canonical(model.id), model) for model in used]
-        return ladder_of(used, [*catalogue(), *others]) if used else None
+        # Settings are for Pi, so each model takes Pi's name for it, at one provider.
+        in_pi = any(session.agent == "Pi" for session in self.records.sessions)
+        at_home = [model for model in full_catalogue() if in_pi and model.provider == used[0].provider and model.tiers]
+        names = {canonical(model.id): model for model in reversed([*at_home, *catalogue()])}
+        used = [m if in_pi and m.provider == used[0].provider else names.get(canonical(m.id), m) for m in used]
+        return ladder_of(used, [*at_home, *catalogue()])
 
 
 def _listed(given: object) -> list[Any]:

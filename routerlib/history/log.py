@@ -86,6 +86,7 @@ class Log:
         self.models: dict[tuple[str, str], int] = {}
         self.rates: dict[int, list[float]] = {}  # by model: the four prices that its logged costs imply
         self.agents: dict[int, str] = {}  # by `Request.child`
+        self.child_threads: dict[int, Hashable] = {}  # likewise: what its own log, if there is one, is known by
         self.omissions = Omissions()
         # The conversation as it stands.
         self.turn = -1

@@ -119,11 +119,12 @@ def merged(logs: Sequence[Log], omissions: Omissions) -> Records:
             sessions += [] if log.turns else [Session(log.session_names[0], log.project or "unknown", log.agent)]
         del log.packed
     requests, parts = np.concatenate(parts), []
-    requests = requests[_once(requests, np.array([name for name in threads if isinstance(name, int)], np.int64))]
+    logged = {child for log in logs for child, thread in log.child_threads.items() if thread in threads}
+    requests = requests[_once(requests, np.array(list(logged), np.int64))]
 
     agents = {child: name for log in logs for child, name in log.agents.items()}
     launched = {child for log in logs if log.agent == "Claude Code" for child in log.agents}
-    omissions.children = len(launched - threads.keys())
+    omissions.children = len(launched - logged)
     for log in logs:
         omissions.lines += log.omissions.lines
         omissions.footers += log.omissions.footers

@@ -95,7 +95,7 @@ class PiLog(Log):
 
     def __init__(self, source: str) -> None:
         super().__init__(source)
-        self.threads = {_tail(source, 1), hash(_tail(str(Path(source).absolute()), 3))}
+        self.threads = {_tail(source, 1), _tail(str(Path(source).absolute()), 3)}
         self._model, self._level, self._ordinal = ("unknown", "unknown"), -1, 0
         self._kind, self._child, self._format = MAIN, 0, 1
         self._route: _Ours | None = None  # that of the prompt to come
@@ -135,7 +135,7 @@ class PiLog(Log):
     def close(self) -> None:
         """A parent that names no file for its sub-agent gives the sum of its tokens."""
         own = [request for request in self.requests if request.child == self._child != 0]
-        self.threads.add(hash(tuple(sum(getattr(request, kind) for request in own) for kind in TOKENS)))
+        self.threads.add(tuple(sum(getattr(request, kind) for request in own) for kind in TOKENS))
         self._route = None
         super().close()
 
@@ -186,8 +186,9 @@ class PiLog(Log):
         for child in children or ([_Child(usage=message.usage)] if message.usage else []):
             total = child.usage or _Usage()
             sums = tuple(getattr(total, kind) for kind in TOKENS)
-            name = hash(_tail(child.session_file, 3) if child.session_file else sums)
-            self.agents[name] = child.agent
+            thread = _tail(child.session_file, 3) if child.session_file else sums
+            name = hash((thread, child.agent))
+            self.agents[name], self.child_threads[name] = child.agent, thread
             answers = [each for each in child.messages or () if each.role == "assistant" and each.usage]
             for each in answers or [replace(message, usage=total, **self._named(child.model))]:
                 model = each.provider, each.response_model or each.model

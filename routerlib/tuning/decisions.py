@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from routerlib.config import ConfigLike, Settings, as_settings, layered, load_settings, read_settings
+from routerlib.files import project
 from routerlib.history.history import History, PathLike
 from routerlib.history.records import Turn
 from routerlib.models import PROFILES, Model, as_models, assumed_available, catalogue, matches
@@ -24,7 +25,7 @@ def settings_for(history: History, config: Config) -> Settings:
     """None is the layered settings. Where they name no models, the logs' own family takes the place of the defaults."""
     if isinstance(config, str | os.PathLike):
         config = read_settings(Path(config).expanduser())
-    settings = load_settings(Path()) if config is None else as_settings(config)
+    settings = load_settings(project()) if config is None else as_settings(config)
     if settings.names_models or not history.ladder:
         return settings
     return replace(

@@ -45,7 +45,7 @@ def _stuck(own: Array, escalate_after: float | None) -> Array:
 
 def _summed(costs: Array, groups: Array, count: int) -> Array:
     """An unknown price adds nothing."""
-    return np.column_stack([np.bincount(groups, part, count) for part in np.nan_to_num(costs).T])
+    return np.column_stack([np.bincount(groups, part, count) for part in np.nan_to_num(costs).T]).astype(float)
 
 
 class Ledger:

@@ -15,7 +15,7 @@ from routerlib.errors import InputError
 from routerlib.history import Array
 from routerlib.history.history import History, PathLike
 from routerlib.models import FAST, PROFILES
-from routerlib.settings_file import differences, save_settings, settings_in
+from routerlib.settings_file import save_result
 from routerlib.tuning import fit as learning
 from routerlib.tuning.bootstrap import Interval, ratio
 from routerlib.tuning.decisions import Config, routes, situations
@@ -55,35 +55,22 @@ class Fit(Drawn):
 
     def write(self, path: PathLike, *, force: bool = False) -> list[str]:
         """Write a settings file and return the keys set. It keeps its weights unless these are better, or `force`."""
-        file, values = Path(path).expanduser(), dict[str, Any]()
-        if not file.exists():
-            values = {
-                key: value
-                for key, value in differences(self.before.settings, settings_in(file, Path())).items()
-                if value
-            }
-            values = {
-                key: value for key, value in values.items() if key != "models" or self.before.settings.names_models
-            }
-        if self.adopts(force):
-            values |= {"classifier": "contextual", "weights": msgspec.to_builtins(self.weights)}
-        save_settings(file, values)
-        return list(values)
+        new = {"classifier": "contextual", "weights": msgspec.to_builtins(self.weights)}
+        return save_result(Path(path).expanduser(), self.before.settings, new if self.adopts(force) else {})
 
 
-def _ranked_rightly(score: Array, heavy: Array) -> Array:
-    """Each turn's part in the AUC: the chance that a heavy turn scores above a light one. The parts add up to it."""
-    parts, groups = np.zeros(len(score)), (heavy == 1, heavy == 0)
-    for own, other, sign in ((*groups, 1), (*groups[::-1], -1)):
-        others = np.sort(sign * score[other])
-        beaten = sum(np.searchsorted(others, sign * score[own], side) for side in ("left", "right"))
-        parts[own] = beaten / (2 * len(others) * own.sum())
-    return np.asarray(
-        parts
-        - (groups[0] | groups[1])
-        * parts[groups[0]].sum()
-        * np.where(groups[0], 0.5 / groups[0].sum(), 0.5 / groups[1].sum())
-    )
+def _auc_parts(score: Array, heavy: Array) -> Array:
+    """Each turn's part in the AUC, the chance that a heavy turn scores above a light one. The parts add up to it."""
+    is_heavy, is_light = heavy == 1, heavy == 0
+
+    def share_below(values: Array, others: Array) -> Array:
+        ranked = np.sort(others)
+        return (np.searchsorted(ranked, values, "left") + np.searchsorted(ranked, values, "right")) / 2 / len(others)
+
+    wins, losses = share_below(score[is_heavy], score[is_light]), share_below(-score[is_light], -score[is_heavy])
+    parts = np.zeros(len(score))
+    parts[is_heavy], parts[is_light] = ((own - wins.mean() / 2) / len(own) for own in (wins, losses))
+    return parts
 
 
 def _held_out(now: Replay, examples: list[list[learning.Example]]) -> tuple[Array, Array]:
@@ -123,7 +110,7 @@ def fit(history: History | pd.DataFrame, config: Config = None) -> Fit:
         hits = judged(history, np.arange(len(profile)), profile)["in_range"]
         gain = ratio(summed(hits * 1 - rival.counts["in_range"]), summed(expected.labelled))
         return Fit(now, weights, True, gain, hits.sum() >= now.count("in_range"))
-    parts = _ranked_rightly(score, heavy) - _ranked_rightly(rival.plan.scores.score.astype(int), heavy)
+    parts = _auc_parts(score, heavy) - _auc_parts(rival.plan.scores.score.astype(int), heavy)
     taking_part = summed(heavy >= 0) > 0
     gain = ratio(summed(parts), taking_part / taking_part.sum())
     return Fit(

@@ -11,9 +11,10 @@ import pandas as pd
 from routerlib.config import Settings
 from routerlib.display import Drawn
 from routerlib.errors import InputError
+from routerlib.files import project
 from routerlib.history import Array
 from routerlib.history.history import History, PathLike
-from routerlib.settings_file import differences, save_settings, settings_in
+from routerlib.settings_file import save_result, settings_in, stored
 from routerlib.tuning.bootstrap import MIN_CONVERSATIONS, Interval, ratio
 from routerlib.tuning.decisions import Config
 from routerlib.tuning.objective import Objective, best, objective_of
@@ -100,19 +101,15 @@ class Tuning(Drawn):
 
         Advice to keep the settings leaves an existing file as it is.
         """
-        file = Path(path).expanduser()
-        is_new = not file.exists() or not file.stat().st_size
-        if not self.change and not is_new:
+        file, values = Path(path).expanduser(), {name: self.config[name] for name in AXES}
+        if not self.change and stored(file):
             return []
-        there = settings_in(file, Path())
-        values = {key: value for key, value in differences(self.settings, there).items() if is_new and value}
-        if not self.before.settings.names_models:  # the advice holds for the ladder that the logs gave
-            values.pop("models", None)
-            if self.change and not there.names_models and there.models != self.settings.models:
-                values["models"] = self.settings.models
-        values |= {name: self.config[name] for name in AXES}
-        save_settings(file, values)
-        return list(values)
+        there = settings_in(file, project())
+        if self.change and not (
+            there.names_models or self.settings.names_models or there.models == self.settings.models
+        ):
+            values["models"] = self.settings.models  # the advice holds for the ladder that the logs gave
+        return save_result(file, self.settings, values)
 
 
 def _enough(history: History, rows: Array, least: int) -> bool:

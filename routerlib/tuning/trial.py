@@ -55,20 +55,17 @@ def _rewrites(history: History) -> Array:
 
 
 def _signs(history: History) -> pd.DataFrame:
-    """A row for each turn. A cache rewrite counts towards the turn before the one that pays it."""
+    """A row for each turn. Its cost takes in the cache rewrite that the next turn pays."""
     records, requests = history.records, history.records.requests
     lives, models = [turn.live or Live() for turn in records.turns], first_models(history)
 
     def of_next(values: Array) -> Array:
         return np.roll(values * ~records.opens, -1)
 
-    rewrites, unrouted = (
-        _rewrites(history),
-        np.array([not turn.live or turn.live.shadow for turn in records.turns], bool),
-    )
+    unrouted = np.array([not turn.live or turn.live.shadow for turn in records.turns], bool)
     switched = unrouted & (models != np.roll(models, 1)) & (models >= 0) & (np.roll(models, 1) >= 0)
     columns = {
-        "cost": records.by_turn(history.cost, ~np.isnan(history.cost)) - rewrites + of_next(rewrites),
+        "cost": records.by_turn(history.cost, ~np.isnan(history.cost)) + of_next(_rewrites(history)),
         "requests": history.own("count"),
         "tokens": records.by_turn(contexts(requests) + requests["output"], requests["kind"] == MAIN),
         "failed_steps": records.by_turn(failed(requests), requests["kind"] == MAIN),
@@ -119,11 +116,11 @@ def compared(history: History) -> Trial | None:
     enough = taking_part.sum() >= MIN_CONVERSATIONS and min(turns.values()) >= _LEAST_TURNS
     table[["low", "high"]] = [interval(each)[1:] if enough else (np.nan, np.nan) for each in (fast - control).T]
 
-    _, rate, _, low, high = table.loc[["trouble"]].to_numpy()[0]
-    rate, size = max(np.nan_to_num(rate), _LEAST_RATE), sum(turns.values())
+    rate, size = np.nan_to_num(control[0, -1]), sum(turns.values())
     needed = turns_needed(rate, (turns["control"] + 1) / (size + 2))
-    if low > 0:
+    if enough and interval(fast[:, -1] - control[:, -1]).low > 0:
         return Trial("fast is worse", turns, 0, table)
-    if high < rate and size >= needed / 2:  # a doubling is ruled out
+    doubled = control[:, -1] + np.maximum(control[:, -1], _LEAST_RATE)
+    if enough and size >= needed / 2 and interval(fast[:, -1] - doubled).high < 0:
         return Trial("fast is fine", turns, 0, table)
-    return Trial("too early", turns, max(needed - size, size // 4, 10), table)
+    return Trial("too early", turns, max(needed - size, size // 2), table)

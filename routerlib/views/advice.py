@@ -66,9 +66,9 @@ def _effects(tuning: Tuning) -> str:
     for name, what in measures.items():
         was, will = (getattr(each, name) for each in (tuning.before, tuning.after))
         worded = money if name == "cost" else percent
-        if was is not None:
+        if worded(was) != worded(will):
             effects.append(f"{what} from {worded(was)} to {worded(will)}")
-    return f"On all of the data, the change takes {', and '.join(effects)}."
+    return f"On all of the data, the change takes {', and '.join(effects) or 'no figure far'}."
 
 
 def _details(tuning: Tuning) -> Iterator[str]:

@@ -48,6 +48,7 @@ class Plot(NamedTuple):
 
                 axes = pyplot.subplots(figsize=(WIDTH, self.height), layout="constrained")[1]
             self.backdrop(axes)
+            axes.autoscale_view()
             axes.set_autoscale_on(False)
             if self.overlay:
                 self.overlay(axes)

@@ -51,8 +51,8 @@ def _sliders(tuning: Tuning) -> dict[str, Any]:
 
 def _settings(now: Replay, in_full: bool) -> str:
     settings = now.config
-    if "weights" in settings:
-        settings["weights"] = f"refitted on the prompts with fingerprint {settings['weights']['fittedOn']}"
+    if weights := now.settings.weights:
+        settings["weights"] = f"refitted on the prompts with fingerprint {weights.fitted_on}"
     if not in_full:
         settings["models"] = {profile: model_name(name) for profile, name in settings["models"].items()}
         own = {key: len(settings[key]) for key in ("terms", "familyProfiles", "agentRoles") if key in settings}

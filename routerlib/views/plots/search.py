@@ -44,7 +44,7 @@ def mapped(tuning: Tuning) -> tuple[str, Array]:
 def maps(tuning: Tuning, point: Point) -> Plot:
     """Three slices of the search through `point`."""
     space, (name, values) = tuning.space, mapped(tuning)
-    low, high = np.percentile(values[point[:2]], [0, 90])
+    low, high = np.percentile(values[point[:2]], [0, 100])
     norm = Normalize(low, max(high, low + 1e-3))
 
     def backdrop(*all_axes: Axes) -> None:
@@ -55,7 +55,7 @@ def maps(tuning: Tuning, point: Point) -> Plot:
                 xlim=(space.axes[x][0] - 2, space.axes[x][-1] + 2),
                 ylim=(space.axes[y][0] - 2, space.axes[y][-1] + 2),
             )
-        all_axes[0].figure.colorbar(ScalarMappable(norm, "cividis_r"), ax=all_axes, label=name, pad=0.015, extend="max")
+        all_axes[0].figure.colorbar(ScalarMappable(norm, "cividis_r"), ax=all_axes, label=name, pad=0.015)
         all_axes[0].set_title(", ".join(space.axes[axis][index] for axis, index in zip(AXES[:2], point, strict=False)))
         legend(all_axes[0], [Line2D([], [], **style) for style in (_CURRENT, _ADVISED)])
 

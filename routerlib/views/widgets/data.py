@@ -12,6 +12,7 @@ import pandas as pd
 
 import routerlib
 from routerlib.errors import InputError
+from routerlib.files import project
 from routerlib.history.frames import given_columns
 from routerlib.history.history import History, PathLike
 from routerlib.history.labels import Label, default_label_path, read_labels
@@ -20,7 +21,7 @@ from routerlib.history.sources import File, agent_logs, find
 from routerlib.views import findings, notes
 from routerlib.views.blocks import Note
 from routerlib.views.widgets.controls import WithSettings
-from routerlib.views.widgets.desk import located, project, recall, remember
+from routerlib.views.widgets.desk import located, recall, remember
 from routerlib.views.widgets.panel import Button, Panel, View, field
 
 

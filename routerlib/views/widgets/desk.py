@@ -10,18 +10,12 @@ import msgspec
 
 from routerlib.config import DEFAULTS, Settings, layer_files, layered, load_settings, read_settings
 from routerlib.errors import InputError, checked
-from routerlib.files import agent_dir, read_json
+from routerlib.files import agent_dir, project, read_json
 from routerlib.settings_file import differences, is_layer, overriding, save_settings, settings_in
 from routerlib.tuning.space import AXES
-from routerlib.views.lab import PROJECT_VARIABLE
 from routerlib.writing import locked, write_json
 
 _NOT_ROUTING = ("debug", "delegation", "agentRoles", "shadow", "trial")
-
-
-def project() -> Path:
-    """The folder that `routerlib lab` was started in."""
-    return Path(os.environ.get(PROJECT_VARIABLE, "")).absolute()
 
 
 def located(text: str | os.PathLike[str]) -> Path:

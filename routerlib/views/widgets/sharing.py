@@ -8,11 +8,12 @@ from msgspec.structs import replace
 
 import routerlib
 from routerlib.config import Settings, layer_files
+from routerlib.files import project
 from routerlib.history.history import History, PathLike
 from routerlib.settings_file import SETTINGS, is_layer, settings_in
 from routerlib.views.blocks import Block, Note
 from routerlib.views.widgets.data import WithData
-from routerlib.views.widgets.desk import located, project
+from routerlib.views.widgets.desk import located
 from routerlib.views.widgets.panel import Button, Panel, View, checkbox, field
 
 

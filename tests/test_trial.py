@@ -1,0 +1,59 @@
+"""Reading a live trial back, in seeded simulations."""
+
+import random
+
+import pytest
+
+from routerlib.tuning.trial import compared, turns_needed
+from tests.logs import PiLog, trial_log
+from tests.tables import history_of
+
+RATE, TURNS_EACH = 0.1, 20
+
+
+def verdicts(runs, turns, fast):
+    rng, rates = random.Random(0), {"fast": fast, "control": RATE}
+    trials = ([trial_log(rng, number, TURNS_EACH, rates) for number in range(turns // TURNS_EACH)] for _ in range(runs))
+    return [compared(history_of(*logs)).verdict for logs in trials]
+
+
+def test_a_doubling_of_complaints_is_found_at_the_stated_size():
+    assert turns_needed(RATE, 0.5) == 392
+    found = verdicts(100, 400, 2 * RATE)
+    assert found.count("fast is worse") >= 75
+    assert found.count("fast is fine") <= 5
+
+
+def test_equal_arms_are_rarely_called_different():
+    found = verdicts(200, 400, RATE)
+    assert found.count("fast is worse") <= 10
+    assert found.count("fast is fine") >= 100
+
+
+def test_a_small_trial_is_too_early_and_says_what_it_needs():
+    trial = compared(history_of(trial_log(random.Random(0), 1, 40, {"fast": 0.9, "control": 0})))
+    assert (trial.verdict, trial.table["low"].isna().all()) == ("too early", True)
+    assert f"about {trial.more_turns} more turns" in str(trial)
+
+
+def test_each_sign_by_hand():
+    log = PiLog().routed("fast", trial="fast").prompt("Rename it")
+    log.reply(0, 0, 100_000, 0, "openai-codex/gpt-5.6-luna", fails=True).entry(
+        "custom", customType="routerlib.escalation", data={}
+    )
+    log.routed("balanced", trial="control").prompt("That didn't work").reply(0, 0, 100_000, 0, stopReason="aborted")
+    log.entry("custom", customType="routerlib.control", data={"mode": "manual"})
+    table = compared(history_of(log)).table
+    fast = {
+        "cost": 0.025 + 0.23,
+        "requests": 1,
+        "tokens": 100_000,
+        "failed_steps": 1,
+        "escalated": 1,
+        "complaint": 1,
+        "trouble": 1,
+    }
+    assert table["fast"].to_dict() == pytest.approx(fast | {"interrupted": 0, "manual_switch": 0})
+    assert table["control"][["cost", "interrupted", "manual_switch", "complaint"]].tolist() == pytest.approx(
+        [0.25, 1, 1, 0]
+    )
