@@ -189,7 +189,7 @@ def test_compare_gives_differences_and_moves(cli, here):
     (here / "b.json").write_text('{"fastThreshold": 5}')
     arguments = "compare", "--config", "a.json", "--config", "b.json"
     row, fast = cli(*arguments, "--json").json["b.json"], cli("evaluate", "--json").json["profiles"]["fast"]
-    assert row["in_range_low"] < row["in_range_change"] < row["in_range_high"] <= 0
+    assert row["in_range_low"] < row["in_range_change"] < row["in_range_high"]
     assert 0 < row["moved"] == row["fast_to_balanced"] <= fast
     assert "fast to balanced" in cli(*arguments).out
 

@@ -18,22 +18,22 @@ def verdicts(runs, turns, fast):
 
 
 def test_a_doubling_of_complaints_is_found_at_the_stated_size():
-    assert turns_needed(RATE, 0.5) == 392
-    found = verdicts(100, 400, 2 * RATE)
-    assert found.count("fast is worse") >= 75
+    assert turns_needed(RATE, 0.5) == 525
+    found = verdicts(100, 540, 2 * RATE)
+    assert found.count("fast is worse") >= 80
     assert found.count("fast is fine") <= 5
 
 
 def test_equal_arms_are_rarely_called_different():
-    found = verdicts(200, 400, RATE)
-    assert found.count("fast is worse") <= 10
-    assert found.count("fast is fine") >= 100
+    found = verdicts(400, 540, RATE)
+    assert found.count("fast is worse") <= 20
+    assert found.count("fast is fine") >= 250
 
 
 def test_a_small_trial_is_too_early_and_says_what_it_needs():
     trial = compared(history_of(trial_log(random.Random(0), 1, 40, {"fast": 0.9, "control": 0})))
     assert (trial.verdict, trial.table["low"].isna().all()) == ("too early", True)
-    assert f"about {trial.more_turns} more turns" in str(trial)
+    assert f"about {trial.more_turns:,} more turns" in str(trial)
 
 
 def test_each_sign_by_hand():

@@ -147,11 +147,9 @@ def test_settings_and_prices_come_from_files(here, agent):
     assert moves(cost, logs.cache_seconds, 0)
     config = {"classifier": "contextual", "cacheSeconds": 0, "switchPolicy": "cache-aware"}
     assert f"would cost ${routerlib.replay(logs.history, config).cost:.2f}" in cost.caption
-    (here / "m.json").write_text(
-        '["openai-codex/gpt-5.6-terra", {"provider": "openai-codex", "id": "gpt-5.6-sol", "cost": {}}]'
-    )
-    assert moves(cost, logs.prices_file, "m.json")
-    assert "would cost unknown" in cost.caption
+    dear = {"provider": "openai-codex", "id": "gpt-5.6-terra", "cost": {"input": 90, "output": 900}}
+    assert moves(cost, logs.prices_file, str(save(here / "m.json", [dear])))
+    assert f"would cost ${routerlib.replay(logs.history.with_prices([dear]), config).cost:,.2f}" in cost.caption
     assert (logs.switch_policy.value, logs.cache_seconds.value) == ("cache-aware", 0)
     logs.prices_file.value = "gone.json"
     assert "gone.json" in data.message.value
@@ -346,7 +344,7 @@ def test_the_samples_labels_and_weights_are_never_stored(agent):
 
 def test_a_refit_is_taken_only_if_better_and_survives_new_prices_and_one_more_log(here):
     rows = [
-        {"session": n, "prompt": f"commit all of this, which is the work of day {n}", "profile": "fast"}
+        {"session": n, "prompt": f"commit all of this, which is the work of day {n} on the exporter", "profile": "fast"}
         for n in range(40)
     ]
     save(here / "t.jsonl", rows + [{"prompt": "Refactor the exporter", "profile": "balanced"}] * 20)

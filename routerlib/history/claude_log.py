@@ -189,9 +189,10 @@ class ClaudeLog(Log):
                 kind = SUBAGENT if child and part.type == "compaction" else _EXTRA[part.type]
                 self.add(part.request((key, index), request.time, kind), "anthropic", part.model or model)
         content = [Block("text", message.content)] if isinstance(message.content, str) else message.content or []
-        fresh = [block for block in content if block.id not in self._calls]
-        self.did(request, fresh)
-        for block in fresh:
+        for block in content:
+            if block.id in self._calls:
+                continue
+            self.did(request, block)
             if block.id:
                 self._calls[block.id] = request
                 if block.name in ("Agent", "Task"):

@@ -2,15 +2,14 @@
 
 import math
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any, ClassVar
 
 import msgspec
-import numpy as np
 
-from routerlib.history.records import MAIN, REQUEST, Omissions, Request, Turn
+from routerlib.history.records import MAIN, Omissions, Request, Turn, pack
 from routerlib.models import LEVELS
 from routerlib.turn.facts import Facts
 
@@ -48,6 +47,9 @@ class _Edit(msgspec.Struct, gc=False):
     def lines(self) -> int:
         text = self.content or self.new_string or self.new_source or self.new_text
         return len(text.splitlines()) + sum(edit.lines() for edit in self.edits)
+
+
+_edit = msgspec.json.Decoder(_Edit).decode
 
 
 def text_of(content: Content) -> str:
@@ -106,8 +108,7 @@ class Log:
 
     def close(self) -> None:
         """Pack the requests, to keep large logs small."""
-        self.packed = np.array(list(map(msgspec.structs.astuple, self.requests)), REQUEST)
-        self.requests = []
+        self.packed, self.requests = pack(self.requests), []
 
     def in_folder(self, path: str | None) -> None:
         self.project = self.project or re.split(r"[\\/]", (path or "").rstrip("\\/"))[-1]
@@ -135,28 +136,27 @@ class Log:
 
     def add(self, request: Request, provider: str, model_id: str) -> None:
         """A request that the turn in hand caused, if there is one."""
-        size = request.context + request.output
+        size = request.input + request.cache_read + request.cache_write + request.output
         if not size:
             return
         request.turn, request.model = self.turn, self.models.setdefault((provider, model_id), len(self.models))
-        request.long_write = min(request.long_write, request.cache_write)
+        if request.long_write > request.cache_write:
+            request.long_write = request.cache_write
         if request.kind == MAIN:
             if request.cache_write:
                 self.long_cache = request.long_write > 0
             self.latest, self.context, self.active, request.long_cache = request, size, request.time, self.long_cache
         self.requests.append(request)
 
-    def did(self, request: Request, content: Iterable[Block]) -> None:
-        """Note the tool calls of an answer, and its text as the reply so far."""
-        for block in content:
-            if block.type in ("tool_use", "toolCall"):
-                request.tool_calls += 1
-                if block.name in _EDIT_TOOLS:
-                    arguments = block.input if block.type == "tool_use" else block.arguments
-                    with suppress(msgspec.ValidationError):  # the tool refuses such arguments too
-                        request.edit_lines += msgspec.json.decode(arguments, type=_Edit).lines()
-            elif block.text and request.kind == MAIN:
-                self.replied(block.text)
+    def did(self, request: Request, block: Block) -> None:
+        """Note a tool call in an answer, or its text as the reply so far."""
+        if block.type in ("tool_use", "toolCall"):
+            request.tool_calls += 1
+            if block.name in _EDIT_TOOLS:
+                with suppress(msgspec.ValidationError):  # the tool refuses such arguments too
+                    request.edit_lines += _edit(block.input if block.type == "tool_use" else block.arguments).lines()
+        elif block.text and request.kind == MAIN:
+            self.replied(block.text)
 
     def replied(self, text: str) -> None:
         if text.strip() and self.turn >= 0:

@@ -9,7 +9,7 @@ import numpy as np
 from routerlib.history import Array
 from routerlib.history.log import Log
 from routerlib.history.records import MAIN, REQUEST, SCRIPTED, SUBAGENT, Omissions, Records, Session, Turn
-from routerlib.models import Model, Rates, unlimited
+from routerlib.models import Rates, unlimited
 
 
 def _seniority(log: Log) -> tuple[bool, float, float]:
@@ -18,12 +18,12 @@ def _seniority(log: Log) -> tuple[bool, float, float]:
     return bool(log.forked_from), times[0], times[-1]
 
 
-def _conversations(logs: Sequence[Log]) -> list[tuple[Log, list[Turn]]]:
+def _conversations(logs: Sequence[Log], eldest_first: Sequence[Log]) -> list[tuple[Log, list[Turn]]]:
     """The turns of each conversation, in the order of the files. In each log, a copy gives way to its original."""
     originals: dict[Hashable, Turn] = {}
     found: dict[tuple[str, int], tuple[Log, list[Turn]]] = {}
     before: dict[str, Log] = {}
-    for log in sorted(logs, key=_seniority):
+    for log in eldest_first:
         if log.turns and (earlier := before.get(log.conversation)) and log.turns[0].facts.context_tokens is None:
             log.turns[0].facts = earlier.facts(log.turns[0].facts.prompt, log.turns[0].time)
         before[log.conversation] = log
@@ -46,7 +46,7 @@ def _line_of(log: Log, link: str, threads: dict[Hashable, list[Log]]) -> Iterato
 
 def _own_requests(log: Log, threads: dict[Hashable, list[Log]], number: dict[int, int]) -> Array:
     """Without what a fork copied, and with the turns numbered as in the whole history."""
-    requests = log.packed
+    requests = np.frombuffer(log.packed, REQUEST)
     inherited = {like for files in _line_of(log, "forked_from", threads) for f in files for like, _ in f.likenesses}
     if inherited:
         requests = requests[~np.isin(requests["key"], [key for like, key in log.likenesses if like in inherited])]
@@ -73,17 +73,14 @@ def _once(requests: Array, logged_children: Array) -> Array:
     return np.take(fullest, np.lexsort((earliest, requests["turn"][fullest])))
 
 
-def _models(logs: Sequence[Log]) -> list[Model]:
-    """Every model once. The logs' requests are renumbered to match."""
+def _implied_rates(logs: Sequence[Log]) -> dict[tuple[str, str], Rates]:
+    """Every model once, with the prices that its logged costs imply."""
     rates: dict[tuple[str, str], list[float]] = {}
     for log in logs:
         for name, index in log.models.items():
             implied = zip(rates.get(name, [0] * 4), log.rates.get(index, [0] * 4), strict=True)
             rates[name] = [known or new for known, new in implied]
-    number = {name: index for index, name in enumerate(rates)}
-    for log in logs:
-        log.packed["model"] = np.array([number[name] for name in log.models], int)[log.packed["model"]]
-    return [unlimited(*name, Rates(fresh, output, read, write)) for name, (fresh, read, write, output) in rates.items()]
+    return {name: Rates(fresh, output, read, write) for name, (fresh, read, write, output) in rates.items()}
 
 
 def _unique(sessions: list[Session]) -> list[Session]:
@@ -98,7 +95,8 @@ def _unique(sessions: list[Session]) -> list[Session]:
 def merged(logs: Sequence[Log], omissions: Omissions) -> Records:
     turns: list[Turn] = []
     sessions: list[Session] = []
-    for log, own in _conversations(logs):
+    eldest_first = sorted(logs, key=_seniority)
+    for log, own in _conversations(logs, eldest_first):
         sessions.append(Session(log.session_names[own[0].session], log.project or "unknown", log.agent))
         for turn in own:
             turn.session = len(sessions) - 1
@@ -109,18 +107,21 @@ def merged(logs: Sequence[Log], omissions: Omissions) -> Records:
         for thread in log.threads:
             threads[thread].append(log)
 
-    models, parts = _models(logs), [np.empty(0, REQUEST)]
+    rates, packed = _implied_rates(logs), bytearray()
+    models = {name: index for index, name in enumerate(rates)}
     session_of = np.array([*(turn.session for turn in turns), -1])
-    for log in sorted(logs, key=_seniority):
-        parts.append(requests := _own_requests(log, threads, number))
+    for log in eldest_first:
+        requests = _own_requests(log, threads, number)
+        requests["model"] = np.array([models[name] for name in log.models], int)[requests["model"]]
         requests["session"] = session_of[requests["turn"]]
         if (loose := requests["turn"] < 0).any():
             requests["session"][loose] = log.turns[0].session if log.turns else len(sessions)
             sessions += [] if log.turns else [Session(log.session_names[0], log.project or "unknown", log.agent)]
+        packed += requests.tobytes()
         del log.packed
-    requests, parts = np.concatenate(parts), []
+    requests = np.frombuffer(packed, REQUEST)
     logged = {child for log in logs for child, thread in log.child_threads.items() if thread in threads}
-    requests = requests[_once(requests, np.array(list(logged), np.int64))]
+    requests = requests.take(_once(requests, np.array(list(logged), np.int64)))
 
     agents = {child: name for log in logs for child, name in log.agents.items()}
     launched = {child for log in logs if log.agent == "Claude Code" for child in log.agents}
@@ -129,4 +130,5 @@ def merged(logs: Sequence[Log], omissions: Omissions) -> Records:
         omissions.lines += log.omissions.lines
         omissions.footers += log.omissions.footers
         omissions.columns |= log.omissions.columns
-    return Records(turns, requests, _unique(sessions), models, agents, omissions)
+    priced = [unlimited(*name, each) for name, each in rates.items()]
+    return Records(turns, requests, _unique(sessions), priced, agents, omissions)

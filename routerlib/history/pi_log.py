@@ -170,8 +170,8 @@ class PiLog(Log):
         self._model = message.provider, message.response_model or message.model
         self._level, self._busy = LEVEL_INDEX.get(message.thinking_level, self._level), message.stop_reason == "toolUse"
         request = self._add(entry, message.usage or _Usage(), time, self._kind, self._model)
-        if isinstance(message.content, list):
-            self.did(request, message.content)
+        for block in message.content if isinstance(message.content, list) else ():
+            self.did(request, block)
         if message.stop_reason == "aborted":
             self.interrupted()
 

@@ -2,18 +2,21 @@
 
 import hashlib
 import math
+import struct
 from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise, starmap
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
 
 from routerlib.history import Array
 from routerlib.models import Amount, Model, Profile
+from routerlib.parallel import Result, mapped
 from routerlib.turn.facts import Facts
 from routerlib.turn.trial import Arm
 
@@ -21,6 +24,8 @@ TOKENS = ("input", "cache_read", "cache_write", "output")
 KINDS = ("turn", "compaction", "cache warming", "sub-agent", "advisor", "scripted", "other")
 MAIN, COMPACTION, WARMING, SUBAGENT, ADVISOR, SCRIPTED, OTHER = range(len(KINDS))
 """A turn's own requests are MAIN. They and the next two kinds run on the turn's model; the rest have their own."""
+_BATCH, _PARALLEL_FROM = 500, 5000  # turns
+Item = TypeVar("Item")
 
 
 class Request(msgspec.Struct, gc=False):
@@ -54,7 +59,13 @@ class Request(msgspec.Struct, gc=False):
         return self.input + self.cache_read + self.cache_write
 
 
-REQUEST = np.dtype(list(zip(Request.__struct_fields__, "qqdd" + "i" * 12 + "bbb???", strict=True)))
+_TYPES = "qqddiiiiiiiiiiiibbb???"  # of its fields, as both numpy and `struct` spell them
+REQUEST, _PACKED = np.dtype(list(zip(Request.__struct_fields__, _TYPES, strict=True))), struct.Struct(f"={_TYPES}")
+
+
+def pack(requests: list[Request]) -> bytearray:
+    """The bytes of an array of REQUEST."""
+    return bytearray().join(starmap(_PACKED.pack, map(msgspec.structs.astuple, requests)))
 
 
 def contexts(requests: Array) -> Array:
@@ -166,6 +177,13 @@ class Records:
     def conversations(self) -> list[list[Turn]]:
         return [self.turns[start:end] for start, end in pairwise(self.starts)]
 
+    def each(self, work: Callable[[list[Item]], Iterable[Result]], items: list[Item], title: str) -> Iterator[Result]:
+        """The results of work on items, one of each for a turn. It is given whole conversations, on all cores."""
+        edges = self.starts[np.unique(self.starts // _BATCH, return_index=True)[1]].tolist()
+        batches = [items[start:end] for start, end in pairwise([*edges, len(items)])]
+        results = mapped(lambda batch: list(work(batch)), batches, title, len(items) >= _PARALLEL_FROM)
+        return chain.from_iterable(results)
+
     def by_conversation(self, values: Array) -> Array:
         """The sums of values that have a row for each turn."""
         return np.add.reduceat(values, self.starts[:-1], dtype=float)
@@ -182,8 +200,8 @@ class Records:
         Two tables can hold one prompt at the same place in sessions of one name. The prompts before tell them apart.
         """
         plain = [digest(turn.stamp, turn.facts.prompt) for turn in self.turns]
-        uses, keys, chain = Counter(plain), [], ""
+        uses, keys, so_far = Counter(plain), [], ""
         for index, (turn, key) in enumerate(zip(self.turns, plain, strict=True)):
-            chain = digest(chain if index and self.turns[index - 1].session == turn.session else "", key)
-            keys.append((*((chain, key) if uses[key] > 1 else (key, chain)), *turn.former_keys))
+            so_far = digest(so_far if index and self.turns[index - 1].session == turn.session else "", key)
+            keys.append((*((so_far, key) if uses[key] > 1 else (key, so_far)), *turn.former_keys))
         return keys

@@ -1,16 +1,11 @@
 """Finding tables and logs, and reading them on all cores."""
 
-import multiprocessing
 import os
-import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
-
-from tqdm import tqdm
 
 from routerlib.errors import InputError
 from routerlib.files import agent_dir, bundled, read_json
@@ -19,6 +14,7 @@ from routerlib.history.log import Log
 from routerlib.history.merge import merged
 from routerlib.history.records import Omissions, Records
 from routerlib.history.tables import NotATable, add_rows
+from routerlib.parallel import mapped
 
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".zst", ".gz")
 _NOT_DATA = (".ipynb_checkpoints", "tool-results")  # JupyterLab's copies of tables, and Claude Code's tool output
@@ -78,38 +74,23 @@ def find(paths: Sequence[Path], omissions: Omissions) -> list[File]:
     return list(files.values())
 
 
-def _read(files: Sequence[File]) -> Iterator[Log | InputError]:
-    """Forked workers start at once and hash as we do, which the keys of requests rely on."""
-    sources, names = [str(file.path) for file in files], [file.name for file in files]
-    can_fork = sys.platform == "linux" and not multiprocessing.current_process().daemon
-    workers = min(len(os.sched_getaffinity(0)), len(files), 8) if can_fork else 1
-    if workers < 2 or sum(file.size for file in files) < _PARALLEL_FROM:
-        yield from map(read_file, sources, names)
-        return
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
-        yield from pool.map(read_file, sources, names, chunksize=len(files) // (32 * workers) + 1)
-
-
 def read(
     paths: Sequence[Path], frames: Sequence[Any], uploads: Mapping[str, bytes], progress: Progress | None
 ) -> Records:
-    """`progress` is told the share read so far, in place of the bar that a terminal gets. Nothing is written."""
+    """`progress` is told the share read so far. Nothing is written."""
     omissions, logs = Omissions(), list[Log]()
     files = find(paths, omissions)
     total, done = sum(file.size for file in files) or 1, 0
-    with tqdm(
-        desc="reading", total=total, unit="B", unit_scale=True, delay=1, leave=False, disable=bool(progress) or None
-    ) as bar:
-        for file, log in zip(files, _read(files), strict=True):
-            if isinstance(log, Log):
-                logs.append(log)
-            elif file.named or not isinstance(log, NotATable):
-                raise log
-            else:
-                omissions.files.append(str(log))
-            bar.update(file.size)
-            if progress:
-                progress((done := done + file.size) / total)
+    results = mapped(lambda file: read_file(str(file.path), file.name), files, "reading", total >= _PARALLEL_FROM)
+    for file, log in zip(files, results, strict=True):
+        if isinstance(log, Log):
+            logs.append(log)
+        elif file.named or not isinstance(log, NotATable):
+            raise log
+        else:
+            omissions.files.append(str(log))
+        if progress:
+            progress((done := done + file.size) / total)
     used = [Path(log.source) for log in logs]
     for name, content in uploads.items():
         if isinstance(log := read_file(name, name, content), InputError):

@@ -25,9 +25,13 @@ class Interval(NamedTuple):
 
 @lru_cache(maxsize=4)
 def _draws(groups: int) -> Array:
-    """How often each resample takes each group. The first takes each once. Seeded."""
-    draws = np.random.default_rng(0).multinomial(groups, np.full(groups, 1 / groups), RESAMPLES)
-    return np.vstack([np.ones(groups), draws])
+    """The weight of each group in each resample. The first takes each once. Seeded.
+
+    Drawing three fewer than there are widens the intervals of few conversations about as Student's t does.
+    """
+    drawn = max(groups - 3, 1)
+    draws = np.random.default_rng(0).multinomial(drawn, np.full(groups, 1 / groups), RESAMPLES)
+    return np.vstack([np.ones(groups), draws * groups / drawn])
 
 
 def resampled_sums(rows: Array) -> Array:

@@ -1,14 +1,13 @@
 """Routes to figures: by turn for one setting, or in total for a whole grid."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from tqdm import tqdm
 
 from routerlib.history import Array
 from routerlib.history.history import History
 from routerlib.models import ADVANCED, FAST
+from routerlib.parallel import mapped
 from routerlib.tuning.ledger import ranges
 from routerlib.tuning.plan import ROUTE_SHIFT, Plan
 from routerlib.tuning.sweep import sweep
@@ -105,11 +104,12 @@ def totals(history: History, plan: Plan, grid: Array, groups: list[Array], price
                 yield from ((group, block, slice(start, start + width)) for start in range(0, len(settings), width))
 
     jobs, sums = list(blocks()), dict[str, Array]()
-    _ = priced and plan.ledger, history.heavy, history.expected  # worked out before the threads ask for them
-    with ThreadPoolExecutor(2) as pool:
-        results = pool.map(lambda job: _block_totals(history, plan, settings[job[2]], job[1], priced), jobs)
-        bar = tqdm(results, "searching", len(jobs), leave=False, disable=None, delay=1)
-        for (group, _block, columns), result in zip(jobs, bar, strict=True):
-            for name, values in result.items():
-                sums.setdefault(name, np.zeros((len(groups), len(settings))))[group, columns] += values
+    _ = priced and plan.ledger, history.heavy, history.expected  # worked out once, before the workers ask for them
+    is_large = len(jobs) > 2 * len(groups)
+    results = mapped(
+        lambda job: _block_totals(history, plan, settings[job[2]], job[1], priced), jobs, "searching", is_large
+    )
+    for (group, _block, columns), result in zip(jobs, results, strict=True):
+        for name, values in result.items():
+            sums.setdefault(name, np.zeros((len(groups), len(settings))))[group, columns] += values
     return {name: values[:, alike] for name, values in sums.items()}

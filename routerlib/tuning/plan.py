@@ -11,7 +11,6 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 from msgspec.structs import replace
-from tqdm import tqdm
 
 from routerlib.config import DEFAULTS, POLICIES, Settings, as_settings
 from routerlib.history import Array
@@ -81,11 +80,10 @@ def remembered(history: History, key: object, work: Callable[[], T]) -> T:
 
 
 def _scores(history: History, settings: Settings) -> Scores:
-    turns = history.records.turns
-    bar = tqdm(
-        readings(situations(history, turns, settings)), "scoring", len(turns), leave=False, disable=None, delay=1
-    )
-    rows = [(r.category, r.score, LEVELS.index(r.thinking), r.lowest, r.highest) for r in bar]
+    def score(turns: list[Situation]) -> list[tuple[str, int, int, int, int]]:
+        return [(r.category, r.score, LEVELS.index(r.thinking), r.lowest, r.highest) for r in readings(turns)]
+
+    rows = list(history.records.each(score, list(situations(history, history.records.turns, settings)), "scoring"))
     table = np.array(rows, [("category", object), *((name, np.int8) for name in Scores._fields[1:])])
     return Scores(*(table[name].copy() for name in Scores._fields))
 
@@ -155,11 +153,11 @@ class Plan:
         """An example of each distinct question, with whether it is asked as in Pi and the KNOBS that its row fixes."""
         examples: list[tuple[Situation, bool, list[float]]] = []
         records, numbers, question = self.history.records, dict[Hashable, int](), []
-        for turn, asked in zip(
-            records.turns, situations(self.history, records.turns, self.settings, self._unavailable), strict=True
-        ):
+        turns = list(situations(self.history, records.turns, self.settings, self._unavailable))
+        questions = records.each(lambda batch: [_question(turn, self.ladder) for turn in batch], turns, "routing")
+        for turn, asked, key in zip(records.turns, turns, questions, strict=True):
             in_pi = bool(self._unavailable) or records.sessions[turn.session].agent != "table"
-            question.append(numbers.setdefault((in_pi, _question(asked, self.ladder)), len(numbers)))
+            question.append(numbers.setdefault((in_pi, key), len(numbers)))
             if question[-1] == len(examples):
                 valid = [key for key, value in (turn.config or {}).items() if not as_settings({key: value}).warnings]
                 pins = [

@@ -24,7 +24,7 @@ from routerlib.turn.contextual import is_complaint
 TROUBLES = ("interrupted", "escalated", "manual_switch", "complaint")
 _LEAST_RATE = 0.05  # of trouble; a doubling of less is too slight to look for
 _LEAST_TURNS = 30  # in each arm
-_SPREAD = 1.96 + 0.84  # standard errors, to find a difference four times in five
+_SPREAD = 1.96 + 1.28  # standard errors, to find a difference nine times in ten if the turns were independent
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,6 +64,7 @@ def _signs(history: History) -> pd.DataFrame:
 
     unrouted = np.array([not turn.live or turn.live.shadow for turn in records.turns], bool)
     switched = unrouted & (models != np.roll(models, 1)) & (models >= 0) & (np.roll(models, 1) >= 0)
+    complains = records.each(lambda prompts: map(is_complaint, prompts), records.prompts, "looking for complaints")
     columns = {
         "cost": records.by_turn(history.cost, ~np.isnan(history.cost)) + of_next(_rewrites(history)),
         "requests": history.own("count"),
@@ -72,7 +73,7 @@ def _signs(history: History) -> pd.DataFrame:
         "interrupted": [turn.interrupted for turn in records.turns],
         "escalated": [live.escalated for live in lives],
         "manual_switch": np.array([live.overruled for live in lives], bool) | of_next(switched),
-        "complaint": of_next(np.array([is_complaint(prompt) for prompt in records.prompts], bool)),
+        "complaint": of_next(np.fromiter(complains, bool)),
     }
     table = pd.DataFrame(columns)
     return table.assign(trouble=table[list(TROUBLES)].any(axis=1)).astype(float)

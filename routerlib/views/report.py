@@ -95,5 +95,5 @@ def report(
         include_names=include_names,
         version=version("routerlib"),
     )
-    write_text(file, page)
+    write_text(file, page.replace("<span>$</span>", "$"))  # nothing typesets this page, so amounts can stay whole
     return tuning or now

@@ -26,12 +26,10 @@ def seconds(work, repeats=3):
     return min(times)
 
 
-def child(*arguments):
+def child(*arguments, python=sys.executable):
     """The wall time and the peak memory in MB of a new Python process. Linux only."""
     report = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))"
     code, *rest = arguments
     start = time.perf_counter()
-    done = subprocess.run(
-        [sys.executable, "-c", f"{report}\n{code}", *rest], capture_output=True, text=True, check=True
-    )
+    done = subprocess.run([python, "-P", "-c", f"{report}\n{code}", *rest], capture_output=True, text=True, check=True)
     return time.perf_counter() - start, int(done.stdout.rpartition("VmHWM:")[2].split()[0]) / 1024

@@ -1,8 +1,6 @@
-"""Large inputs: reading logs, the grid of settings, `evaluate` and `report`, and slider frames.
+"""Large inputs: reading logs, the commands, and slider frames. The data is made in a temporary folder."""
 
-Name some of logs, grid, commands and sliders to run only those. The data is made in a temporary folder.
-"""
-
+import argparse
 import json
 import os
 import random
@@ -13,110 +11,112 @@ import time
 from itertools import cycle, product
 from pathlib import Path
 
-import numpy as np
-from msgspec.structs import replace
-
-from routerlib.config import DEFAULTS
-from routerlib.history.sources import load
-from routerlib.models import PROFILES
-from routerlib.tuning.metrics import totals
-from routerlib.tuning.plan import Plan
-from routerlib.tuning.replay import classified
-from routerlib.turn.router import decide
+import routerlib
 from routerlib.views import widgets
 from tests.benchmarks.common import child, seconds
 from tests.logs import ClaudeLog, CodexLog, PiLog
 
-SAMPLE = [turn for turn in load().turns if turn.expected]
+SAMPLE = routerlib.load().turns[["prompt", "min_profile", "max_profile"]].dropna().to_dict("records")
 COMMAND = "from routerlib.cli import main; main()"
 
 
-def table(folder, turns):
-    rng, path = random.Random(0), folder / f"table-{turns}.jsonl"
+def table(folder, turns, each=20):
+    rng, path = random.Random(0), folder / f"table-{turns}-{each}.jsonl"
     with path.open("w") as file:
-        for number, turn in enumerate(rng.choices(SAMPLE, k=turns)):
-            ends = {f"{end}_profile": PROFILES[index] for end, index in zip(("min", "max"), turn.expected, strict=True)}
-            print(json.dumps({"prompt": f"{turn.prompt} {number}", "session": number // 20, **ends}), file=file)
+        for number, row in enumerate(rng.choices(SAMPLE, k=turns)):
+            print(json.dumps(row | {"prompt": f"{row['prompt']} {number}", "session": number // each}), file=file)
     return path
 
 
-def log_folder(folder, turns, tool_output=""):
-    """Conversations of 20 turns and 3 requests a turn, in the three formats."""
-    rng, root = random.Random(0), folder / f"logs-{turns}-{len(tool_output)}"
-    for number, kind in zip(range(0 if root.exists() else turns // 20), cycle((PiLog, CodexLog, ClaudeLog))):
+def log_folder(folder, turns, each=20, tool_output=""):
+    """Conversations in the three formats, with 3 requests a turn. One turn in three is heavy."""
+    rng, root = random.Random(0), folder / f"logs-{turns}-{each}-{len(tool_output)}"
+    for number, kind in zip(range(0 if root.exists() else turns // each), cycle((PiLog, CodexLog, ClaudeLog))):
         log, context = kind(f"s{number}", day=number), 10_000
-        for turn in rng.choices(SAMPLE, k=20):
-            log.wait(rng.choice([20, 60, 600])).prompt(turn.prompt)
-            for _ in range(3):
-                log.wait(5).reply(read=context, write=2000, output=rng.randrange(100, 900))
-                context += 2000
+        for row in rng.choices(SAMPLE, k=each):
+            log.wait(rng.choice([20, 60, 600])).prompt(row["prompt"])
+            for step in ({}, {"edit": rng.choice([0, 0, 30])}, {"text": "It is done. Shall I commit it?"}):
+                log.wait(5).reply(read=context, write=2000, output=rng.randrange(100, 900), **step)
+                context = context + 2000 if context < 200_000 else 10_000
                 if tool_output:
                     log.tool_result(tool_output)
         log.save(root / f"{number:05}.jsonl")
     return root
 
 
-def logs(folder):
-    root = log_folder(folder, 72_000, Path(__file__).read_text()[:3800])
+def logs(folder, _):
+    root = log_folder(folder, 72_000, tool_output=Path(__file__).read_text()[:3800])
     size = sum(path.stat().st_size for path in root.iterdir())
-    bare = seconds(lambda: [all(map(json.loads, path.open("rb"))) for path in root.iterdir()], 2)
-    ours = seconds(lambda: load(root), 2)
-    reading = child("import sys; from routerlib.history.sources import load; load(sys.argv[1])", root)[1]
+    bare = seconds(lambda: [all(map(json.loads, path.open("rb"))) for path in root.iterdir()])
+    ours = seconds(lambda: routerlib.load(root))
+    reading = child("import sys, routerlib; routerlib.load(sys.argv[1])", root)[1]
     print(
         f"{size / 1e9:.2f} GB of logs: read in {ours:.1f} s, {bare / ours:.1f}× the speed of json.loads; "
         f"{reading:.0f} MB to read, {child(COMMAND, 'evaluate', root)[1]:.0f} MB to evaluate"
     )
 
 
-def grid(folder):
-    plan = Plan(load(table(folder, 10_000)), DEFAULTS)
-    knobs = np.array([(35, cut, band, 0) for cut, band in product(range(1, 101), repeat=2)], float)
-    together = seconds(lambda: totals(plan, knobs))
-    readings = list(classified(plan.history.turns, DEFAULTS, plan.known))
-
-    def alone():
-        held, settings = None, replace(DEFAULTS, hysteresis=20)
-        for _, reading, _, situation in readings:
-            held = decide(reading, settings, situation, held if situation.earlier_turns else None).state.held
-
-    print(
-        f"100 × 100 settings over 10,000 turns: {together:.2f} s, {seconds(alone) * len(knobs) / together:,.0f}× "
-        "faster than deciding each setting alone on prompts that are already classified"
+def beside(pythons, *arguments):
+    (ours, memory), *others = (child(COMMAND, *arguments, python=python) for python in pythons)
+    return f"{ours:.1f} s, {memory:.0f} MB" + "".join(
+        f" (other: {s / ours:.1f}× as long, {mb:.0f} MB)" for s, mb in others
     )
 
 
-def commands(folder):
+def commands(folder, pythons):
     for make, command in product((table, log_folder), (["evaluate"], ["report", "-o", folder / "report.html"])):
-        (small, _), (large, memory) = (child(COMMAND, *command, make(folder, turns)) for turns in (10_000, 100_000))
+        small, large = (
+            beside(pythons[:1], *command, make(folder, 10_000)),
+            beside(pythons, *command, make(folder, 100_000)),
+        )
+        print(f"{command[0]}, {make.__name__}: 10,000 turns {small}; 100,000 turns {large}")
+
+
+def conversation(folder, pythons):
+    for make in (table, log_folder):
         print(
-            f"{command[0]}, {make.__name__}: 10,000 turns {small:.1f} s; 100,000 turns {large:.1f} s, {memory:.0f} MB"
+            f"tune, {make.__name__}, one conversation of 20,000 turns:",
+            beside(pythons, "tune", make(folder, 20_000, 20_000)),
         )
 
 
 def frame(explorer, *panels):
-    """The median CPU time in ms from a slider's move to all the new pictures."""
+    """The CPU time from a slider's move to all the new pictures."""
     for name in panels:
         getattr(explorer, name)
     times = []
-    for value in range(55, 76):
+    for slider, value in [(explorer.advanced_threshold, v) for v in range(55, 76)] + [
+        (explorer.fast_threshold, v) for v in range(25, 46)
+    ]:
         start = time.process_time()
-        explorer.advanced_threshold.value = value
+        slider.value = value
         times.append(time.process_time() - start)
-    return f"{1000 * statistics.median(times):.0f} ms"
+    return f"median {1000 * statistics.median(times):.0f} ms, at most {1000 * max(times):.0f} ms"
 
 
-def sliders(folder):
-    every = "data", "scores", "shares", "escalations", "misrouted"
+def sliders(folder, _):
     print("one prompt:", frame(widgets.OnePrompt(), "score", "fallback"))
     print("a conversation:", frame(widgets.Conversation(), "data", "timeline", "reasons"))
-    for turns in (2000, 100_000):
-        print(f"a set of {turns:,} prompts:", frame(widgets.PromptSet(table(folder, turns)), *every))
-        print(f"logs of {turns:,} turns:", frame(widgets.Logs(log_folder(folder, turns)), "data", "cost", "labeller"))
+    tuner = "data", "recommendation", "maps", "trade_off", "frontier"
+    for turns in (10_000, 100_000):
+        prompts, logged = table(folder, turns), log_folder(folder, turns)
+        print(
+            f"a set of {turns:,}:",
+            frame(widgets.PromptSet(prompts), "data", "scores", "shares", "escalations", "misrouted"),
+        )
+        print(f"logs of {turns:,}:", frame(widgets.Logs(logged), "data", "cost", "labeller"))
+        print(f"tuning a set of {turns:,}:", frame(widgets.Tuner(prompts), *tuner))
+        print(f"tuning logs of {turns:,}:", frame(widgets.Tuner(logged), *tuner))
 
 
 if __name__ == "__main__":
+    benchmarks = {each.__name__: each for each in (logs, commands, conversation, sliders)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"some of {', '.join(benchmarks)}")
+    parser.add_argument("--against", action="append", default=[], help="a Python that has another version installed")
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep the data")
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["PI_CODING_AGENT_DIR"] = scratch
-        for benchmark in (logs, grid, commands, sliders):
-            if benchmark.__name__ in sys.argv[1:] or not sys.argv[1:]:
-                benchmark(Path(scratch))
+        for name in arguments.names or benchmarks:
+            benchmarks[name](arguments.keep or Path(scratch), [sys.executable, *arguments.against])
