@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
@@ -158,9 +159,19 @@ def warnings_of(settings: Settings) -> tuple[str, ...]:
     return settings.warnings
 
 
+@lru_cache(maxsize=64, typed=True)
+def _flat_settings(**config: object) -> Settings:
+    return layered(DEFAULTS, config, "config")
+
+
 def as_settings(config: object) -> Settings:
     if config is None:
         return DEFAULTS
+    if isinstance(config, dict):
+        try:  # callers pass the same few values with every prompt
+            return _flat_settings(**config)
+        except TypeError:  # a value is an object or a list, or a key is not text
+            pass
     return config if isinstance(config, Settings) else layered(DEFAULTS, config, "config")
 
 

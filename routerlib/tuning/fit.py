@@ -1,12 +1,12 @@
 """Refit the contextual classifier for one team, by ordinal logistic regression on labels and on what turns did."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import Bounds, minimize
+from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from scipy.special import expit
 
@@ -14,18 +14,17 @@ from routerlib.config import DEFAULTS, Weights
 from routerlib.errors import InputError
 from routerlib.history import Array
 from routerlib.models import ADVANCED, FAST
-from routerlib.turn.contextual import SHIPPED, VOCABULARY, buckets, weigh
+from routerlib.turn.contextual import SHIPPED, VOCABULARY, Points, buckets, term_share, weigh
 from routerlib.turn.cues import ROLES
 from routerlib.turn.facts import Facts
 from routerlib.turn.features import see
-from routerlib.turn.reading import Memory
 from routerlib.turn.text import Text
 
-MIN_TURNS = 20
-_MOST_TURNS, _STRETCH = 15_000, 200  # more turns add little, so a long history is sampled, a stretch at a time
+MIN_TURNS, _MOST_TURNS, _STRETCH = 20, 15_000, 200  # more turns add little, so a long history is sampled in stretches
 _NOISE = 10  # points of score to one unit of log-odds
 _CUTS = np.array([DEFAULTS.fast_threshold, DEFAULTS.advanced_threshold])
-_HEAVY_PULL = 3  # against 1 for a light turn, which may still have needed more than the fast model
+# Each hard cue, alone, as if it had been seen many times: whatever else moves, hard work keeps its score.
+_ANCHORS = [{"base": 1.0, name: 1.0} for name, role in ROLES.items() if role == "hard"] * 50
 
 
 class Example(NamedTuple):
@@ -36,26 +35,19 @@ class Example(NamedTuple):
     high: int | None = None
     heavy: bool | None = None
 
-    def range(self) -> tuple[int, int]:
-        low, high = FAST if self.low is None else self.low, ADVANCED if self.high is None else self.high
-        if not FAST <= low <= high <= ADVANCED:
-            raise InputError(f"a label must be a range of the profiles 0 to 2, not {self.low} to {self.high}")
-        return low, high
-
 
 def _digest(text: str) -> str:
     return sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:16]
 
 
-def stamped(points: dict[str, float], conversations: Sequence[Sequence[Example]], most_marks: int = 200) -> Weights:
+def stamped(points: Points, conversations: Sequence[Sequence[Example]], most_marks: int = 200) -> Weights:
     """Weights that know their prompts. A mark is of a long, rare prompt; one short enough to be typed if possible."""
-    prompts = [[turn.facts.prompt for turn in turns] for turns in conversations]
-    openings = [{prompt.strip()[:200] for prompt in each} for each in prompts]
+    openings = [{turn.facts.prompt.strip()[:200] for turn in turns} for turns in conversations]
     uses = Counter(opening for each in openings for opening in each)
-    rare = [sorted(opening for opening in each if len(opening) >= 50 and uses[opening] <= 2) for each in openings]
-    marks = [_digest(max(each, key=lambda opening: len(opening) % 200)) for each in rare if each]
-    whole = _digest("\0".join(prompt for each in prompts for prompt in each))
-    return Weights(1, points, whole, " ".join(sorted(set(marks))[:most_marks]))
+    rare = [sorted(s for s in each if uses[s] <= 2 and len(s.encode(errors="ignore")) >= 50) for each in openings]
+    marks = {_digest(max(each, key=lambda opening: len(opening) if len(opening) < 200 else 0)) for each in rare if each}
+    whole = _digest("\0".join(turn.facts.prompt for turns in conversations for turn in turns))
+    return Weights(1, points, whole, " ".join(sorted(marks)[:most_marks]))
 
 
 def was_fitted_on(weights: Weights, prompts: Sequence[str]) -> bool:
@@ -64,39 +56,31 @@ def was_fitted_on(weights: Weights, prompts: Sequence[str]) -> bool:
     return weights.fitted_on == _digest("\0".join(prompts)) or not set(weights.fitted_marks.split()).isdisjoint(marks)
 
 
-def matrix(rows: Sequence[dict[str, float]], names: Iterable[str]) -> csr_array:
-    """The amounts of these names, a column each."""
-    columns = {name: column for column, name in enumerate(names)}
-    cells = [
-        (amount, i, columns[name]) for i, row in enumerate(rows) for name, amount in row.items() if name in columns
-    ]
-    amounts, *places = zip(*cells, strict=True)
-    return csr_array((amounts, places), shape=(len(rows), len(columns)))
+def solve(rows: list[Points], up: Array, down: Array, priors: dict[str, tuple[float, float, float, float]]) -> Points:
+    """The likeliest weights, given each one's prior, spread and two bounds. Other names in the rows are ignored.
 
-
-def solve(amounts: csr_array, up: Array, down: Array, prior: Array, spread: Array, bounds: Bounds) -> Array:
-    """The likeliest weights. `up` and `down` say how hard each row pulls above and below each of the two thresholds."""
+    `up` and `down` say how hard each row of amounts pulls above and below each of the two thresholds.
+    """
+    column = {name: index for index, name in enumerate(priors)}
+    cells = [(value, i, column[name]) for i, row in enumerate(rows) for name, value in row.items() if name in column]
+    values, *places = zip(*cells, strict=True)
+    amounts = csr_array((values, places), shape=(len(rows), len(priors)))
+    prior, spread, *bounds = np.array(list(priors.values())).T
 
     def loss(drift: Array) -> tuple[float, Array]:
         above = ((amounts @ (prior + drift * spread))[:, None] - _CUTS) / _NOISE
-        cost = np.sum(up * np.logaddexp(0, -above) + down * np.logaddexp(0, above))
-        slope = np.sum((up + down) * expit(above) - up, axis=1) / _NOISE
-        return cost + drift @ drift / 2, amounts.T @ slope * spread + drift
+        cost = np.sum(up * np.logaddexp(0, -above) + down * np.logaddexp(0, above)) + drift @ drift / 2
+        return cost, amounts.T @ np.sum((up + down) * expit(above) - up, axis=1) / _NOISE * spread + drift
 
-    limits = Bounds((bounds.lb - prior) / spread, (bounds.ub - prior) / spread)
-    weights: Array = prior + spread * minimize(loss, np.zeros(len(prior)), jac=True, bounds=limits).x
-    return weights
+    drift = minimize(loss, np.zeros(len(prior)), jac=True, bounds=((bounds - prior) / spread).T).x
+    return dict(zip(priors, (np.round(prior + drift * spread, 1) + 0.0).tolist(), strict=True))
 
 
 def _sample(conversations: Sequence[Sequence[Example]]) -> list[Sequence[Example]]:
     """Labels are scarce, so the stretches that have them are sampled apart from the rest."""
     groups: dict[bool, list[Sequence[Example]]] = {True: [], False: []}
-    for part in (
-        turns[start : start + _STRETCH] for turns in conversations for start in range(0, len(turns), _STRETCH)
-    ):
-        labelled = {turn.range() for turn in part} != {(FAST, ADVANCED)}
-        if labelled or any(turn.heavy is not None for turn in part):
-            groups[labelled].append(part)
+    for part in (turns[at : at + _STRETCH] for turns in conversations for at in range(0, len(turns), _STRETCH)):
+        groups[any((turn.low, turn.high) != (None, None) for turn in part)].append(part)
     return [part for parts in groups.values() for part in parts[:: 1 + sum(map(len, parts)) // _MOST_TURNS]]
 
 
@@ -104,26 +88,28 @@ def fit(conversations: Sequence[Sequence[Example]]) -> Weights:
     """Weights that suit these turns at the default thresholds, shrunk towards the shipped ones."""
     rows, targets = [], []
     for turns in _sample(conversations):
-        memory: Memory = {}
-        for turn in turns:
-            seen = see(Text(turn.facts.prompt), turn.facts.previous_reply)
-            amounts, steps, memory = weigh(seen, SHIPPED.points, VOCABULARY, memory)
-            tells = turn.heavy is not None or turn.range() != (FAST, ADVANCED)
-            if tells and seen.readable and "continues the task" not in steps:
-                rows.append(
-                    amounts | {name: n / len(seen.terms) ** 0.5 for name, n in Counter(buckets(seen.terms)).items()}
-                )
-                targets.append((*turn.range(), turn.heavy is True, turn.heavy is False, sum(steps.values())))
+        memory: Points = {}
+        for facts, low, high, heavy in turns:
+            low, high = low or FAST, ADVANCED if high is None else high
+            if not FAST <= low <= high <= ADVANCED:
+                raise InputError(f"a label must be a range of the profiles 0 to 2, not {low} to {high}")
+            seen = see(Text(facts.prompt), facts.previous_reply)
+            steps, memory = weigh(seen, SHIPPED.points, VOCABULARY, memory)
+            if seen.readable and "continues the task" not in steps and (heavy is not None or high - low < 2):
+                own = {name: count * term_share(seen.terms) for name, count in Counter(buckets(seen.terms)).items()}
+                rows.append(seen.amounts | own)
+                targets.append((low, high, heavy or 0, heavy is not None and not heavy))
     if len(rows) < MIN_TURNS:
         raise InputError(f"fitting needs at least {MIN_TURNS} readable turns, labelled or logged; found {len(rows)}")
-    low, high, heavy, light, score = np.array(targets).T
+    rows += _ANCHORS
+    lows, highs, heavies, lights = np.array(targets + [(FAST, ADVANCED, 0, 0)] * len(_ANCHORS)).T
+    scores = np.array([sum(amount * SHIPPED.points.get(name, 0) for name, amount in row.items()) for row in rows])
     # What a turn did speaks only where no label does, and never of advanced: there the shipped verdict is held.
-    observed, unlabelled, hard = (low == FAST) & (high > FAST), high - low == 2, expit((score - _CUTS[1]) / _NOISE)
-    up = np.c_[1.5 * (low > FAST) + _HEAVY_PULL * observed * heavy, 2 * (low == ADVANCED) + unlabelled * hard]
-    down = np.c_[(high == FAST) + observed * light * (score < _CUTS[1]), (high < ADVANCED) + unlabelled * (1 - hard)]
-    names = [*SHIPPED.points, *sorted({name for row in rows for name in row} - SHIPPED.points.keys())]
-    prior = np.array([SHIPPED.points.get(name, 0) for name in names])
-    spread = np.array([1 if name == "opens the conversation" else 8 if name in ROLES else 12 for name in names])
-    best = solve(matrix(rows, names), up, down, prior, spread, Bounds(-100, 100))
-    points = {name: round(float(value), 1) + 0.0 for name, value in zip(names, best, strict=True)}
-    return stamped(points | {"your wording": 10.0}, conversations)
+    # A heavy turn counts thrice, since a light one may still have needed more than the fast model.
+    unsure, unlabelled, hard = (lows == FAST) & (highs > FAST), highs - lows == 2, expit((scores - _CUTS[1]) / _NOISE)
+    up = np.c_[1.5 * (lows > FAST) + 3 * unsure * heavies, 2 * (lows == ADVANCED) + unlabelled * hard]
+    down = np.c_[(highs == FAST) + unsure * lights * (hard < 0.5), (highs < ADVANCED) + unlabelled * (1 - hard)]
+    spreads = {name: 8.0 if name in ROLES else 15.0 for name in sorted(set(ROLES).union(*rows) - {""})}
+    spreads["opens the conversation"] = 1  # in a small table it would stand in for whatever conversations start with
+    priors = {name: (SHIPPED.points.get(name, 0), spread, -100.0, 100.0) for name, spread in spreads.items()}
+    return stamped(solve(rows, up, down, priors) | {"your wording": 10.0}, conversations)

@@ -1,5 +1,6 @@
 """The grid of settings that is searched, with every figure at every point, wherever the current settings stand."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import compress, pairwise, product
 from typing import Any
@@ -21,7 +22,7 @@ FOLDS = 5
 Point = tuple[int, ...]
 
 
-def _cuts(regular: range, scores: Array) -> list[int]:
+def _cuts(regular: Sequence[int], scores: Array) -> list[int]:
     """A regular scale, and a cut in each gap between the commonest scores that the scale misses."""
     values, counts = np.unique(scores, return_counts=True)
     commonest = sorted(values[np.argsort(-counts, kind="stable")[:12]].tolist())
@@ -54,7 +55,7 @@ class Space:
         self.axes: dict[str, list[Any]] = {
             "classifier": list(CLASSIFIERS),
             "switchPolicy": list(POLICIES),
-            "fastThreshold": _cuts(range(5, 66, 5), rules.score[rules.lowest == FAST]),
+            "fastThreshold": _cuts([*range(5, 66, 5), 33, 37], rules.score[rules.lowest == FAST]),
             "advancedThreshold": _cuts(range(40, 101, 5), rules.score),
             "hysteresis": [1, 4, 8, 12, 16, 20, 25, 30, 40],
         }

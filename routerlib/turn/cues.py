@@ -1,95 +1,83 @@
-"""Cues, the named groups of terms in cues.json, and where a text uses them. docs/classifier.md lists their roles."""
+"""Cues, the named groups of terms in cues.json, and where a text uses them. docs/classifier.md has the format."""
 
-from itertools import product
-from pathlib import Path
+from collections.abc import Iterator
+from itertools import product, takewhile
+from typing import Any
 
-import msgspec
+from routerlib.turn.words import BREAKS, LISTS, data, split
 
-from routerlib.turn.words import LISTS, split
-
-
-class Cue(msgspec.Struct, frozen=True):
-    """A group of terms, or a measure, with one weight. Training starts at `prior` and keeps within `bounds`."""
-
-    role: str
-    prior: float
-    bounds: tuple[float, float]
-    category: str = ""
-    terms: list[str] = []  # lines of terms, with ` | ` between them
-
-
-CUES = msgspec.json.decode(Path(__file__).with_name("cues.json").read_bytes(), type=dict[str, Cue])
-ROLES = {name: cue.role for name, cue in CUES.items()}
+CUES = data("cues.json", dict[str, dict[str, Any]])
+ROLES: dict[str, str] = {name: cue["role"] for name, cue in CUES.items()}
 HEAVY = {"hard", "failure", "repeat", "inquiry", "work"}
-LIGHT = {"chore", "explanation", "question", "light", "topic"}
+LIGHT = {"chore", "explanation", "question", "light"}
 # What a cue silences in its clause: "commit the redesign" asks for no redesign; "if it still fails" reports no failure.
-_SILENCES = {"chore": HEAVY, "explanation": HEAVY, "question": {"failure"}, "condition": {"failure"}}
-_BREAKS = LISTS["breaks"] | {"\n"}  # end a clause
-_PADDING = LISTS["fillers"] | _BREAKS  # may stand before or after a request
+_SILENCES = {"chore": HEAVY - {"failure"}, "explanation": HEAVY, "question": {"failure"}, "condition": {"failure"}}
+_PADDING = LISTS["fillers"] | BREAKS  # may stand before or after a request
+Tree = dict[str, Any]  # each word leads to a tree of the words that may follow it
+_CUE, _CLOSING_CUE = " cue", " cue at the end of a clause"  # the keys where a term is complete; no word has a space
 
 
-def _forms(term: str) -> list[str]:
-    """`fix{,es}` stands for `fix` and `fixes`. A form has a space between its words."""
-    choices = [part.split(",") for part in term.replace("}", "{").split("{")]
-    forms = list(map("".join, product(*choices)))
-    return forms if term.isascii() else [" ".join(split(form)) for form in forms]
+def _trees() -> tuple[Tree, Tree]:
+    """The terms that count anywhere, and those that must open a clause. `fix{,es}` stands for `fix` and `fixes`."""
+    anywhere, opening = Tree(), Tree()
+    for name, cue in CUES.items():
+        for term in (term for line in cue.get("terms", ()) for term in line.split(" | ")):
+            choices = [part.split(",") for part in term.strip("^$").replace("}", "{").split("{")]
+            for form in map("".join, product(*choices)):
+                node = opening if term[0] == "^" else anywhere
+                for word in form.split() if form.isascii() else split(form)[0]:
+                    node = node.setdefault(word, {})
+                node[_CLOSING_CUE if term[-1] == "$" else _CUE] = name
+    return anywhere, opening
 
 
-def _tables() -> tuple[dict[str, str], dict[str, str]]:
-    """The cue of each form that counts anywhere, and of each that counts at the start of a clause.
-
-    `^` ties a term to that start, and `$` to the clause's end. The first words of a form are keys too, with no cue,
-    so that a search can grow a word at a time.
-    """
-    anywhere: dict[str, str] = {}
-    opening: dict[str, str] = {}
-    for name, term in ((name, term) for name, cue in CUES.items() for line in cue.terms for term in line.split(" | ")):
-        table = opening if term.startswith("^") else anywhere
-        for form in _forms(term.lstrip("^").replace("$", " $")):
-            table[form] = name
-            while (form := form.rpartition(" ")[0]) and form not in table:
-                table[form] = ""
-    return anywhere, anywhere | {form: name or anywhere.get(form, "") for form, name in opening.items()}
+ANYWHERE, OPENING = _trees()
 
 
-ANYWHERE, OPENING = _tables()
-
-
-def _longest(words: list[str], first: int, table: dict[str, str]) -> tuple[str, int]:
-    """The cue of the longest form that starts at a word, and the index after that form."""
-    form, after, longest = words[first], first + 1, ("", first)
-    while form in table:
-        if name := (words[after] in _PADDING and table.get(f"{form} $")) or table[form]:
-            longest = name, after
-        form = f"{form} {words[after]}"
-        after += 1
+def _longest(node: Tree | None, words: list[str], after: int) -> tuple[int, str]:
+    """Follow the words down from a node. Gives the index after the longest term, and its cue; or 0 and no name."""
+    longest = 0, ""
+    while node:
+        if _CLOSING_CUE in node and words[after] in _PADDING:
+            longest = after, node[_CLOSING_CUE]
+        elif _CUE in node:
+            longest = after, node[_CUE]
+        node, after = node.get(words[after]), after + 1
     return longest
 
 
-def find(words: list[str]) -> tuple[dict[str, tuple[int, int]], list[str]]:
-    """The first use of each cue, as a range of words; and the words again, with the negated ones blank."""
-    words = [*words, "\n"]
-    found: dict[str, tuple[int, int]] = {}
-    table, silenced = OPENING, None  # in this clause
-    after, negated = 0, -1  # the indexes after the last form, and after the last negation
-    for index, word in enumerate(words):
-        if word in table and index >= after:
-            name, after = _longest(words, index, table)
-            role = ROLES.get(name)
-            if role == "negation" or index == negated:
-                words[index:after] = [""] * (after - index)
-                negated = after if role == "negation" else after + 1 if words[after] == "or" else index
-            elif silenced and role in silenced:
-                if role == "hard":
-                    found.setdefault("hard topic", (index, after))
-            elif role:
-                found.setdefault(name, (index, after))
-                if table is OPENING and not silenced:
-                    silenced = _SILENCES.get(role)
+def _terms(words: list[str]) -> Iterator[tuple[str, int, int, int, bool]]:
+    """Each term's cue, range of words and clause, and whether it opens that clause. The longest term wins."""
+    clause, opens, after = 0, True, 0
+    for first, word in enumerate(words):
+        if (word in ANYWHERE or (opens and word in OPENING)) and first >= after:
+            after, name = _longest(ANYWHERE.get(word), words, first + 1)
+            if opens and (opener := _longest(OPENING.get(word), words, first + 1))[0] >= after:
+                after, name = opener
+            if name:
+                yield name, first, after, clause, opens
         if word not in _PADDING:
-            table = ANYWHERE
-        elif word in _BREAKS:
-            table, silenced = OPENING, None
-        if index == negated:
-            words[index] = ""
-    return found, words
+            opens = False
+        elif word in BREAKS:
+            clause, opens = clause + 1, True
+
+
+def find(words: list[str]) -> dict[str, tuple[int, int]]:
+    """The range of the first telling use of each cue. The words must end with a break; negated ones become blank."""
+    found: dict[str, tuple[int, int]] = {}
+    silenced: dict[int, set[str]] = {}  # the roles, by clause
+    for name, first, after, clause, opens in _terms(words):
+        role = ROLES[name]
+        if role == "negation":
+            reach = words[after : after + (4 if "or" in words[after : after + 3] else 2)]
+            blanks = ["" for _ in takewhile(lambda word: word not in BREAKS, reach)]
+            words[after : after + len(blanks)] = blanks
+        elif clause in silenced and role in silenced[clause]:
+            if role == "hard":
+                found.setdefault("hard topic", (first, after))
+        # Further on in a prompt, "yes" answers something else, and "which" or "is" needs a question mark.
+        elif first <= 2 or (role != "agreement" and (role != "question" or "?" in words)):
+            found.setdefault(name, (first, after))
+            if opens and role in _SILENCES:
+                silenced.setdefault(clause, _SILENCES[role])
+    return found

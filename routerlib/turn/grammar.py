@@ -39,10 +39,10 @@ _VERBS = (
 _VERBS_OR_NOUNS = "fix|update|test|build|change|format|lint|debug|research|patch|design|audit|cleanup|trace|run|do"
 _ASKING = r"please|pls|(?:can|could|would|will) you|let.?s|go ahead and|help me|(?:need|want|like) you to|then"
 _OPENING = r"(?<=[.!?;:\n])|(?<=\s)-|(?:we|you) (?:need to|should|must|have to)"
-_ORDER = re.compile(  # opening on the character before a word lets the search skip the rest
+_ORDER = (  # compiled when first used; opening on the character before a word lets the search skip the rest
     rf"\W(?:(?P<asked>{_ASKING})|(?P<opened>{_OPENING})|(?<=,)|(?:and|but|so)\b)"
     rf"[ \t*,)-]{{0,8}}+(?:(?:also|now|just|first|next|ok|okay|finally|afterwards),? ){{0,3}}"
-    rf"(?P<verb>{_VERBS}|(?P<maybe_noun>{_VERBS_OR_NOUNS}))\b(?! sense| sure| not| you| we| i\b)",
+    rf"(?P<verb>{_VERBS}|(?P<maybe_noun>{_VERBS_OR_NOUNS}))\b(?! sense| sure| not| you| we| i\b)"
 )
 _OBJECT = re.compile(r"\s+(?:it|them|this|that|these|those|the|an?|all|any|both|each|every|my|our|its|what)\b")
 _OPEN_QUESTION = re.compile(
@@ -66,7 +66,7 @@ def is_action(text: Text, start: int, end: int) -> bool:
 def orders_work(text: Text) -> bool:
     """Whether some clause tells the agent to do something, as in "..., then redesign it"."""
     spoken = "\n" + lower(text.spoken)
-    for order in _ORDER.finditer(spoken):
+    for order in re.finditer(_ORDER, spoken):
         start, end = order.span("verb")
         if not text.is_prose(start - 1, end - 1):
             continue

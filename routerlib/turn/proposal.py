@@ -2,41 +2,41 @@
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 
-from routerlib.turn.words import LISTS
+from routerlib.turn.words import BREAKS, LISTS
 
-_OPTION_CHARS, _OFFER_CHARS, _LEAD_CHARS = 2000, 600, 300  # how far back each is looked for
-_NUMBERS = dict(entry.split("=") for entry in LISTS["numbers"])
-_CHOICE = re.compile(
-    r"(?:(?:yes|ok|okay|let'?s|please|go|with|do|use|take|pick|the|option|approach)\b|[ ,#好的，用选選项項第方案])*+"
-    rf"([1-9a-h]|{'|'.join(_NUMBERS)})(?: one| option| please)*+(?:$|[,.:)!，。](?!\d)| [—-]|\s?[个個番번でを吧])"
-)
-_OFFER = re.compile(
+# These are compiled when first used, so that a prompt with no reply does not wait for them.
+_OFFER = (
     r"\b(?:(?:want|like) (?:me )?to|(?:shall|should|can|may) (?:i|we)|ready (?:to|for)|next(?: step)?(?: is to|:)"
     r"|i(?: would|'d)? (?:recommend|suggest|propose)|i(?: can| could|'ll| will))\b|要不要|是否|要我"
 )
-_SENTENCE = re.compile(r"(?:[^.!?。？！\n]|\.(?=\w))++[.!?。？！]?")
-_ALTERNATIVE = re.compile(r", or |[还還]是|それとも|아니면|[?？]")
+_SENTENCE = r"(?:[^.!?。？！\n]|\.(?=\w))++[.!?。？！]?"
+_ALTERNATIVE = r", or |[还還]是|それとも|아니면|[?？]"
+_LABEL_OPENS, _LABEL_CLOSES = r"(?:^[-*#| \[(]*+|option |方案 ?| \(|[:,] (?:or )?)", r"(?:[.):\]、：]|\*\*| [—|-])"
+_OPTION = r"[*. ]*+(.+?)(?= \(?\w\)| option \w\b|$)"  # to the next label or the end of the line
+_OPTION_CHARS, _OFFER_CHARS, _LEAD_CHARS = 2000, 600, 300  # how far back each is looked for
+_LABELS = dict(entry.split("=") for entry in LISTS["labels"])
 
 
-def choice(prompt: str) -> str | None:
-    """The label of the option that a prompt picks: "2" for "the second one"."""
-    picked = _CHOICE.match(prompt[:60].strip().lower())
-    return _NUMBERS.get(picked[1], picked[1]) if picked else None
+def choice(words: list[str]) -> str | None:
+    """The label of the option that a prompt's words pick: "2" for "go with the second one"."""
+    rest = dropwhile(LISTS["choosing"].__contains__, words)
+    label = _LABELS.get(next(rest))
+    return label if label and next(rest) in BREAKS | LISTS["chosen"] else None
 
 
-def proposals(reply: str, label: str | None) -> Iterator[str]:
-    """What may have been accepted, likeliest first: the chosen option, the last offers, or what led up to them."""
+def proposals(reply: str, label: str | None) -> Iterator[tuple[str, bool]]:
+    """The chosen option; or the last offers, latest first, and then what led up to them. True marks what is offered."""
     reply = reply[-_OPTION_CHARS:].lower().replace("’", "'")
-    mark = rf"(?:^[-*#| \[(]*+|option |方案 ?| \(|[:,] (?:or )?){label}(?:[.):\]、：]|\*\*| [—|-])"
-    if label and (options := re.findall(rf"{mark}[*. ]*+(.+?)(?= \(?\w\)| option \w\b|$)", reply, re.MULTILINE)):
-        yield options[-1]
+    if label and (options := re.findall(_LABEL_OPENS + label + _LABEL_CLOSES + _OPTION, reply, re.MULTILINE)):
+        yield re.split(_ALTERNATIVE, options[-1])[0], True
         return
     reply = reply[-_OFFER_CHARS:]
-    asking = [s for s in _SENTENCE.finditer(reply) if s[0].endswith(("?", "？", "か。")) or _OFFER.search(s[0])]
-    for sentence in reversed(asking[-3:]):
-        offered = _OFFER.split(sentence[0], 1)[-1]
+    asks = [s for s in re.finditer(_SENTENCE, reply) if s[0].endswith(("?", "？", "か。")) or re.search(_OFFER, s[0])]
+    for sentence in reversed(asks[-3:]):
+        offered = re.split(_OFFER, sentence[0], maxsplit=1)[-1]
         listed = reply[sentence.end() :] if offered.rstrip("* ").endswith(":") else ""
-        yield _ALTERNATIVE.split(offered + listed)[0]
-    if asking:
-        yield reply[: asking[-1].start()].rstrip().rpartition("\n\n")[2][-_LEAD_CHARS:]
+        yield re.split(_ALTERNATIVE, offered + listed)[0], True
+    if asks:
+        yield reply[: asks[-1].start()].rstrip().rpartition("\n\n")[2][-_LEAD_CHARS:], False

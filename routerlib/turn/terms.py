@@ -1,7 +1,7 @@
 """The user's own terms, found in a prompt."""
 
-import re
-import unicodedata
+from collections.abc import Iterator
+from unicodedata import category, name, normalize
 
 from routerlib.turn.grammar import is_negated
 from routerlib.turn.reading import Evidence
@@ -10,20 +10,10 @@ from routerlib.turn.text import Text, lower
 _UNSPACED = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HALFWIDTH", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR")
 
 
-def _forms(term: str) -> list[str]:
-    """The ways in which a term may be written in lower case, with single spaces."""
-    term = " ".join(term.split())
-    if term.isascii():
-        return [term.lower()]
-    return sorted(
-        {lower(form) for form in (term.casefold(), *(unicodedata.normalize(f, term) for f in ("NFC", "NFD")))}
-    )
-
-
 def _joins(character: str) -> bool:
     """Whether a character is part of a word in a script that puts spaces around words."""
-    wordlike = character == "_" or (character != "" and unicodedata.category(character)[0] in "LMN")
-    return wordlike and not unicodedata.name(character, "").startswith(_UNSPACED)
+    wordlike = character == "_" or (character != "" and category(character)[0] in "LMN")
+    return wordlike and not name(character, "").startswith(_UNSPACED)
 
 
 def _tells(text: Text, start: int, end: int) -> bool:
@@ -36,17 +26,24 @@ def _tells(text: Text, start: int, end: int) -> bool:
     return not (opens and closes) or Text(f"{left}word{right}").is_prose(len(left), len(left) + 4)
 
 
-def own_terms(text: Text, terms: dict[str, float]) -> list[Evidence]:
+def _uses(lowered: str, words: list[str]) -> Iterator[tuple[int, int]]:
+    """The spans of these words with white space between them. No pattern is compiled, so no cache can overflow."""
+    start = -1
+    while (start := lowered.find(words[0], start + 1)) >= 0:
+        end = start + len(words[0])
+        for word in words[1:]:
+            ahead = lowered[end : end + 200]
+            gap = len(ahead) - len(ahead.lstrip())
+            end = end + gap + len(word) if end and gap and lowered.startswith(word, end + gap) else 0
+        if end:
+            yield start, end
+
+
+def own_terms(text: Text, terms: dict[str, float]) -> Iterator[Evidence]:
     """The first telling use of each term, anywhere in the prompt."""
-    lowered, evidence = lower(text.spoken), []
-    squeezed = " ".join(lowered.split())
+    lowered = lower(text.spoken)
     for term, points in terms.items():
-        # Only a term that is there is worth a pattern, so no cache has to hold them all.
-        if forms := [form for form in _forms(term) if form in squeezed]:
-            pattern = "|".join(r"\s++".join(map(re.escape, form.split())) for form in forms)
-            for match in re.finditer(pattern, lowered):
-                start, end = match.span()
-                if _tells(text, start, end):
-                    evidence.append(Evidence("cue", "your term", round(points), start, end, text.spoken[start:end]))
-                    break
-    return evidence
+        forms = {term} if term.isascii() else {term.casefold(), normalize("NFC", term), normalize("NFD", term)}
+        uses = (use for form in sorted(forms) for use in _uses(lowered, lower(form).split()) if _tells(text, *use))
+        if use := next(uses, None):
+            yield Evidence("cue", "your term", round(points), *use, text.spoken[slice(*use)])

@@ -5,7 +5,6 @@ Every pattern here starts from a literal and never gives characters back, so tim
 
 import re
 from collections.abc import Iterable, Iterator
-from heapq import merge
 from itertools import groupby, product
 
 _TAGS = (
@@ -47,7 +46,11 @@ _EXTENSIONS = (
     "|proto|tf|gradle|mod|env|svg|png|jpg|pdf|log"
 )
 # Three searches for one character each are several times faster than one search for any of them.
-_PATH_HINTS = [re.compile(hint) for hint in (r"/(?=[\w.])", r"\\(?=\w)", rf"\.(?=[a-z])(?:{_EXTENSIONS})\b")]
+_PATH_HINTS = [
+    ("/", re.compile(r"/(?=[\w.])")),
+    ("\\", re.compile(r"\\(?=\w)")),
+    (".", re.compile(rf"\.(?=[a-z])(?:{_EXTENSIONS})\b")),
+]
 _PATH = re.compile(
     rf"(?:\.{{0,2}}/|~/|[A-Za-z]:\\|(?:{_FOLDERS})/)[\w.].*|.*[/\\].*(?:\.[A-Za-z]\w*|/)|.*\w\.(?:{_EXTENSIONS})"
 )
@@ -132,10 +135,15 @@ class Text:
 
     def has_paths(self, enough: int) -> bool:
         """Whether so many different file paths were typed, in code and quotes too."""
-        text, paths, position = self.typed, set[str](), 0
-        if text.count("/") + text.count(".") + text.count("\\") < enough:
+        text = self.typed
+        hints: list[int] = []
+        for character, pattern in _PATH_HINTS:
+            if character in text:  # far quicker than a search that finds nothing
+                hints += map(re.Match.start, pattern.finditer(text))
+        if len(hints) < enough:
             return False
-        for hint in merge(*[map(re.Match.start, pattern.finditer(text)) for pattern in _PATH_HINTS]):
+        paths, position = set[str](), 0
+        for hint in sorted(hints):
             if hint < position:
                 continue
             left, position = _token(text, hint, hint + 1)

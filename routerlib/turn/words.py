@@ -5,42 +5,34 @@ from pathlib import Path
 
 import msgspec
 
-from routerlib.turn.text import lower
+from routerlib.errors import T
 
-_LISTED = msgspec.json.decode(Path(__file__).with_name("words.json").read_bytes(), type=dict[str, list[str]])
-LISTS = {name: frozenset(" ".join(lines).split()) for name, lines in _LISTED.items()}
+
+def data(name: str, kind: type[T]) -> T:
+    return msgspec.json.decode(Path(__file__).with_name(name).read_bytes(), type=kind)
+
+
+LISTS = {name: set(" ".join(lines).split()) for name, lines in data("words.json", dict[str, list[str]]).items()}
+BREAKS = LISTS["breaks"] | {"\n"}  # end a clause
 _VARIANTS = {pair[0]: pair[1] for pair in LISTS["variants"]}  # of traditional characters and full-width punctuation
 # A path, flag, call or identifier stays in one piece, so it matches no term. Chinese, Japanese and Korean come a
 # character at a time, as does punctuation.
-_WORD = re.compile(r"([a-z0-9ß-ɏа-џ_/@-]++(?:[.'\\=]++[a-z0-9_/@-]++)*+\(?|[^ \t\r\0\xa0])")
-_SLASH_COMMAND = re.compile(r"\s{0,9}/[\w:-]{1,60}(?!\S)")
-_HEAD_WORDS, _TAIL_CHARS = 70, 120
+_WORD = re.compile(r"([A-Za-z0-9À-ɏЀ-џ_/@-][A-Za-z0-9À-ɏЀ-џ_/@'’.\\=(-]*(?<![.'’])|[^ \t\r\0\xa0])")
+_SLASH_COMMAND = re.compile(r"/[\w:-]{1,60}(?!\S)")
+_BLANK, _TAIL_CHARS = "\0 \t\r\n\xa0", 80
 
 
-def split(text: str) -> list[str]:
-    """Every word of a short, lower-case text."""
-    words = _WORD.findall(text)
-    return list(map(_VARIANTS.get, words, words))
-
-
-def ends(text: str) -> tuple[list[str], list[str]]:
-    """The first and the last words of a text; and the text in pieces, which are gaps and those words by turns."""
-    text = lower(text).replace("’", "'")
-    if command := _SLASH_COMMAND.match(text):  # its name is read as words
-        text = re.sub("[/:_-]", " ", command[0]) + text[command.end() :]
-    pieces = _WORD.split(text, _HEAD_WORDS)
-    rest = pieces.pop().rstrip("\0 \n")
-    if len(rest) > _TAIL_CHARS:
-        gap, *tail = _WORD.split(rest[-_TAIL_CHARS:])
-        # The first of these may be half a word, so the end of a clause takes its place.
-        pieces += [rest[: -_TAIL_CHARS - 1] + gap + "".join(tail[:1]), "\n", *tail[1:]]
-    elif rest:
-        pieces += _WORD.split(rest)
-    words = pieces[1::2]
-    return words if text.isascii() else list(map(_VARIANTS.get, words, words)), pieces
-
-
-def span(pieces: list[str], first: int, after: int) -> tuple[int, int]:
-    """Where a range of words lies in the text."""
-    start = len("".join(pieces[: 2 * first + 1]))
-    return start, start + len("".join(pieces[2 * first + 1 : 2 * after]))
+def split(text: str, most: int = 56) -> tuple[list[str], list[str]]:
+    """The `most` first words and the last few, in lower case; and the text in pieces, gaps and those words by turns."""
+    body = text.lstrip(_BLANK)
+    if body.startswith("/") and (command := _SLASH_COMMAND.match(body)):  # its name is read as words
+        body = re.sub("[/:_-]", " ", command[0]) + body[command.end() :]
+    pieces = _WORD.split(body.rstrip(_BLANK), most)
+    pieces[0] = text[: len(text) - len(body)] + pieces[0]
+    if len(pieces) > 1 and (rest := pieces.pop()):
+        skipped, (gap, *tail) = rest[:-_TAIL_CHARS], _WORD.split(rest[-_TAIL_CHARS:])
+        # After a cut, the first word may be half of one, so the end of a clause takes its place.
+        pieces += [skipped[1:] + gap + "".join(tail[:1]), "\n", *tail[1:]] if skipped else [gap, *tail]
+    lowered = " ".join(pieces[1::2]).lower().replace("’", "'")
+    words = lowered.split(" ") if lowered else []
+    return words if lowered.isascii() else list(map(_VARIANTS.get, words, words)), pieces

@@ -1,5 +1,9 @@
-"""Whole `routerlib.route` calls beside LiteLLM's complexity router, in one process; start-up; and odd text."""
+"""Whole `routerlib.route` calls beside LiteLLM's complexity router, in one process; start-up; and odd text.
 
+python -m tests.benchmarks.speed [prompts.jsonl]
+"""
+
+import json
 import random
 import subprocess
 import sys
@@ -8,12 +12,13 @@ from functools import partial
 from pathlib import Path
 
 import routerlib
-from routerlib.history.sources import load
+from routerlib.files import bundled
 from tests.benchmarks.common import LITELLM, litellm_router, seconds
 
 CONFIGS = {"rules": None, "contextual": {"classifier": "contextual"}}
 ODD = ["a", ".", " ", "\n", "`", "```\n", "~~~\n", '"', ' "a', "“", "<", "<file>", "<file a", "</", "a/", "fix ", "é"]
 ODD += ["not fix ", "fix_", "format ", "a.py ", "explain and ", "what does. ", "do. ", "错", "-", "`a", "<file></"]
+ODD += ["\0", "a.", "a'", "/a", "1. ", "the ", "，", "shall i "]
 
 
 def prompts_of(size, count, texts):
@@ -24,12 +29,13 @@ def prompts_of(size, count, texts):
 
 def each(calls, prompts):
     """Seconds a prompt for each call. They take turns, so that a busy moment falls on all alike."""
-    rounds = [[seconds(partial(deque, map(call, prompts), 0), 1) for call in calls] for _ in range(7)]
+    rounds = [[seconds(partial(deque, map(call, prompts), 0), 1) for call in calls] for _ in range(25)]
     return [min(times) / len(prompts) for times in zip(*rounds, strict=True)]
 
 
 def main():
-    texts, peer = [turn.prompt for turn in load(*sys.argv[1:]).turns], litellm_router()
+    path = Path(sys.argv[1]) if sys.argv[1:] else bundled("fixtures") / "prompts.jsonl"
+    texts, peer = [json.loads(line)["prompt"] for line in path.read_bytes().splitlines()], litellm_router()
     print("| prompt | LiteLLM | rules | contextual |\n| --- | ---: | ---: | ---: |")
     for size, count in ((100, 1000), (2000, 100), (100_000, 4)):
         calls = [peer.classify, *(partial(routerlib.route, config=config) for config in CONFIGS.values())]
