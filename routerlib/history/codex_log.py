@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import Counter
+from collections import defaultdict
 from typing import Any
 
 import msgspec
@@ -112,7 +112,7 @@ class CodexLog(Log):
         self._calls: dict[str | None, Request] = {}
         self._total: _Total | None = None
         self._response: str | None = None
-        self._unpaired = Counter[tuple[str, _Usage]]()  # usage seen in one of its two forms
+        self._unpaired = defaultdict[tuple[str, _Usage], int](int)  # usage seen in one of its two forms
 
     @staticmethod
     def recognises(record: dict[str, Any]) -> bool:
@@ -230,7 +230,7 @@ class CodexLog(Log):
         """A response may be logged as a `token_usage_record`, as a `token_count` or as both."""
         likeness, self._unanswered = hash((used, total or record.timestamp)), None
         twin = "event_msg" if record.type == "token_usage_record" else "token_usage_record", used
-        if self._unpaired[twin] and self.requests:
+        if self._unpaired.get(twin) and self.requests:
             self._unpaired[twin] -= 1
             self.likenesses.append((likeness, self.requests[-1].key))
             return

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Hashable
 from contextlib import suppress
 from datetime import datetime
@@ -9,7 +10,7 @@ from typing import Annotated, Any, ClassVar
 
 import msgspec
 
-from routerlib.history.records import MAIN, Omissions, Request, Turn, pack
+from routerlib.history.records import MAIN, TOKENS, Omissions, Request, Turn, pack
 from routerlib.models import LEVELS
 from routerlib.turn.facts import Facts
 
@@ -68,6 +69,10 @@ def seconds(timestamp: str | None) -> float:
         return math.nan
 
 
+def _no_rates() -> list[float]:
+    return [0.0] * len(TOKENS)
+
+
 class Log:
     """A prompt table is held in one of these, and each agent's reader is a subclass."""
 
@@ -86,7 +91,7 @@ class Log:
         self.identities: list[Hashable] = []  # equal for copies of one turn
         self.requests: list[Request] = []
         self.models: dict[tuple[str, str], int] = {}
-        self.rates: dict[int, list[float]] = {}  # by model: the four prices that its logged costs imply
+        self.rates = defaultdict[tuple[str, str], list[float]](_no_rates)  # by model: what its logged costs imply
         self.agents: dict[int, str] = {}  # by `Request.child`
         self.child_threads: dict[int, Hashable] = {}  # likewise: what its own log, if there is one, is known by
         self.omissions = Omissions()

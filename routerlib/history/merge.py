@@ -77,8 +77,8 @@ def _implied_rates(logs: Sequence[Log]) -> dict[tuple[str, str], Rates]:
     """Every model once, with the prices that its logged costs imply."""
     rates: dict[tuple[str, str], list[float]] = {}
     for log in logs:
-        for name, index in log.models.items():
-            implied = zip(rates.get(name, [0] * 4), log.rates.get(index, [0] * 4), strict=True)
+        for name in log.models:
+            implied = zip(rates.get(name, log.rates[name]), log.rates[name], strict=True)
             rates[name] = [known or new for known, new in implied]
     return {name: Rates(fresh, output, read, write) for name, (fresh, read, write, output) in rates.items()}
 

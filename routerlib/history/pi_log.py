@@ -220,14 +220,14 @@ class PiLog(Log):
             level=self._level,
         )
         self.add(request, *model)
-        if isinstance(usage.cost, _Cost) and model in self.models:
-            self._learn_prices(self.rates.setdefault(self.models[model], [0, 0, 0, 0]), usage, usage.cost)
+        if isinstance(usage.cost, _Cost) and not all(rates := self.rates[model]):
+            self._learn_prices(rates, usage, usage.cost)
         return request
 
     @staticmethod
     def _learn_prices(rates: list[float], usage: _Usage, cost: _Cost) -> None:
         """From the first request that pays for each of TOKENS."""
-        for index, kind in enumerate(() if all(rates) else TOKENS):
+        for index, kind in enumerate(TOKENS):
             tokens = 0 if kind == "cache_write" and usage.cache_write1h else getattr(usage, kind)
             if tokens and not rates[index]:
                 rates[index] = round((getattr(cost, kind) or 0) / tokens * 1e6, 6)

@@ -38,7 +38,7 @@ def resampled_sums(rows: Array) -> Array:
     """The column sums of the rows, one a conversation, and then those of each resample."""
     groups = np.zeros((min(len(rows), _MOST_GROUPS), rows.shape[1]))
     np.add.at(groups, np.arange(len(rows)) % _MOST_GROUPS, rows)
-    sums: Array = np.einsum("rg,gc->rc", _draws(len(groups)), groups)  # a BLAS call would wake its threads
+    sums: Array = np.einsum("rg,cg->rc", _draws(len(groups)), groups.T.copy())  # `@` would wake the threads of BLAS
     return sums
 
 

@@ -6,9 +6,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.sparse import csr_array
-from scipy.special import expit
+import scipy  # loads its submodules on first use
 
 from routerlib.config import DEFAULTS, Weights
 from routerlib.errors import InputError
@@ -64,15 +62,15 @@ def solve(rows: list[Points], up: Array, down: Array, priors: dict[str, tuple[fl
     column = {name: index for index, name in enumerate(priors)}
     cells = [(value, i, column[name]) for i, row in enumerate(rows) for name, value in row.items() if name in column]
     values, *places = zip(*cells, strict=True)
-    amounts = csr_array((values, places), shape=(len(rows), len(priors)))
+    amounts = scipy.sparse.csr_array((values, places), shape=(len(rows), len(priors)))
     prior, spread, *bounds = np.array(list(priors.values())).T
 
     def loss(drift: Array) -> tuple[float, Array]:
         above = ((amounts @ (prior + drift * spread))[:, None] - _CUTS) / _NOISE
         cost = np.sum(up * np.logaddexp(0, -above) + down * np.logaddexp(0, above)) + drift @ drift / 2
-        return cost, amounts.T @ np.sum((up + down) * expit(above) - up, axis=1) / _NOISE * spread + drift
+        return cost, amounts.T @ np.sum((up + down) * scipy.special.expit(above) - up, axis=1) / _NOISE * spread + drift
 
-    drift = minimize(loss, np.zeros(len(prior)), jac=True, bounds=((bounds - prior) / spread).T).x
+    drift = scipy.optimize.minimize(loss, np.zeros(len(prior)), jac=True, bounds=((bounds - prior) / spread).T).x
     return dict(zip(priors, (np.round(prior + drift * spread, 1) + 0.0).tolist(), strict=True))
 
 
@@ -106,7 +104,8 @@ def fit(conversations: Sequence[Sequence[Example]]) -> Weights:
     scores = np.array([sum(amount * SHIPPED.points.get(name, 0) for name, amount in row.items()) for row in rows])
     # What a turn did speaks only where no label does, and never of advanced: there the shipped verdict is held.
     # A heavy turn counts thrice, since a light one may still have needed more than the fast model.
-    unsure, unlabelled, hard = (lows == FAST) & (highs > FAST), highs - lows == 2, expit((scores - _CUTS[1]) / _NOISE)
+    unsure, unlabelled = (lows == FAST) & (highs > FAST), highs - lows == 2
+    hard = scipy.special.expit((scores - _CUTS[1]) / _NOISE)
     up = np.c_[1.5 * (lows > FAST) + 3 * unsure * heavies, 2 * (lows == ADVANCED) + unlabelled * hard]
     down = np.c_[(highs == FAST) + unsure * lights * (hard < 0.5), (highs < ADVANCED) + unlabelled * (1 - hard)]
     spreads = {name: 8.0 if name in ROLES else 15.0 for name in sorted(set(ROLES).union(*rows) - {""})}

@@ -9,7 +9,7 @@ from routerlib.config import POLICIES
 from routerlib.history import Array
 from routerlib.models import ADVANCED, BALANCED, FAST
 from routerlib.tuning.ledger import ranges
-from routerlib.tuning.plan import HOLDS, RETAINED, ROUTE_SHIFT, Plan
+from routerlib.tuning.plan import HOLDS, KNOBS, RETAINED, ROUTE_SHIFT, Plan
 
 
 def _pick(condition: Array, chosen: Array, otherwise: Array) -> Array:
@@ -18,26 +18,28 @@ def _pick(condition: Array, chosen: Array, otherwise: Array) -> Array:
     return picked
 
 
-def _knobs(plan: Plan, grid: Array, turns: Array) -> list[Array]:
-    """Each of KNOBS, with a row's own `config` winning. Scores are whole numbers, so each rounds to a byte."""
-    knobs = []
-    for index, whole in enumerate((np.ceil, np.ceil, np.floor, np.floor)):
-        pins, values = plan.pins[plan.case[turns], index, None], grid[:, index]
-        own = values if np.isnan(pins).all() else np.where(np.isnan(pins), values, pins)
-        knobs.append(np.broadcast_to(whole(own).astype(np.int8), (len(turns), len(grid))))
-    return knobs
+def _knob(plan: Plan, grid: Array, turns: Array, name: str) -> Array:
+    """One of KNOBS, with a row's own `config` winning. Scores are whole numbers, so it rounds to a byte."""
+    index, whole = list(KNOBS).index(name), np.ceil if name.endswith("Threshold") else np.floor
+    pins, values = plan.pins[plan.case[turns], index, None], grid[:, index]
+    own = values if np.isnan(pins).all() else np.where(np.isnan(pins), values, pins)
+    return np.broadcast_to(whole(own).astype(np.int8), (len(turns), len(grid)))
 
 
-def _questions(plan: Plan, turns: Array, fast_cut: Array, advanced_cut: Array, policy: Array) -> Array:
+def _questions(plan: Plan, grid: Array, turns: Array) -> Array:
     """The part of the place in `Plan.answers` that no held route changes. The proposal is `Reading.proposal`."""
-    score, lowest, highest = (
-        values[turns, None] for values in (plan.scores.score, plan.scores.lowest, plan.scores.highest)
-    )
+    readings = [plan.scores.score[turns], plan.scores.lowest[turns], plan.scores.highest[turns]]
+    pinned_case = (plan.case[turns] + 1) * ~np.isnan(plan.pins).all(axis=1)[plan.case[turns]]
+    keys = np.ravel_multi_index([*readings, pinned_case], (101, 3, 3, len(plan.pins) + 1))
+    _, examples, alike = np.unique(keys, return_index=True, return_inverse=True)
+
+    score, lowest, highest = (values[examples, None] for values in readings)
+    fast_cut, advanced_cut, _, policy = (_knob(plan, grid, turns[examples], name) for name in KNOBS)
     reaches = score >= advanced_cut
-    proposal = _pick((lowest == FAST) & (score < fast_cut), np.array(FAST, np.int8), np.maximum(lowest, BALANCED))
-    proposal = _pick((highest == ADVANCED) & reaches, np.array(ADVANCED, np.int8), proposal)
+    proposal = np.where((lowest == FAST) & (score < fast_cut), FAST, np.maximum(lowest, BALANCED))
+    proposal = np.where((highest == ADVANCED) & reaches, ADVANCED, proposal)
     place: Array = ((proposal * len(POLICIES) + policy) * 2 + reaches) * 2
-    return place
+    return place[alike]
 
 
 def sweep(plan: Plan, grid: Array, conversations: Array) -> tuple[Array, Array]:
@@ -45,9 +47,8 @@ def sweep(plan: Plan, grid: Array, conversations: Array) -> tuple[Array, Array]:
     starts = plan.history.records.starts
     lengths = starts[conversations + 1] - starts[conversations]
     turns = ranges(starts[conversations], lengths)
-    fast_cut, advanced_cut, hysteresis, policy = _knobs(plan, grid, turns)
-    questions, score = _questions(plan, turns, fast_cut, advanced_cut, policy), plan.scores.score[turns, None]
-    width = plan.answers.shape[-1]
+    questions, hysteresis = _questions(plan, grid, turns), _knob(plan, grid, turns, "hysteresis")
+    score, width = plan.scores.score[turns, None], plan.answers.shape[-1]
     case_place, held_stride = (plan.case[turns, None] * width).astype(np.int32), np.int32(plan.answers[0].size)
 
     longest_first = np.argsort(-lengths, kind="stable")

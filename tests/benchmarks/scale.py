@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import random
+import shutil
 import statistics
 import sys
 import tempfile
@@ -45,9 +46,16 @@ def log_folder(folder, turns, each=20, tool_output=""):
 
 
 def logs(folder, _):
-    root = log_folder(folder, 72_000, tool_output=Path(__file__).read_text()[:3800])
-    size = sum(path.stat().st_size for path in root.iterdir())
-    bare = seconds(lambda: [all(map(json.loads, path.open("rb"))) for path in root.iterdir()])
+    if shared := os.environ.get("ROUTERLIB_SHARED"):
+        shutil.unpack_archive(Path(shared, "data/teams.tar.xz"), folder / "teams")
+        read(folder / "teams")
+    read(log_folder(folder, 72_000, tool_output=Path(__file__).read_text()[:3800]))
+
+
+def read(root):
+    files = list(root.rglob("*.jsonl"))
+    size = sum(path.stat().st_size for path in files)
+    bare = seconds(lambda: [all(map(json.loads, path.open("rb"))) for path in files])
     ours = seconds(lambda: routerlib.load(root))
     reading = child("import sys, routerlib; routerlib.load(sys.argv[1])", root)[1]
     print(

@@ -44,7 +44,7 @@ def mapped(tuning: Tuning) -> tuple[str, Array]:
 def maps(tuning: Tuning, point: Point) -> Plot:
     """Three slices of the search through `point`."""
     space, (name, values) = tuning.space, mapped(tuning)
-    low, high = np.percentile(values[point[:2]], [0, 100])
+    low, high = np.percentile(values[space.sensible], [0, 90])
     norm = Normalize(low, max(high, low + 1e-3))
 
     def backdrop(*all_axes: Axes) -> None:
@@ -55,11 +55,13 @@ def maps(tuning: Tuning, point: Point) -> Plot:
                 xlim=(space.axes[x][0] - 2, space.axes[x][-1] + 2),
                 ylim=(space.axes[y][0] - 2, space.axes[y][-1] + 2),
             )
-        all_axes[0].figure.colorbar(ScalarMappable(norm, "cividis_r"), ax=all_axes, label=name, pad=0.015)
-        all_axes[0].set_title(", ".join(space.axes[axis][index] for axis, index in zip(AXES[:2], point, strict=False)))
+        all_axes[0].figure.colorbar(ScalarMappable(norm, "cividis_r"), ax=all_axes, label=name, pad=0.015, extend="max")
+        all_axes[0].set_title(" ")  # leaves room for the one that moves
         legend(all_axes[0], [Line2D([], [], **style) for style in (_CURRENT, _ADVISED)])
 
     def overlay(*all_axes: Axes) -> None:
+        mode = ", ".join(space.axes[axis][index] for axis, index in zip(AXES[:2], point, strict=False))
+        all_axes[0].text(0, 1.03, mode, transform=all_axes[0].transAxes)
         for axes, (x, y) in zip(all_axes, _PAIRS, strict=True):
             cells = values[
                 tuple(slice(None) if axis in (x, y) else index for axis, index in zip(AXES, point, strict=True))
@@ -69,7 +71,7 @@ def maps(tuning: Tuning, point: Point) -> Plot:
                 if space.nearest(tuple(each.config[axis] for axis in AXES))[:2] == point[:2]:
                     axes.add_line(Line2D([each.config[x]], [each.config[y]], **style))
 
-    key = space, tuning.objective.miss_weight, point[:2]
+    key = space, tuning.objective.miss_weight, name
     return Plot(f"Maps of {name} over pairs of settings", 3.1, backdrop, overlay, key, {"ncols": 3})
 
 
