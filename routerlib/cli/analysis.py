@@ -10,6 +10,7 @@ from routerlib.cli.common import say, tell, warn
 from routerlib.config import Settings, load_settings
 from routerlib.display import counted, excerpt
 from routerlib.history.labels import range_name
+from routerlib.history.records import Turn
 from routerlib.models import PROFILES
 from routerlib.settings_file import SETTINGS, overriding, settings_in
 from routerlib.tuning import gate
@@ -31,14 +32,13 @@ def _replay(args: Namespace, config: Path | Settings | None = None) -> routerlib
     return now
 
 
-def _blamed(now: routerlib.Replay, verdict: gate.Verdict) -> Iterator[tuple[int, str]]:
+def _blamed(now: routerlib.Replay, verdict: gate.Verdict) -> Iterator[tuple[Turn, str]]:
     names, expected = [*PROFILES, "unrouted"], now.history.expected
     for row in sorted({row for breach in verdict.breaches for row in breach.turns.tolist()}):
-        was = (
-            f"was {names[verdict.before[row]]}, " if verdict.before[row] not in (gate.ABSENT, now.profile[row]) else ""
-        )
+        before = verdict.before[row]
+        was = "" if before in (gate.ABSENT, now.profile[row]) else f"was {names[before]}, "
         wanted = f", expected {range_name(expected.low[row], expected.high[row])}" if expected.labelled[row] else ""
-        yield row, f"{was}now {names[now.profile[row]]}{wanted}"
+        yield now.history.records.turns[row], f"{was}now {names[now.profile[row]]}{wanted}"
 
 
 def _failure(breach: gate.Breach) -> str:
@@ -48,44 +48,36 @@ def _failure(breach: gate.Breach) -> str:
     return f"{breach.name} is {breach.value:.4g}, {side} the limit of {breach.limit:g}"
 
 
+def _limits(args: Namespace) -> dict[str, float]:
+    flags = {name[4:]: limit for name, limit in vars(args).items() if name.startswith(("min_", "max_"))}
+    return {name: limit for name, limit in flags.items() if limit is not None}
+
+
 def evaluate(args: Namespace) -> int:
     if args.save_baseline:
         gate.BASELINE.check(args.save_baseline, args.data)
     now = _replay(args)
-    outcomes, turns = now.outcomes(weak=args.weak, strong=args.strong), now.history.records.turns
-    limits = {
-        name[4:]: limit for name, limit in vars(args).items() if name[:4] in ("min_", "max_") and limit is not None
-    }
-    verdict = gate.check(now, limits, args.baseline)
+    outcomes, verdict = now.outcomes(weak=args.weak, strong=args.strong), gate.check(now, _limits(args), args.baseline)
     failures, blamed = list(map(_failure, verdict.breaches)), list(_blamed(now, verdict))
     if args.json or args.routes:
         figures = as_json.of_replay(now) | {
             "outcomes": outcomes and as_json.of_outcomes(outcomes),
             "changed": verdict.changed,
-        }
-        figures |= {
             "failures": failures,
-            "failed_turns": [
-                {"file": turns[row].source, "line": turns[row].line, "what": what} for row, what in blamed
-            ],
+            "failed_turns": [{"file": turn.source, "line": turn.line, "what": what} for turn, what in blamed],
         }
-        print(
-            as_json.dumps(
-                figures | ({"routes": now.turns.loc[:, :"retained"].to_dict("records")} if args.routes else {})
-            ),
-            flush=True,
-        )
+        if args.routes:
+            figures["routes"] = now.turns.loc[:, :"retained"].to_dict("records")
+        print(as_json.dumps(figures), flush=True)
     else:
         print(as_text(results.evaluation(now, outcomes, args.include_prompts, args.include_names)), flush=True)
-    if "cost" in limits and (missing := now.figures["router"]["unpriced_requests"]):
+    if args.max_cost is not None and (missing := now.figures["router"]["unpriced_requests"]):
         warn([f"--max-cost was checked on a partial figure, which leaves out {counted(missing, 'unpriced request')}"])
     for failure in failures:
         tell(f"Failed: {failure}")
-    for row, what in blamed:  # CI keeps its logs, so prompts appear only when asked for
-        tell(
-            f"  {turns[row].source}, line {turns[row].line}: {what}"
-            + f": {excerpt(turns[row].facts.prompt)}" * args.include_prompts
-        )
+    for turn, what in blamed:  # CI keeps its logs, so prompts appear only when asked for
+        prompt = f": {excerpt(turn.facts.prompt)}" if args.include_prompts else ""
+        tell(f"  {turn.source}, line {turn.line}: {what}{prompt}")
     if args.save_baseline and not failures:
         gate.save_baseline(now, args.save_baseline)
         tell(f"Wrote {args.save_baseline}")
@@ -105,16 +97,15 @@ def _starting(args: Namespace) -> routerlib.Replay:
     """Without `--config`, work starts from the settings file that it will write."""
     if args.write:
         SETTINGS.check(args.write, [*args.data, *(args.labels or ()), *(args.models or ())])
-    now = _replay(
-        args, settings_in(args.write, Path()) if args.write and args.write.exists() and not args.config else None
-    )
+    continues = args.write and args.write.exists() and not args.config
+    now = _replay(args, settings_in(args.write, Path()) if continues else None)
     if args.write:
         SETTINGS.check(args.write, now.history.records.files)
     return now
 
 
 def _wrote(path: Path, keys: list[str]) -> None:
-    tell(f"Wrote {path}" + ", with the ladder as its models" * ("models" in keys))
+    tell(f"Wrote {path}, with the ladder as its models" if "models" in keys else f"Wrote {path}")
     warn(f"{layer} overrides {', '.join(names)}" for layer, names in overriding(path, Path(), keys).items())
 
 
@@ -137,10 +128,8 @@ def fit(args: Namespace) -> None:
     result = routerlib.fit(now.history, now.settings)
     print(result)
     if not result.adopts(args.force):
-        say(
-            ("These are the sample's weights. " if result.better else "")
-            + "The file keeps its weights and classifier; --force takes the new ones."
-        )
+        why = "These are the sample's weights. " if result.better else ""
+        say(f"{why}The file keeps its weights and classifier; --force takes the new ones.")
     _wrote(args.write, result.write(args.write, force=args.force))
 
 

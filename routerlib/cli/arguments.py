@@ -13,7 +13,8 @@ class _Once(Action):
 
     def __call__(self, parser: ArgumentParser, namespace: Namespace, values: Any, flag: str | None = None) -> None:
         given = vars(namespace).setdefault("given", set())
-        warn([f"{flag} is given more than once; only the last counts"] * (self.dest in given))
+        if self.dest in given:
+            warn([f"{flag} is given more than once; only the last counts"])
         given.add(self.dest)
         setattr(namespace, self.dest, values)
 
@@ -145,7 +146,6 @@ def parser() -> ArgumentParser:
         each.add_argument("--strong", metavar="COLUMN", help="APGR's strong outcome column (default: advanced's)")
 
     command("serve", "Answer JSON requests on standard input, one a line.", settings=False, json=False)
-    command("pi", "Install or remove the Pi extension.", settings=False, json=False).add_argument(
-        "action", choices=["install", "remove"]
-    )
+    pi = command("pi", "Install or remove the Pi extension.", settings=False, json=False)
+    pi.add_argument("action", choices=["install", "remove"])
     return main

@@ -14,12 +14,9 @@ def rates_of(model: Model, requests: Array) -> Array:
     """USD a token, for each request and each of RATES; NaN if the price is unknown."""
     if not model.tiers:
         return np.full((len(requests), len(RATES)), np.nan)
-    table = np.array(
-        [[*(getattr(tier, kind) for kind in TOKENS), model.write_rate(tier, True)] for tier in model.tiers]
-    )
-    tier = np.searchsorted(
-        [each.input_tokens_above for each in model.tiers[1:]], contexts(requests) / requests["count"]
-    )
+    table = np.array([[*(getattr(t, kind) for kind in TOKENS), model.write_rate(t, True)] for t in model.tiers])
+    steps = [each.input_tokens_above for each in model.tiers[1:]]
+    tier = np.searchsorted(steps, contexts(requests) / requests["count"])
     factor = np.array([surcharge(model, service) / 1e6 for service in SERVICES])[requests["service"]]
     rates: Array = table[tier] * factor[:, None]
     return rates

@@ -15,6 +15,7 @@ _NOT_TYPED = (
     *("<local-command-", "<bash-", "Stop hook", "[Request interrupted", "Another Claude session sent"),
     *("<task-notification", "<teammate-message", "<scheduled-task", "<cross-session-message", "<channel "),
 )
+_PLAN = "Implement the following plan:"
 _COMMAND = re.compile(r"<command-(name|args)>(.*?)(?:</command-\1>|\Z)", re.DOTALL)
 _EXTRA = {"advisor_message": ADVISOR, "compaction": COMPACTION}  # iterations that the totals leave out
 
@@ -157,9 +158,7 @@ class ClaudeLog(Log):
             parts = dict(_COMMAND.findall(text))
             self._command = f"{parts.get('name', '')} {parts.get('args', '')}".strip(), record, self.line
         elif typed or has_images(content):
-            self._start(
-                typed, record, self.line, "plan" if typed.startswith("Implement the following plan:") else "typed"
-            )
+            self._start(typed, record, self.line, "plan" if typed.startswith(_PLAN) else "typed")
 
     def _start(self, text: str, record: _Record, line: int, kind: Any) -> None:
         """A fork may give its copies new ids, and name the old ones."""

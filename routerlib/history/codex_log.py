@@ -152,9 +152,8 @@ class CodexLog(Log):
             self.threads.add(self.conversation)
             self.in_folder(header.cwd)
             self.forked_from, self._provider = header.forked_from_id, header.model_provider or self._provider
-            self._page = (
-                "" if header.history_base == NULL else f"@{record.timestamp}{digest(str(bytes(header.history_base)))}"
-            )
+            if header.history_base != NULL:
+                self._page = f"@{record.timestamp}{digest(str(bytes(header.history_base)))}"
             if isinstance(header.source, dict):
                 spawn, self._kind, self._child = _spawn(header.source), SUBAGENT, hash(self.conversation)
                 root = header.session_id if header.session_id != header.id else None
@@ -221,9 +220,8 @@ class CodexLog(Log):
         if whole.lstrip().startswith("# ") and _FIRST_HEADING in whole:
             whole = whole.partition(_FIRST_HEADING)[2].strip()
         if whole != text or self._page or not self._thread:
-            names = (
-                [self._thread] if self._thread else [f(self.source) for f in (str, os.path.relpath, os.path.abspath)]
-            )
+            spellings = (str, os.path.relpath, os.path.abspath)
+            names = [self._thread] if self._thread else [spelt(self.source) for spelt in spellings]
             turn.former_keys = tuple(digest(f"{name}#{self._prompts}", whole) for name in names)
 
     def _used(self, record: _Record, used: _Usage, total: _Total | None, response: str | None) -> None:

@@ -31,9 +31,8 @@ def _groups(history: "History", by: str) -> Array:
     """The model, month, project, session or kind of each request."""
     requests = history.records.requests
     if by == "month":
-        months, index = np.unique(
-            _times(requests["time"]).tz_localize(None).to_numpy("datetime64[M]"), return_inverse=True
-        )
+        each = _times(requests["time"]).tz_localize(None).to_numpy("datetime64[M]")
+        months, index = np.unique(each, return_inverse=True)
         return named([str(month).replace("NaT", "unknown") for month in months], index)
     if by in ("project", "session"):
         names = [session.project if by == "project" else session.name for session in history.records.sessions]

@@ -1,7 +1,7 @@
 """A history: what `routerlib.load` returns."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from routerlib.display import Drawn
-from routerlib.errors import InputError, quote
+from routerlib.errors import InputError, T, quote
 from routerlib.families import canonical, family_of
 from routerlib.files import sample
 from routerlib.history import Array, sources
 from routerlib.history.bill import logged_costs
-from routerlib.history.labels import Expected, Label, default_label_path, expected_of, read_labels
+from routerlib.history.labels import Expected, Label, expected_of, pooled_labels
 from routerlib.history.records import MAIN, Records
 from routerlib.ladder import ladder_of
 from routerlib.models import Model, ModelLike, as_models, catalogue
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 PathLike = str | os.PathLike[str]
 HEAVY_REQUESTS, HEAVY_LINES = 10, 20  # a turn is heavy past either
 GROUPS = ("model", "month", "project", "session", "kind")
+_MEMO_SIZE = 16
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,7 +39,7 @@ class History(Drawn):
     labels: Mapping[str, Label] = field(default_factory=dict)
     prices: tuple[Model, ...] = ()  # the user's own models
     label_files: tuple[Path, ...] = ()  # those that were named
-    memo: dict[Any, Any] = field(default_factory=dict)  # what replays have worked out that no label changes
+    memo: dict[Any, Any] = field(default_factory=dict)
 
     @property
     def turns(self) -> "pd.DataFrame":
@@ -68,6 +69,15 @@ class History(Drawn):
 
     def with_prices(self, models: object) -> "History":
         return replace(self, prices=_models(models), memo={})
+
+    def remembered(self, key: object, work: Callable[[], T]) -> T:
+        """A result that no label changes. The latest few are kept."""
+        name = repr(key)
+        result: T = self.memo.pop(name) if name in self.memo else work()
+        self.memo[name] = result
+        if len(self.memo) > _MEMO_SIZE:
+            del self.memo[next(iter(self.memo))]
+        return result
 
     @cached_property
     def expected(self) -> Expected:
@@ -158,6 +168,6 @@ def load(
     files = [Path(path).expanduser() for path in _listed(labels)]
     if missing := [path for path in files if not path.is_file()]:
         raise InputError(f"{missing[0]}: no such file")
-    stored = {key: label for path in files or [default_label_path()] for key, label in read_labels(path).items()}
+    stored = pooled_labels(files)
     prices, paths = _models(models), paths if data or paths or uploads else [sample()]
     return History(sources.read(paths, frames, uploads or {}, progress), stored, prices, tuple(files))

@@ -60,6 +60,11 @@ def read_labels(path: Path) -> dict[str, Label]:
     return checked(read_json(path), _File, f"{path} is not a label file of version 1").labels if path.exists() else {}
 
 
+def pooled_labels(files: list[Path]) -> dict[str, Label]:
+    """Of these files, where a later one wins; or else of the default one."""
+    return {key: label for path in files or [default_label_path()] for key, label in read_labels(path).items()}
+
+
 def save_labels(path: Path, changes: Mapping[str, Label | None]) -> None:
     """Store labels and remove those that are None, keeping whatever else the file holds by now."""
     with locked(path):

@@ -16,9 +16,8 @@ from routerlib.turn.facts import Facts, Override, Repo
 from routerlib.turn.router import as_override
 
 _ABSENT = {"", "na", "n/a", "#n/a", "null", "none", "nan", "-"}
-_BOOLEANS = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True) | dict.fromkeys(
-    ("false", "no", "n", "0", "0.0"), False
-)
+_BOOLEANS = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True)
+_BOOLEANS |= dict.fromkeys(("false", "no", "n", "0", "0.0"), False)
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.'’ \u00a0\u202f])\d{3}(?:\1\d{3})*")
 
 

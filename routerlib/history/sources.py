@@ -103,8 +103,7 @@ def read(
         log.close()
     if not logs:
         causes = [*omissions.files, *(f"{folder} cannot be read" for folder in omissions.folders)]
-        raise InputError(
-            f"no prompt table or agent log in {', '.join(map(str, paths))}" + "".join(f" ({c})" for c in causes[:1])
-        )
+        why = f" ({causes[0]})" if causes else ""
+        raise InputError(f"no prompt table or agent log in {', '.join(map(str, paths))}{why}")
     is_sample = len(used) == len(logs) and all(path.is_relative_to(bundled("fixtures")) for path in paths)
     return replace(merged(logs, omissions), paths=list(paths), files=used, is_sample=is_sample)

@@ -71,11 +71,8 @@ def _delegate(request: Json, settings: Settings, place: _Place) -> Json:
 def _escalate(request: Json, settings: Settings, place: _Place) -> Json:
     step, facts = checked(request, _Step, "request"), checked(request | {"prompt": ""}, Facts, "request")
     situation = Situation(facts, settings, as_models(request.get("models")))
-    choice = (
-        step_up(step.profile, step.thinking, situation)
-        if is_stuck(step.failed_steps, settings.escalate_after)
-        else None
-    )
+    stuck = is_stuck(step.failed_steps, settings.escalate_after)
+    choice = step_up(step.profile, step.thinking, situation) if stuck else None
     if not choice or not choice.model:
         return {"model": None, "thinking": None, "profile": None, "reason": "the turn stays"}
     steps = counted(step.failed_steps, "failing step")
@@ -106,16 +103,10 @@ def answer(request: object) -> Json:
     if op not in list(_OPS):
         raise InputError(f"op: {quote(op)} is not one of {', '.join(_OPS)}")
     place = checked(_given(request, "cwd", "trusted"), _Place, "request")
-    settings = (
-        load_settings(place.project)
-        if place.cwd and request.get("config") is None
-        else as_settings(request.get("config"))
-    )
-    return dict(
-        msgspec.to_builtins(
-            {"warnings": settings.warnings, "shadow": bool(settings.shadow)} | _OPS[op](request, settings, place)
-        )
-    )
+    config = request.get("config")
+    settings = load_settings(place.project) if place.cwd and config is None else as_settings(config)
+    answer = {"warnings": settings.warnings, "shadow": bool(settings.shadow)} | _OPS[op](request, settings, place)
+    return dict(msgspec.to_builtins(answer))
 
 
 def serve(requests: IO[bytes], answers: IO[str]) -> None:

@@ -28,9 +28,8 @@ def settings_for(history: History, config: Config) -> Settings:
     settings = load_settings(project()) if config is None else as_settings(config)
     if settings.names_models or not history.ladder:
         return settings
-    return replace(
-        settings, models={name: model.identity for name, model in zip(PROFILES, history.ladder, strict=True)}
-    )
+    names = (model.identity for model in history.ladder)
+    return replace(settings, models=dict(zip(PROFILES, names, strict=True)))
 
 
 def offered(history: History, names: Iterable[str]) -> tuple[Model, ...]:

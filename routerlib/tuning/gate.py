@@ -79,7 +79,7 @@ def check(now: Replay, limits: dict[str, float], baseline: Path | None) -> Verdi
     changed = known & (before != now.profile)
     if baseline and not (known if "changed" in limits else known & labelled).any():
         hint = "; without labels, give --max-changed" if known.any() else ""
-        raise InputError(f"{baseline} shares no {'labelled ' * bool(known.any())}turn with this data{hint}")
+        raise InputError(f"{baseline} shares no {'labelled turn' if known.any() else 'turn'} with this data{hint}")
 
     figures = now.figures["router"] | {"changed": changed.sum() / known.sum() if baseline else None}
     blame = now.counts | {"in_range": labelled & ~now.counts["in_range"], "changed": changed, "cost": np.zeros(0)}

@@ -77,12 +77,8 @@ class Ledger:
         self._logged = np.array([list(caches).index(model.identity) for model in history.models], int)[first["model"]]
         self._keeps = np.array([model.keeps_cache_across_levels for model in caches.values()])
         self._looks_back = np.array([model.has_long_cache for model in caches.values()])
-        self._lifetime = np.array(
-            [
-                [model.cache_lifetime(long, settings.cache_seconds) for long in (False, True)]
-                for model in caches.values()
-            ]
-        )
+        lives = [m.cache_lifetime(long, settings.cache_seconds) for m in caches.values() for long in (False, True)]
+        self._lifetime = np.reshape(lives, (-1, 2))
 
         # By stretch or turn, then by model, with the logged one last.
         logged_rates = np.zeros((len(first), len(TOKENS) + 1))
@@ -94,11 +90,8 @@ class Ledger:
         for model in (*models, None):
             own_costs = costs_of(model, own) if model else logged_costs(history.models, own)
             base.append(_summed(own_costs, begins.cumsum() - 1, len(first)))
-            side.append(
-                _summed(
-                    np.where(follows, costs_of(model, rest), as_logged) if model else as_logged, rest["turn"], turns
-                )
-            )
+            side_costs = np.where(follows, costs_of(model, rest), as_logged) if model else as_logged
+            side.append(_summed(side_costs, rest["turn"], turns))
         self._base, self._side = np.stack(base, axis=1), np.stack(side, axis=1)
         self._totals = self._base.sum(axis=2), self._side.sum(axis=2)
         self._starts = np.searchsorted(first["turn"], np.arange(turns + 1))
@@ -107,20 +100,14 @@ class Ledger:
 
     def _reads(self, stretch: Array, model: Array, level: Array) -> tuple[Array, Array]:
         """The tokens that each first request finds in the cache, and those that it would find without a switch."""
-        logged, logged_level, read = (
-            self._logged[stretch],
-            self._first["level"][stretch],
-            self._first["cache_read"][stretch],
-        )
+        logged, logged_level = self._logged[stretch], self._first["level"][stretch]
+        read, began = self._first["cache_read"][stretch], self._first["time"][stretch]
         cache, level = np.where(model < 0, logged, model), np.where(model < 0, logged_level, level)
         gap = np.full(len(cache), len(self._size))  # in stretches, since the same model last ran
         for number in np.flatnonzero(np.bincount(cache)):
             places = np.flatnonzero(cache == number)
             gap[places[1:]] = np.diff(places)
-        began, lifetime = (
-            self._first["time"][stretch],
-            self._lifetime[cache, self._first["long_cache"][stretch].astype(int)],
-        )
+        lifetime = self._lifetime[cache, self._first["long_cache"][stretch].astype(int)]
         unswitched = np.where(began - self._ended[stretch - 1] > lifetime, read, self._unswitched[stretch])
 
         recent = gap <= self._age[stretch]

@@ -63,9 +63,8 @@ def _against_random(solved: Array, cost: Array, profile: Array, session: Array) 
     """In each resample, the share that the router solves, and that the best random mix of equal cost does."""
     routed = np.arange(len(profile)), profile
     sums = _resampled(np.column_stack([np.ones(len(profile)), solved[routed], cost[routed], solved, cost]), session)
-    router_solved, router_cost, each_solved, each_cost = np.hsplit(
-        sums[:, 1:] / sums[:, :1], [1, 2, 2 + solved.shape[1]]
-    )
+    means = sums[:, 1:] / sums[:, :1]
+    router_solved, router_cost, each_solved, each_cost = np.hsplit(means, [1, 2, 2 + solved.shape[1]])
     random = _best_mix(each_solved, each_cost, router_cost[:, 0])
     return router_solved[:, 0], random * np.nan if np.isnan(cost).any() else random
 
@@ -101,9 +100,8 @@ def judge(
     if odd := [name for name in (weak, strong) if name and not _column(name, names)]:
         raise InputError(f"{quote(odd[0])} is not one of the outcome columns: {', '.join(names)}")
     named = [_column(name, names) for name in models]
-    columns = [
-        name or guess for name, guess in zip(named, (names[0], names[(len(names) - 1) // 2], names[-1]), strict=True)
-    ]
+    guesses = names[0], names[(len(names) - 1) // 2], names[-1]
+    columns = [name or guess for name, guess in zip(named, guesses, strict=True)]
     weak, strong = ((name and _column(name, names)) or end for name, end in ((weak, columns[0]), (strong, columns[2])))
 
     used = [*columns, weak, strong]
@@ -111,9 +109,8 @@ def judge(
     if not rows:
         return None
     results = [[(turns[row].outcomes or {})[name] for name in used] for row in rows]
-    solved, cost = (
-        np.array([[getattr(each, key) for each in row] for row in results], float) for key in ("solved", "cost")
-    )
+    solved = np.array([[each.solved for each in row] for row in results], float)
+    cost = np.array([[each.cost for each in row] for row in results], float)
     session = history.records.session[rows]
     router, random = _against_random(solved[:, :3], cost[:, :3], profile[rows], session)
     curve, areas = _curve(solved[:, 3:], cost[:, 3:], score[rows], session)

@@ -4,10 +4,10 @@ Turns that put the same question to the router share a *case*. For each case, ea
 in which KNOBS can cut a score, the router's own functions fill one table, which `sweep.py` then walks.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cache, cached_property
 from itertools import permutations, product
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -17,8 +17,9 @@ from routerlib.history import Array
 from routerlib.history.history import History
 from routerlib.models import LEVELS, PROFILES, Level, Model, Profile, resolve
 from routerlib.prices import priced
-from routerlib.tuning.decisions import offered, readings, running, situations
+from routerlib.tuning.decisions import offered, running, situations
 from routerlib.tuning.ledger import Ledger
+from routerlib.tuning.scores import scores_of
 from routerlib.turn.escalation import step_up
 from routerlib.turn.facts import Facts
 from routerlib.turn.policies import Move, Stakes, policy
@@ -32,8 +33,6 @@ KNOBS = {
     "switchPolicy": "switch_policy",
 }
 RETAINED, HOLDS, ROUTE_SHIFT = 1, 2, 2  # an answer is `route << ROUTE_SHIFT`, with these flags
-_MEMO_SIZE = 16
-T = TypeVar("T")
 
 
 class Way(NamedTuple):
@@ -43,16 +42,6 @@ class Way(NamedTuple):
     model: int = -1
     level: int = -1
     outgrown: bool = False  # no model can take the turn, so it is unrouted, and priced on the balanced one
-
-
-class Scores(NamedTuple):
-    """The fields of each turn's `Reading`."""
-
-    category: Array
-    score: Array
-    level: Array
-    lowest: Array
-    highest: Array
 
 
 def knobs_of(settings: Settings) -> list[float]:
@@ -67,25 +56,6 @@ def knobs_of(settings: Settings) -> list[float]:
 
 def without_knobs(settings: Settings) -> Settings:
     return replace(settings, **{name: getattr(DEFAULTS, name) for name in KNOBS.values()}, warnings=())
-
-
-def remembered(history: History, key: object, work: Callable[[], T]) -> T:
-    """The history keeps its latest results."""
-    name = repr(key)
-    result: T = history.memo.pop(name) if name in history.memo else work()
-    history.memo[name] = result
-    if len(history.memo) > _MEMO_SIZE:
-        del history.memo[next(iter(history.memo))]
-    return result
-
-
-def _scores(history: History, settings: Settings) -> Scores:
-    def score(turns: list[Situation]) -> list[tuple[str, int, int, int, int]]:
-        return [(r.category, r.score, LEVELS.index(r.thinking), r.lowest, r.highest) for r in readings(turns)]
-
-    rows = list(history.records.each(score, list(situations(history, history.records.turns, settings)), "scoring"))
-    table = np.array(rows, [("category", object), *((name, np.int8) for name in Scores._fields[1:])])
-    return Scores(*(table[name].copy() for name in Scores._fields))
 
 
 def _question(turn: Situation, ladder: Sequence[Model]) -> Hashable:
@@ -107,8 +77,28 @@ def _retains(step: int, at_boundary: bool, at_stake: Stakes | None) -> list[bool
     return [policy(name)(Move(step, at_boundary, reaches, in_band, at_stake))[0] for name, reaches, in_band in ways]
 
 
+class Case(NamedTuple):
+    """An example of the turns that put one question to the router."""
+
+    turn: Situation
+    in_pi: bool  # whether the model that the conversation holds is its current one
+    pins: list[float]  # the KNOBS that its row fixes, and NaN for the others
+    level: Level = "off"
+
+
+def _pins(config: dict[str, Any], settings: Settings) -> list[float]:
+    valid = [key for key, value in config.items() if not as_settings({key: value}).warnings]
+    return [value if key in valid else np.nan for key, value in zip(KNOBS, knobs_of(settings), strict=True)]
+
+
 class Plan:
     """A route is a small integer: an index of `profile`, `model` and `level`. Route 0 changes nothing."""
+
+    case: Array  # by turn
+    fixed: Array  # by case and profile: the route of a baseline
+    answers: Array  # by held route and case, then by proposal and as `_retains`
+    stuck: Array  # by route and case: the route once the turn is stuck
+    pins: Array  # by case and knob
 
     def __init__(self, history: History, settings: Settings, unavailable: Sequence[str]) -> None:
         self.history, self.settings, self._unavailable = history, settings, unavailable
@@ -116,56 +106,47 @@ class Plan:
         self.ladder = tuple(resolve(name, found) or Model("unknown", name) for name in settings.models.values())
         self.models: list[Model] = []
         self._ways = [Way()]
-
-        scoring = settings.classifier, settings.weights, settings.terms, settings.default_thinking
-        self.scores = remembered(history, scoring, lambda: _scores(history, settings))
-        asking = "questions", replace(settings, classifier="rules", weights=None, terms={}), unavailable
-        examples, question = remembered(history, asking, self._questions)
-        numbers, self.case = np.unique(question * len(LEVELS) + self.scores.level, return_inverse=True)
-        cases = [(*examples[number // len(LEVELS)], LEVELS[number % len(LEVELS)]) for number in numbers]
-
-        self.fixed = np.array(
-            [[self._fixed(turn.facts, name) for name in PROFILES] for turn, *_ in cases], np.int16
-        ).reshape(-1, 3)
-        """By case and profile, the route of a baseline."""
-        answers, stuck = [], []
-        for way in self._ways:  # the list grows as routes are found
-            answers.append(
-                [
-                    self._answers(way, running(turn, self._name(way) if in_pi else None), level)
-                    for turn, in_pi, _, level in cases
-                ]
-            )
-            stuck.append([self._escalated(way, turn) for turn, *_ in cases])
-        self.answers, self.stuck = np.array(answers, np.int16), np.array(stuck, np.int16)
-        """By held route and case, then by proposal and as `_retains`; and by route and case, the route once stuck."""
-        self.pins = np.array([pins for _, _, pins, _ in cases]).reshape(-1, len(KNOBS))
-        self.profile, self.model, self.level, self.outgrown = np.array(self._ways, np.int16).T
-        self.shown_model = np.where(self.outgrown, -1, self.model)
-        self.is_informed = any(outlook(model, turn) for turn, *_ in cases for model in turn.models)
-        unknown = [(name, m.id) for name, m in zip(PROFILES, self.ladder, strict=True) if m not in found]
+        self.scores = scores_of(history, settings)
+        cases = self._cases()
+        self._fill(cases)
+        self.is_informed = any(outlook(model, case.turn) for case in cases for model in case.turn.models)
         self.warnings = [
-            f"models.{name}: {id_} is unknown or ambiguous; write it as provider/id" for name, id_ in unknown
+            f"models.{name}: {model.id} is unknown or ambiguous; write it as provider/id"
+            for name, model in zip(PROFILES, self.ladder, strict=True)
+            if model not in found
         ]
-        self.warnings += [warning for turn, *_ in cases for warning in turn.settings.warnings]
+        self.warnings += [warning for case in cases for warning in case.turn.settings.warnings]
 
-    def _questions(self) -> tuple[list[tuple[Situation, bool, list[float]]], Array]:
-        """An example of each distinct question, with whether it is asked as in Pi and the KNOBS that its row fixes."""
-        examples: list[tuple[Situation, bool, list[float]]] = []
-        records, numbers, question = self.history.records, dict[Hashable, int](), []
+    def _cases(self) -> list[Case]:
+        """The questions do not depend on the classifier, but for the thinking level that it asks for."""
+        key = "questions", replace(self.settings, classifier="rules", weights=None, terms={}), self._unavailable
+        examples, question = self.history.remembered(key, self._questions)
+        numbers, self.case = np.unique(question * len(LEVELS) + self.scores.level, return_inverse=True)
+        return [examples[number // len(LEVELS)]._replace(level=LEVELS[number % len(LEVELS)]) for number in numbers]
+
+    def _questions(self) -> tuple[list[Case], Array]:
+        """An example of each distinct question, and which of them each turn asks."""
+        records, examples, numbers, question = self.history.records, list[Case](), dict[Hashable, int](), []
         turns = list(situations(self.history, records.turns, self.settings, self._unavailable))
-        questions = records.each(lambda batch: [_question(turn, self.ladder) for turn in batch], turns, "routing")
-        for turn, asked, key in zip(records.turns, turns, questions, strict=True):
+        keys = records.each(lambda batch: [_question(turn, self.ladder) for turn in batch], turns, "routing")
+        for turn, asked, key in zip(records.turns, turns, keys, strict=True):
             in_pi = bool(self._unavailable) or records.sessions[turn.session].agent != "table"
             question.append(numbers.setdefault((in_pi, key), len(numbers)))
             if question[-1] == len(examples):
-                valid = [key for key, value in (turn.config or {}).items() if not as_settings({key: value}).warnings]
-                pins = [
-                    value if key in valid else np.nan
-                    for key, value in zip(KNOBS, knobs_of(asked.settings), strict=True)
-                ]
-                examples.append((asked, in_pi, pins))
+                examples.append(Case(asked, in_pi, _pins(turn.config or {}, asked.settings)))
         return examples, np.array(question, np.intp)
+
+    def _fill(self, cases: list[Case]) -> None:
+        fixed = [self._fixed(case.turn.facts, name) for case in cases for name in PROFILES]
+        answers, stuck = [], []
+        for way in self._ways:  # the list grows as routes are found
+            answers.append([self._answers(way, case) for case in cases])
+            stuck.append([self._escalated(way, case.turn) for case in cases])
+        self.fixed = np.array(fixed, np.int16).reshape(-1, len(PROFILES))
+        self.answers, self.stuck = np.array(answers, np.int16), np.array(stuck, np.int16)
+        self.pins = np.array([case.pins for case in cases]).reshape(-1, len(KNOBS))
+        self.profile, self.model, self.level, self.outgrown = np.array(self._ways, np.int16).T
+        self.shown_model = np.where(self.outgrown, -1, self.model)
 
     def _name(self, way: Way) -> str | None:
         return self.models[way.model].identity if way.profile >= 0 else None
@@ -195,8 +176,9 @@ class Plan:
         turn = Situation(replace(facts, current_model=None), settings, self.ladder)
         return self._priced_route(select(profile, settings.default_thinking, turn, []), turn)
 
-    def _answers(self, held: Way, turn: Situation, level: Level) -> list[int]:
+    def _answers(self, held: Way, case: Case) -> list[int]:
         """`router.decide`, for every proposal and every way in which a policy can be asked."""
+        turn, level = running(case.turn, self._name(held) if case.in_pi else None), case.level
         width = len(_retains(0, False, None))
         if choice := imposed(level, turn, []):
             return [self._route(choice) << ROUTE_SHIFT] * (len(PROFILES) * width)
@@ -225,9 +207,8 @@ class Plan:
 
     def costs(self, turns: Array, routes: Array, *, escalates: bool = True, by_part: bool = False) -> Array:
         assert self.ledger
-        both = np.stack(
-            [routes, self.stuck[routes, self.case[turns]] if escalates and self.settings.escalate_after else routes]
-        )
+        once_stuck = self.stuck[routes, self.case[turns]] if escalates and self.settings.escalate_after else routes
+        both = np.stack([routes, once_stuck])
         return self.ledger.costs(turns, self.model[both], self.level[both], by_part)
 
     @cached_property
@@ -247,4 +228,4 @@ class Plan:
 
 def plan_for(history: History, settings: Settings, unavailable: Sequence[str] = ()) -> Plan:
     fixed = without_knobs(settings)
-    return remembered(history, (fixed, tuple(unavailable)), lambda: Plan(history, fixed, tuple(unavailable)))
+    return history.remembered((fixed, tuple(unavailable)), lambda: Plan(history, fixed, tuple(unavailable)))

@@ -1,6 +1,7 @@
 """Refitting the contextual classifier on a history, with an honest estimate of the gain: `routerlib.fit`."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -73,6 +74,17 @@ def _auc_parts(score: Array, heavy: Array) -> Array:
     return parts
 
 
+def _examples(history: History) -> list[list[learning.Example]]:
+    """By conversation."""
+    columns = history.expected.low, history.expected.high, history.heavy
+    known = ([None if value < 0 else value for value in column.tolist()] for column in columns)
+    flat = [
+        learning.Example(turn.facts, low, high, None if heavy is None else bool(heavy))
+        for turn, low, high, heavy in zip(history.records.turns, *known, strict=True)
+    ]
+    return [flat[start:end] for start, end in pairwise(history.records.starts)]
+
+
 def _held_out(now: Replay, examples: list[list[learning.Example]]) -> tuple[Array, Array]:
     """Each turn's score and profile, under weights that were fitted without its conversation."""
     history, records = now.history, now.history.records
@@ -90,15 +102,7 @@ def _held_out(now: Replay, examples: list[list[learning.Example]]) -> tuple[Arra
 def fit(history: History | pd.DataFrame, config: Config = None) -> Fit:
     """Refit the contextual classifier on a history's labels, and on which of its turns were heavy."""
     now = replay(history, config)
-    history, records, heavy, expected = now.history, now.history.records, now.history.heavy, now.history.expected
-    known = [
-        [None if value < 0 else value for value in values.tolist()] for values in (expected.low, expected.high, heavy)
-    ]
-    flat = [
-        learning.Example(turn.facts, low, high, did if did is None else bool(did))
-        for turn, low, high, did in zip(records.turns, *known, strict=True)
-    ]
-    examples = [flat[start:end] for start, end in zip(records.starts, records.starts[1:], strict=False)]
+    history, records, heavy, examples = now.history, now.history.records, now.history.heavy, _examples(now.history)
     weights, by_labels = learning.fit(examples), has_enough_labels(history) or not {0, 1} <= set(heavy.tolist())
     try:
         score, profile = _held_out(now, examples)
@@ -108,11 +112,10 @@ def fit(history: History | pd.DataFrame, config: Config = None) -> Fit:
     rival, summed = Replay(history, replace(now.settings, classifier="contextual")), records.by_conversation
     if by_labels:
         hits = judged(history, np.arange(len(profile)), profile)["in_range"]
-        gain = ratio(summed(hits * 1 - rival.counts["in_range"]), summed(expected.labelled))
+        gain = ratio(summed(hits * 1 - rival.counts["in_range"]), summed(history.expected.labelled))
         return Fit(now, weights, True, gain, hits.sum() >= now.count("in_range"))
     parts = _auc_parts(score, heavy) - _auc_parts(rival.plan.scores.score.astype(int), heavy)
     taking_part = summed(heavy >= 0) > 0
     gain = ratio(summed(parts), taking_part / taking_part.sum())
-    return Fit(
-        now, weights, False, gain, (profile[heavy == 1] == FAST).mean() <= max(HEAVY_LIMIT, rival.heavy_on_fast or 0)
-    )
+    heavy_on_fast = (profile[heavy == 1] == FAST).mean()
+    return Fit(now, weights, False, gain, heavy_on_fast <= max(HEAVY_LIMIT, rival.heavy_on_fast or 0))

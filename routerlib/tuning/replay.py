@@ -16,21 +16,15 @@ from routerlib.history import Array
 from routerlib.history.frames import named
 from routerlib.history.history import History, load
 from routerlib.history.labels import RANGE_NAMES
-from routerlib.history.records import TOKENS, WARMING, Request
+from routerlib.history.records import TOKENS, Request
 from routerlib.models import LEVELS, PROFILES
 from routerlib.tuning import children, cost, outcomes, trial
 from routerlib.tuning.bootstrap import Interval, ratio
 from routerlib.tuning.decisions import Config, settings_for
-from routerlib.tuning.ledger import PARTS
-from routerlib.tuning.metrics import SHARES, changes, judged, tally
+from routerlib.tuning.figures import BASELINES, Figures, figures_of, share, unpriced_by_turn
+from routerlib.tuning.metrics import SHARES, judged, tally
 from routerlib.tuning.plan import RETAINED, ROUTE_SHIFT, Plan, knobs_of, plan_for
 from routerlib.tuning.sweep import sweep
-
-BASELINES = tuple(f"always {profile}" for profile in PROFILES)
-
-
-def _share(part: Array, whole: Array) -> float | None:
-    return int(part.sum()) / int(whole.sum()) if whole.any() else None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -98,7 +92,7 @@ class Replay(Drawn):
             "switched": self.counts["switches"],
             "in_range": pd.Series(self.counts["in_range"], dtype="boolean").where(self.history.expected.labelled),
             "heavy": pd.Series(self.history.heavy == 1, dtype="boolean").where(self.history.heavy >= 0),
-            "cost": np.where(self._unpriced(self.routes) == 0, self.counts.get("cost", np.nan), np.nan),
+            "cost": np.where(unpriced_by_turn(plan, self.routes) == 0, self.counts.get("cost", np.nan), np.nan),
         }
         return pd.DataFrame(columns)
 
@@ -128,50 +122,16 @@ class Replay(Drawn):
         replayed = pd.DataFrame(rows, columns=["model", *TOKENS, "long_write", "cost"]).astype({"cost": float})
         return self.history.requests[["turn", "time", "session", "project", "kind"]].join(replayed)
 
-    def _unpriced(self, routes: Array) -> Array:
-        """By turn, the requests that these routes put on a model with no price."""
-        requests = self.history.records.requests
-        has_no_price = np.array([*(not model.tiers for model in self.plan.models), False])
-        if not has_no_price.any():
-            return np.zeros(len(routes), int)
-        following = self.history.records.by_turn(requests["count"], requests["kind"] <= WARMING)
-        return np.where(has_no_price[self.plan.model[routes]], following, 0)
-
     @cached_property
     def is_priced(self) -> bool:
         """Whether there is usage, and a price for each model that a route can take, so that costs can be compared."""
         return bool(self.plan.ledger) and all(model.tiers for model in self.plan.models)
 
     @cached_property
-    def figures(self) -> dict[str, dict[str, Any]]:
-        """For the router, each baseline, the ceiling and the logged models. None is what the data cannot say."""
-        history, plan, expected = self.history, self.plan, self.history.expected
-        table = {}
-        for name, routes in ({"router": self.routes} | plan.references).items():
-            fixed = BASELINES.index(name) if name in BASELINES else None
-            profile = plan.profile[routes] if fixed is None else np.full(len(routes), fixed)
-            level, model = plan.level[routes], plan.shown_model[routes]
-            fits = (level >= expected.low_level) & (level <= expected.high_level) & (model >= 0)
-            table[name] = {
-                **{key: _share(hits, expected.labelled) for key, hits in judged(history, self._every, profile).items()},
-                "thinking_in_range": _share(fits[expected.low_level >= 0], expected.low_level >= 0),
-                "heavy_on_fast": _share((plan.profile[routes] == 0) & (history.heavy == 1), history.heavy == 1),
-                "switches": int(changes(model, model >= 0, history.records.opens).sum()),
-                **self._cost_figures(name, routes),
-            }
-        return table
-
-    def _cost_figures(self, name: str, routes: Array) -> dict[str, Any]:
-        plan, requests = self.plan, self.history.records.requests
-        if plan.ledger is None:
-            return {"cost": None, "cost_parts": None, "unpriced_requests": None}
-        parts = plan.costs(self._every, routes, by_part=True) if name == "router" else plan.reference_costs[name]
-        total = dict(zip(PARTS, (parts.sum(axis=0) + plan.ledger.loose).tolist(), strict=True))
-        unpriced = requests[np.isnan(self.history.cost)]
-        moved = (unpriced["kind"] <= WARMING) & (np.append(plan.model[routes], -1)[unpriced["turn"]] >= 0)
-        missing = int(self._unpriced(routes).sum() + unpriced["count"][~moved].sum())
-        usd = sum(total[kind] for kind in TOKENS)
-        return {"cost": usd if usd or not missing else None, "cost_parts": total, "unpriced_requests": missing}
+    def figures(self) -> dict[str, Figures]:
+        """For the router, each baseline, the ceiling and the logged models."""
+        each = {"router": self.routes} | self.plan.references
+        return {name: figures_of(self.history, self.plan, name, routes) for name, routes in each.items()}
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -192,11 +152,11 @@ class Replay(Drawn):
 
     @property
     def in_range(self) -> float | None:
-        return _share(self.counts["in_range"], self.history.expected.labelled)
+        return share(self.counts["in_range"], self.history.expected.labelled)
 
     @property
     def heavy_on_fast(self) -> float | None:
-        return _share(self.counts["heavy_on_fast"], self.history.heavy == 1)
+        return share(self.counts["heavy_on_fast"], self.history.heavy == 1)
 
     @cached_property
     def outgrown(self) -> dict[str, int]:
@@ -212,18 +172,16 @@ class Replay(Drawn):
     def gain(self) -> Interval | None:
         """The router's share in range less that of always-balanced."""
         balanced = judged(self.history, self._every, np.array(PROFILES.index("balanced")))["in_range"]
-        by_conversation = self.history.records.by_conversation
-        return ratio(
-            by_conversation(self.counts["in_range"] * 1 - balanced), by_conversation(self.history.expected.labelled)
-        )
+        summed = self.history.records.by_conversation
+        return ratio(summed(self.counts["in_range"]) - summed(balanced), summed(self.history.expected.labelled))
+
+    def cost_by_turn(self, name: str = "router") -> Array:
+        return self.counts["cost"] if name == "router" else self.plan.reference_costs[name][:, : len(TOKENS)].sum(1)
 
     def cost_by_conversation(self, name: str = "router") -> Array:
         """The requests that have no turn are spread over all, so that shares are shares of the whole bill."""
         assert self.plan.ledger
-        turns = (
-            self.counts["cost"] if name == "router" else self.plan.reference_costs[name][:, : len(TOKENS)].sum(axis=1)
-        )
-        costs = self.history.records.by_conversation(turns)
+        costs = self.history.records.by_conversation(self.cost_by_turn(name))
         return np.asarray(costs + (costs > 0) * self.plan.ledger.loose.sum() / max(np.count_nonzero(costs), 1))
 
     @cached_property

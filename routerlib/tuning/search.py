@@ -105,9 +105,8 @@ class Tuning(Drawn):
         if not self.change and stored(file):
             return []
         there = settings_in(file, project())
-        if self.change and not (
-            there.names_models or self.settings.names_models or there.models == self.settings.models
-        ):
+        is_named = there.names_models or self.settings.names_models
+        if self.change and not is_named and there.models != self.settings.models:
             values["models"] = self.settings.models  # the advice holds for the ladder that the logs gave
         return save_result(file, self.settings, values)
 
@@ -129,9 +128,8 @@ def _evidence(space: Space, objective: Objective, picks: list[Values], others: l
     def figures(values: Values) -> Array:
         each = space.replay(*values)
         cost = each.cost_by_conversation() if each.is_priced else np.zeros(len(space.fold))
-        return np.column_stack(
-            [summed(objective.errors(each.counts, labelled * 1.0)), cost, summed(each.counts["heavy_on_fast"])]
-        )
+        errors = objective.errors(each.counts, labelled.astype(float))
+        return np.column_stack([summed(errors), cost, summed(each.counts["heavy_on_fast"])])
 
     def apart(by_fold: list[Values]) -> Array:
         known = {values: figures(values) for values in set(by_fold)}
@@ -213,9 +211,8 @@ def tune(
     tuning = Tuning(space, objective, "too little data", now, now, Evidence())
     if _enough(history, history.heavy == 1, MIN_HEAVY) if by_cost else has_enough_labels(history):
         choosing = [np.arange(FOLDS) != left_out for left_out in range(-1, FOLDS)]  # all folds, then each four
-        candidate, *picks = (
-            space.values_at(best(space, objective, space.nearest(current), f), current) for f in choosing
-        )
+        points = (best(space, objective, space.nearest(current), folds) for folds in choosing)
+        candidate, *picks = (space.values_at(point, current) for point in points)
         after, evidence = space.replay(*candidate), _evidence(space, objective, picks, [current] * FOLDS)
         tuning = Tuning(space, objective, _ground(objective, now, after, evidence), now, after, evidence)
         if by_cost:

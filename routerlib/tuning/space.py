@@ -14,7 +14,7 @@ from routerlib.history import Array
 from routerlib.history.history import History
 from routerlib.models import FAST
 from routerlib.tuning.metrics import SHARES, totals
-from routerlib.tuning.plan import plan_for, remembered, without_knobs
+from routerlib.tuning.plan import plan_for, without_knobs
 from routerlib.tuning.replay import Replay
 
 AXES = ("classifier", "switchPolicy", "fastThreshold", "advancedThreshold", "hysteresis")
@@ -71,9 +71,8 @@ class Space:
         if ledger := plans[0].ledger:
             self.total["cost"] += ledger.loose.sum()
         turn_fold = self.fold[history.records.session]
-        self.labelled, self.heavy = (
-            np.bincount(turn_fold, rows, FOLDS) for rows in (history.expected.labelled, history.heavy == 1)
-        )
+        self.labelled = np.bincount(turn_fold, history.expected.labelled, FOLDS)
+        self.heavy = np.bincount(turn_fold, history.heavy == 1, FOLDS)
 
         self.sensible = np.ones(shape, bool)
         crossed = np.greater.outer(self.axes["fastThreshold"], self.axes["advancedThreshold"])
@@ -121,4 +120,4 @@ def space_for(now: Replay) -> Space:
         raise InputError("the data holds no typed prompt")
     fixed = replace(without_knobs(now.settings), classifier="rules")
     key = "space", id(now.history), fixed, now.unavailable  # a space keeps its history alive, so the id stays its own
-    return remembered(now.history, key, lambda: Space(now.history, fixed, now.unavailable))
+    return now.history.remembered(key, lambda: Space(now.history, fixed, now.unavailable))

@@ -29,7 +29,7 @@ def _knob(plan: Plan, grid: Array, turns: Array, name: str) -> Array:
 def _questions(plan: Plan, grid: Array, turns: Array) -> Array:
     """The part of the place in `Plan.answers` that no held route changes. The proposal is `Reading.proposal`."""
     readings = [plan.scores.score[turns], plan.scores.lowest[turns], plan.scores.highest[turns]]
-    pinned_case = (plan.case[turns] + 1) * ~np.isnan(plan.pins).all(axis=1)[plan.case[turns]]
+    pinned_case = (plan.case[turns] + 1) * np.isfinite(plan.pins[plan.case[turns]]).any(axis=1)
     keys = np.ravel_multi_index([*readings, pinned_case], (101, 3, 3, len(plan.pins) + 1))
     _, examples, alike = np.unique(keys, return_index=True, return_inverse=True)
 

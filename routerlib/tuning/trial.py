@@ -18,7 +18,6 @@ from routerlib.history.records import MAIN, Live, contexts, failed
 from routerlib.models import PROFILES, Model
 from routerlib.tuning.bootstrap import MIN_CONVERSATIONS, interval, resampled_sums
 from routerlib.tuning.cost import SHRUNK
-from routerlib.tuning.plan import remembered
 from routerlib.turn.contextual import is_complaint
 
 TROUBLES = ("interrupted", "escalated", "manual_switch", "complaint")
@@ -41,9 +40,8 @@ def _rewrites(history: History) -> Array:
     """USD that each turn's first request paid to write again what the turn before had cached on another model."""
     own = history.records.requests[history.records.requests["kind"] == MAIN]
     context, before = contexts(own), np.roll(own, 1)
-    switched = (
-        (own["model"] != before["model"]) & (own["turn"] > before["turn"]) & (own["session"] == before["session"])
-    )
+    is_next_turn = (own["turn"] > before["turn"]) & (own["session"] == before["session"])
+    switched = is_next_turn & (own["model"] != before["model"])
     lost = np.maximum(np.minimum(context, contexts(before)) - own["cache_read"], 0)
     usd = np.zeros(len(history.records.turns))
     for index, model in enumerate(history.models):
@@ -82,13 +80,12 @@ def _signs(history: History) -> pd.DataFrame:
 def by_profile(history: History, ladder: Sequence[Model]) -> pd.DataFrame:
     """Easy work goes to fast, so these rows are no comparison."""
     profile_of = {canonical(model.id): name for name, model in reversed(list(zip(PROFILES, ladder, strict=True)))}
-    ran = named(
-        [profile_of.get(canonical(model.id), "another model") for model in history.models], first_models(history)
-    )
+    profiles = [profile_of.get(canonical(model.id), "another model") for model in history.models]
+    ran = named(profiles, first_models(history))
     for index, turn in enumerate(history.records.turns):
         if turn.live and turn.live.profile and not turn.live.shadow:
             ran[index] = turn.live.profile
-    groups = remembered(history, "signs", lambda: _signs(history)).groupby(ran)
+    groups = history.remembered("signs", lambda: _signs(history)).groupby(ran)
     table = groups.size().to_frame("turns").join(groups.mean())
     return table.reindex([name for name in (*PROFILES, "another model") if name in table.index]).rename_axis("ran on")
 
@@ -106,7 +103,7 @@ def compared(history: History) -> Trial | None:
     turns = {name: int(chosen.sum()) for name, chosen in rows.items()}
     if not any(turns.values()):
         return None
-    signs, summed = remembered(history, "signs", lambda: _signs(history)), history.records.by_conversation
+    signs, summed = history.remembered("signs", lambda: _signs(history)), history.records.by_conversation
     by_arm = [summed(np.column_stack([chosen, signs.to_numpy() * chosen[:, None]])) for chosen in rows.values()]
     taking_part = by_arm[0][:, 0] + by_arm[1][:, 0] > 0
     fast, control = (

@@ -3,9 +3,11 @@
 import json
 from collections.abc import Iterator
 
+from routerlib.display import counted
 from routerlib.tuning.bootstrap import MIN_CONVERSATIONS, Interval
 from routerlib.tuning.objective import Objective
 from routerlib.tuning.refit import Fit
+from routerlib.tuning.replay import Replay
 from routerlib.tuning.search import MIN_HEAVY, MIN_LABELS, Tuning
 from routerlib.views.blocks import Lead, money, percent, points, spread
 from routerlib.views.findings import ladder
@@ -71,6 +73,11 @@ def _effects(tuning: Tuning) -> str:
     return f"On all of the data, the change takes {', and '.join(effects) or 'no figure far'}."
 
 
+def _on_advanced(now: Replay) -> str:
+    added = (now.cost_by_turn() - now.cost_by_turn("always balanced"))[now.counts["advanced"]]
+    return f" It sends {counted(len(added), 'turn')} there, which adds {money(added.sum())}." if added.sum() > 0 else ""
+
+
 def _details(tuning: Tuning) -> Iterator[str]:
     why, held_out = reason(tuning), tuning.held_out
     yield f"{why[0].upper()}{why[1:]}."
@@ -86,7 +93,7 @@ def _details(tuning: Tuning) -> Iterator[str]:
     if tuning.objective.by_cost and tuning.ground != "too little data":
         yield (
             "This rests on what each logged turn went on to do, not on labels. That cannot tell what needs the "
-            "advanced model, so advancedThreshold is left alone."
+            f"advanced model, so advancedThreshold is left alone.{_on_advanced(tuning.advised)}"
         )
     if tuning.before.plan.ledger:
         yield ladder(tuning.before)

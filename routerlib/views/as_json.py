@@ -13,6 +13,7 @@ from routerlib.tuning.outcomes import Outcomes
 from routerlib.tuning.replay import Replay
 from routerlib.tuning.search import Tuning
 from routerlib.tuning.space import AXES
+from routerlib.tuning.trial import Trial
 from routerlib.views import advice, notes, tables
 
 Json = dict[str, Any]
@@ -34,11 +35,9 @@ def dumps(value: Any) -> str:
 
 
 def of_outcomes(outcomes: Outcomes) -> Json:
+    plain = "tasks", "solved", "cost", "random_solved", "weak", "strong", "apgr"
     return {
-        **{
-            name: getattr(outcomes, name)
-            for name in ("tasks", "solved", "cost", "random_solved", "weak", "strong", "apgr")
-        },
+        **{name: getattr(outcomes, name) for name in plain},
         "models": outcomes.singles,
         "profiles": dict(zip(PROFILES, outcomes.columns, strict=True)),
         "profiles_assumed": outcomes.assumed,
@@ -46,18 +45,21 @@ def of_outcomes(outcomes: Outcomes) -> Json:
     }
 
 
+def _of_trial(trial: Trial) -> Json:
+    return {"verdict": trial.verdict, "turns": trial.turns, "more_turns": trial.more_turns, "signs": trial.table}
+
+
 def of_replay(now: Replay) -> Json:
     history, bill, plan = now.history, now.history.bill(), now.plan
     total, has_usage = bill["cost"].sum(min_count=1), bool(plan.ledger)
+    level, is_routed = plan.level[now.routes], plan.shown_model[now.routes] >= 0
     counts = {name: int(bill[name].sum()) for name in ("requests", "unpriced_requests")}
     return {
         "turns": len(history.records.turns),
         "sessions": len(history.records.starts) - 1,
         "labelled": history.expected.labelled.sum(),
         "chosen_labels": history.expected.chosen.sum(),
-        "thinking_changes": changes(
-            plan.level[now.routes], plan.shown_model[now.routes] >= 0, history.records.opens
-        ).sum(),
+        "thinking_changes": changes(level, is_routed, history.records.opens).sum(),
         "unrouted": now.count("unrouted"),
         "profiles": {profile: (now.profile == index).sum() for index, profile in enumerate(PROFILES)},
         **now.figures["router"],
@@ -73,13 +75,7 @@ def of_replay(now: Replay) -> Json:
         "saving_over_balanced": now.saving,
         "delegation": now.delegation if has_usage else None,
         "signs": now.signs if has_usage else None,
-        "trial": now.trial
-        and {
-            "verdict": now.trial.verdict,
-            "turns": now.trial.turns,
-            "more_turns": now.trial.more_turns,
-            "signs": now.trial.table,
-        },
+        "trial": now.trial and _of_trial(now.trial),
         "skipped_lines": history.records.omissions.lines,
         "notes": notes.on_replay(now),
         "warnings": now.warnings,

@@ -12,9 +12,8 @@ from routerlib.views.blocks import model_name
 from routerlib.writing import Kind, start_of, write_text
 
 EXPORT = Kind("an export", lambda path: re.match(r'turn,session,task_boundary,|\{"turn":0,"session":', start_of(path)))
-_ROUTED = {
-    name: f"routed_{name}" for name in ("profile", "model", "thinking", "cost")
-}  # `profile` would read as a label
+# `profile` would be read back as a label.
+_ROUTED = {name: f"routed_{name}" for name in ("profile", "model", "thinking", "cost")}
 
 
 def _as_text(value: object) -> object:
@@ -37,18 +36,14 @@ def write_export(now: Replay, path: Path, *, prompts: bool, names: bool) -> None
     given = list(turns.columns[len(turns.columns) - len(given_columns(history, ()).columns) :])
     table = turns.drop(columns=["prompt", "previous_reply", "reply", "heavy", *given], errors="ignore")
     table = table.join(now.turns.rename(columns=_ROUTED)).reset_index(names="turn")
-    if not names:
-        table = table.assign(
-            **{name: pd.factorize(table[name])[0] + 1 for name in ("session", "project") if name in table}
-        )
-        table = table.assign(
-            **{n: table[n].map(model_name, na_action="ignore") for n in ("model", "routed_model") if n in table}
-        )
+    for name in () if names else table.columns.intersection(["session", "project"]):
+        table[name] = pd.factorize(table[name])[0] + 1
+    for name in () if names else table.columns.intersection(["model", "routed_model"]):
+        table[name] = table[name].map(model_name, na_action="ignore")
     if prompts:
         table = table.join(turns[["prompt", *given]], rsuffix=" (given)")
     if path.suffix.lower() == ".csv":
-        write_text(
-            path, "\ufeff" + table.map(_as_text).rename(columns=_as_text).to_csv(index=False, lineterminator="\r\n")
-        )
+        safe = table.map(_as_text).rename(columns=_as_text)
+        write_text(path, "\ufeff" + safe.to_csv(index=False, lineterminator="\r\n"))
     else:
         write_text(path, table.to_json(orient="records", lines=True, date_format="iso"))

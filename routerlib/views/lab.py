@@ -49,12 +49,9 @@ def keep_pictures(model: dict[str, Any], **_others: object) -> None:
         return
     model["content"]["metadata"].pop("widgets", None)
     for data in (output.get("data", {}) for cell in model["content"]["cells"] for output in cell.get("outputs", ())):
-        if (
-            "image/png" in data
-            and WIDGET_VIEW in data
-            and (frame := _frame(data.pop(WIDGET_VIEW).get("model_id")))
-            and frame.exists()
-        ):
+        if "image/png" not in data or WIDGET_VIEW not in data:
+            continue
+        if (frame := _frame(data.pop(WIDGET_VIEW).get("model_id"))) and frame.exists():
             caption, _, picture = frame.read_bytes().partition(b"\0")
             data |= still(caption.decode(), picture)
 

@@ -8,7 +8,6 @@ from routerlib.display import counted
 from routerlib.errors import quote
 from routerlib.history.history import History
 from routerlib.tuning.fit import was_fitted_on
-from routerlib.tuning.plan import remembered
 from routerlib.tuning.replay import Replay
 from routerlib.tuning.search import Tuning
 from routerlib.turn.contextual import SHIPPED
@@ -58,7 +57,7 @@ def on_history(history: History) -> Iterator[str]:
 def _in_sample(now: Replay) -> Iterator[str]:
     weights = now.settings.weights or SHIPPED
     key = "in sample", weights.fitted_on, weights.fitted_marks
-    if remembered(now.history, key, lambda: was_fitted_on(weights, now.history.records.prompts)):
+    if now.history.remembered(key, lambda: was_fitted_on(weights, now.history.records.prompts)):
         yield (
             "The contextual classifier's weights were fitted on these same prompts, or on some of them, so every "
             "figure for it here is optimistic, held-out ones included. Judge it on other prompts."

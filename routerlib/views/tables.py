@@ -10,9 +10,10 @@ from routerlib.display import excerpt
 from routerlib.history.history import History
 from routerlib.models import PROFILES
 from routerlib.tuning.compare import MEASURES, MOVES
+from routerlib.tuning.figures import BASELINES
 from routerlib.tuning.metrics import SHARES
 from routerlib.tuning.outcomes import Outcomes
-from routerlib.tuning.replay import BASELINES, Replay
+from routerlib.tuning.replay import Replay
 from routerlib.tuning.search import Tuning
 from routerlib.tuning.space import AXES
 from routerlib.tuning.trial import TROUBLES, Trial

@@ -66,7 +66,7 @@ export function reviewResults(ctx: ExtensionContext, details: unknown): void {
   }
 }
 
-/** In the child: the text without its marker, if it has one. A child with no `--thinking` was pinned by its definition. */
+/** In the child: the text without its marker, if it has one. */
 export async function obeyMarker(ctx: ExtensionContext, router: Router, text: string, pinned: boolean) {
   const [marker, opening, token, model, thinking] = MARKER.exec(text) ?? [];
   if (!marker || !opening || token !== process.env[TOKEN]) return undefined;

@@ -27,12 +27,14 @@ export default function (pi: ExtensionAPI): void {
   pi.on("thinking_level_select", (_event, ctx) => router.noteSelection(ctx));
   pi.on("input", async (event, ctx) => {
     if (!event.streamingBehavior) isTyped = event.source !== "extension";
-    const text = await obeyMarker(ctx, router, event.text, Boolean(model && !thinking));
+    const isPinned = Boolean(model && !thinking); // the tool gives `--thinking` only with a model that is inherited
+    const text = await obeyMarker(ctx, router, event.text, isPinned);
     return text === undefined ? { action: "continue" } : { action: "transform", text };
   });
   pi.on("before_agent_start", async (event, ctx) => {
     router.endTurn();
-    if (event.messageType === "user" && isTyped) await router.routeTurn(ctx, event.prompt, Boolean(event.images?.length));
+    if (event.messageType !== "user" || !isTyped) return;
+    await router.routeTurn(ctx, event.prompt, Boolean(event.images?.length));
   });
   pi.on("turn_end", ({ toolResults }, ctx) =>
     router.afterStep(ctx, toolResults.length > 0 && toolResults.every((result) => result.isError)),

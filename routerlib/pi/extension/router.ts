@@ -85,7 +85,8 @@ export class Router {
       if (JSON.stringify(override) !== JSON.stringify(control.override)) return;
       if (answer.overrideCleared) this.setControl(ctx, { override: undefined });
       const isActive = answer.enabled && (mode === "on" || (mode === "manual" && answer.shadow));
-      if (answer.overridden || isActive) await this.apply(ctx, answer, answer.trial ? { ...inputs, trial_key } : inputs);
+      const recorded = answer.trial ? { ...inputs, trial_key } : inputs;
+      if (answer.overridden || isActive) await this.apply(ctx, answer, recorded);
     });
   }
 
@@ -102,7 +103,8 @@ export class Router {
     await this.attempt(ctx, async () => {
       const models = availableModels(ctx);
       const step = { op: "escalate", profile: turn.profile, thinking: this.level, failed_steps: turn.failedSteps };
-      const { choice, profile, reason } = await this.request(ctx, { ...step, ...conversationInputs(ctx, false) }, models, (value) => {
+      const question = { ...step, ...conversationInputs(ctx, false) };
+      const { choice, profile, reason } = await this.request(ctx, question, models, (value) => {
         return { choice: parseChoice(value, models), profile: value.profile, reason: value.reason };
       });
       if (!choice || !isStillOurs()) return;

@@ -7,7 +7,7 @@ export const CONTROL = "routerlib.control";
 export const ROUTE = "routerlib.route";
 export const ESCALATION = "routerlib.escalation";
 const REPLY_CHARS = 2000; // as much as a replay of the log keeps
-/** Sessions outlive releases: a change of shape, other than a new optional key, needs a new version, and a reader for the old one. */
+/** Sessions outlive releases: any change but a new optional key needs a new version, and a reader for the old. */
 export const VERSION = 1;
 
 /** What the user has asked for. */
@@ -91,7 +91,8 @@ function answers(ctx: ExtensionContext) {
 
 /** The end of the agent's last text. An aborted answer may have none. It is sent to Python, and never stored. */
 export function previousReply(ctx: ExtensionContext): string | undefined {
-  const texts = answers(ctx).flatMap(({ content }) => content.flatMap((part) => (part.type === "text" ? part.text : [])));
+  const parts = answers(ctx).flatMap(({ content }) => content);
+  const texts = parts.flatMap((part) => (part.type === "text" ? part.text : []));
   const last = texts.findLast((text) => text.trim());
   return last && [...last.slice(-2 * REPLY_CHARS)].slice(-REPLY_CHARS).join("");
 }

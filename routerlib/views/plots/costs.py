@@ -1,5 +1,7 @@
 """Where the money went, and where it would go."""
 
+import math
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -35,25 +37,18 @@ def four_figures(now: Replay) -> Plot:
     balanced, saving = costs["always balanced"], now.saving
     ends = [balanced * (1 - share) for share in (saving.low, saving.high)] if saving else []
     most = max(costs["logged models"], 1.2 * balanced, costs["ceiling"], 1e-9)
-    reach = (
-        1.45
-        * most
-        * 1.5 ** np.ceil(np.log(max(1, costs["router"] / most, *(end / most for end in ends))) / np.log(1.5))
-    )
+    beyond = max(most, costs["router"], *ends) / most
+    reach = 1.45 * most * 1.5 ** math.ceil(math.log(beyond, 1.5))  # the axis grows in steps, so it is seldom redrawn
 
-    def bar(axes: Axes, name: str, remark: str = "", beyond: float = 0) -> None:
+    def bar(axes: Axes, name: str, remark: str = "", after: float = 0) -> None:
         row, parts = list(_ROWS).index(name), np.array([now.figures[name]["cost_parts"][kind] for kind in TOKENS])
         boxes(axes, (parts.cumsum() - parts, parts.cumsum()), (row - 0.36, row + 0.36), list(_COLOURS.values()))
-        axes.text(
-            max(costs[name], beyond),
-            row,
-            f"  {money(now.figures[name]['cost'])}{remark}",
-            va="center",
-            backgroundcolor="white",
-        )
+        text = f"  {money(now.figures[name]['cost'])}{remark}"
+        axes.text(max(costs[name], after), row, text, va="center", backgroundcolor="white")
 
     def backdrop(axes: Axes) -> None:
-        bar(axes, "logged models", ", and unpriced requests" * bool(now.figures["logged models"]["unpriced_requests"]))
+        is_partial = now.figures["logged models"]["unpriced_requests"]
+        bar(axes, "logged models", ", and unpriced requests" if is_partial else "")
         bar(axes, "always balanced")
         bar(axes, "ceiling", ", no heavy turn on fast")
         axes.axvline(balanced, color=INK, linewidth=0.8, linestyle=":")
@@ -66,10 +61,5 @@ def four_figures(now: Replay) -> Plot:
         bar(axes, "router", heavy, max(ends, default=0))
         axes.add_line(Line2D(ends, [2] * len(ends), color=INK, marker="|", markersize=9, zorder=4))
 
-    return Plot(
-        "The work as logged, on the balanced model alone, routed, and at the ceiling",
-        2.4,
-        backdrop,
-        overlay,
-        (now.plan, reach),
-    )
+    description = "The work as logged, on the balanced model alone, routed, and at the ceiling"
+    return Plot(description, 2.4, backdrop, overlay, (now.plan, reach))

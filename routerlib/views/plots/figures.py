@@ -14,13 +14,15 @@ from routerlib.history.history import History
 from routerlib.history.labels import RANGE_NAMES
 from routerlib.models import PROFILES
 from routerlib.tuning.compare import MEASURES
+from routerlib.tuning.figures import BASELINES
 from routerlib.tuning.metrics import SHARES, totals
 from routerlib.tuning.outcomes import Outcomes
 from routerlib.tuning.plan import KNOBS, knobs_of
 from routerlib.tuning.refit import Fit
-from routerlib.tuning.replay import BASELINES, Replay
+from routerlib.tuning.replay import Replay
 from routerlib.tuning.trial import TROUBLES, Trial
 from routerlib.turn.contextual import SHIPPED
+from routerlib.turn.cues import CUES
 from routerlib.views.blocks import model_name
 from routerlib.views.canvas import BLUE, FALSE, GREY, INK, MISSED, PALE, PROFILE_COLOURS, Plot
 from routerlib.views.plots.shapes import bars, boxes, in_percent, label, legend, profile_keys, rows
@@ -36,9 +38,8 @@ _CURVE_TURNS = 4000  # the curves are redrawn on every frame, so a longer histor
 
 def labels(history: History) -> Plot:
     expected = history.expected
-    names, counts = np.unique(
-        np.where(expected.labelled, RANGE_NAMES[expected.low, expected.high], "no label"), return_counts=True
-    )
+    each = np.where(expected.labelled, RANGE_NAMES[expected.low, expected.high], "no label")
+    names, counts = np.unique(each, return_counts=True)
     texts = [f"{count:,}" for count in counts]
     return Plot(
         "The turns by label", 0.7 + 0.28 * len(names), lambda axes: bars(axes, list(names), counts, texts, "turns")
@@ -90,10 +91,8 @@ def escalations(now: Replay) -> Plot:
     values = [np.unique([1, *range(5, 101, 5), knob]) for knob in knobs[:2]]
     grid = np.tile(np.array(knobs, float), (len(values[0]) + len(values[1]), 1))
     grid[: len(values[0]), 0], grid[len(values[0]) :, 1] = values
-    sums, labelled = (
-        totals(history, now.plan, grid, [np.arange(last)], priced=False),
-        history.expected.labelled[: history.records.starts[last]].sum(),
-    )
+    sums = totals(history, now.plan, grid, [np.arange(last)], priced=False)
+    labelled = history.expected.labelled[: history.records.starts[last]].sum()
     top = np.ceil(4.2 * max(sums[name].max() for name in _CURVES) / labelled + 0.01) / 4
 
     def backdrop(*all_axes: Axes) -> None:
@@ -108,9 +107,8 @@ def escalations(now: Replay) -> Plot:
         for index, axes in enumerate(all_axes):
             axes.add_artist(Line2D([knobs[index]] * 2, [-1, 2], **_CURRENT))
             for name, style in _CURVES.items():
-                axes.add_artist(
-                    Line2D(values[index], np.split(sums[name][0], [len(values[0])])[index] / labelled, **style)
-                )
+                errors = np.split(sums[name][0], [len(values[0])])[index]
+                axes.add_artist(Line2D(values[index], errors / labelled, **style))
 
     return Plot("Errors as each threshold moves", 2.4, backdrop, overlay, (history, top), {"ncols": 2, "sharey": True})
 
@@ -149,9 +147,9 @@ def arms(trial: Trial) -> Plot:
 
 def new_weights(fit: Fit) -> Plot:
     old = SHIPPED.points | (fit.before.settings.weights or SHIPPED).points
-    moves = pd.Series({name: value - old.get(name, 0) for name, value in fit.weights.points.items()}).sort_values(
-        key=np.abs
-    )[:-11:-1]
+    cues = {name: value for name, value in fit.weights.points.items() if name in CUES and name != "your wording"}
+    moves = pd.Series({name: value - old.get(name, 0) for name, value in cues.items()})
+    moves = moves.sort_values(key=np.abs, ascending=False).iloc[:10]
     texts = [f"{value:+.1f}" for value in moves]
     return Plot(
         "The weights that move most", 3.2, lambda axes: bars(axes, list(moves.index), moves, texts, "change in points")

@@ -20,6 +20,10 @@ def _rung(axes: Axes, row: int, name: str, fill: str, note: str, *, faint: bool 
     axes.text(1.05, row, note, va="center", color=GREY if faint else INK)
 
 
+def _true(remarks: dict[str, bool]) -> str:
+    return ", ".join(remark for remark, holds in remarks.items() if holds)
+
+
 def _arrows(axes: Axes, rows: Sequence[int]) -> None:
     for start, end in pairwise(rows):
         if start != end:
@@ -33,8 +37,8 @@ def ladders(decision: Delegation, levels: Sequence[Level], parent_effort: Level 
     def backdrop(models: Axes, efforts: Axes) -> None:
         for row, step in enumerate(decision.ladder):
             chosen = step.outcome == "chosen" or (step.is_parent and decision.cause is not None)
-            said = ["parent"] * step.is_parent + [step.outcome] * (step.outcome != "not reached")
-            note = ", ".join(said + ["kept"] * (chosen and step.outcome != "chosen"))
+            kept = chosen and step.outcome != "chosen"
+            note = _true({"parent": step.is_parent, step.outcome: step.outcome != "not reached", "kept": kept})
             fill = BLUE if chosen else PALE if step.is_parent else "white"
             _rung(models, row, f"{step.tier or 'plain'} ({step.label})", fill, note)
         walked = [row for row, step in enumerate(decision.ladder) if step.outcome != "not reached"]
@@ -44,9 +48,9 @@ def ladders(decision: Delegation, levels: Sequence[Level], parent_effort: Level 
             models.text(0, 0, f"No walk: {why}.", va="center")
         scale = LEVELS[::-1]
         for row, level in enumerate(scale):
-            said = ["parent"] * (level == parent_effort) + ["child"] * (level == decision.effort)
+            said = {"parent": level == parent_effort, "child": level == decision.effort}
             fill = BLUE if level == decision.effort else PALE if level == parent_effort else "white"
-            note = ", ".join(said + ["not on the ladder"] * (level not in levels))
+            note = _true(said | {"not on the ladder": level not in levels})
             _rung(efforts, row, level, fill, note, faint=level not in levels)
         _arrows(efforts, [scale.index(level) for level in (parent_effort, decision.effort) if level])
         for axes, title in ((models, "Models of the parent's version, strongest first"), (efforts, "Effort")):

@@ -10,7 +10,8 @@ from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 
 from routerlib.history import Array
-from routerlib.tuning.replay import BASELINES, Replay
+from routerlib.tuning.figures import BASELINES
+from routerlib.tuning.replay import Replay
 from routerlib.tuning.search import Tuning
 from routerlib.tuning.space import AXES, Point
 from routerlib.views.canvas import BLUE, GREY, INK, MISSED, PROFILE_COLOURS, Plot

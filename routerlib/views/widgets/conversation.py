@@ -56,42 +56,33 @@ class Conversation(WithData):
 
     def _runs(self) -> tuple[list[Turn], dict[str, list[Route]]]:
         """The turns as the controls shape them, and their routes under the chosen policy and its foil."""
-        settings, records, index = (
-            replace(self.replay().settings, trial=None),
-            self.history.records,
-            self.conversation.value,
-        )
+        settings = replace(self.replay().settings, trial=None)
+        records, index = self.history.records, self.conversation.value
         turns = [Turn(Facts(line, task_boundary=True)) for line in self.script.value.splitlines() if line.strip()]
         turns = (turns or records.turns[records.starts[index] : records.starts[index + 1]])[:MOST_TURNS]
         if self.boundaries.value != "data":
-            turns = [
-                replace(turn, facts=replace(turn.facts, task_boundary=self.boundaries.value == "all")) for turn in turns
-            ]
+            boundary = self.boundaries.value == "all"
+            turns = [replace(turn, facts=replace(turn.facts, task_boundary=boundary)) for turn in turns]
         self.lost_from.max = max(len(turns), 2)
-        lost, since = [self.lost_model.value] * (self.lost_model.value != "none"), self.lost_from.value - 1
+        lost, since = [] if self.lost_model.value == "none" else [self.lost_model.value], self.lost_from.value - 1
         as_in_pi = bool(lost) or records.sessions[index].agent != "table"
 
         def run(policy: str) -> list[Route]:
-            before, after = (
-                list(situations(self.history, turns, replace(settings, switch_policy=policy), gone))
-                for gone in ([], lost)
-            )
+            own = replace(settings, switch_policy=policy)
+            before, after = (list(situations(self.history, turns, own, gone)) for gone in ([], lost))
             return list(routes(before[:since] + after[since:], as_in_pi))
 
-        return turns, {
-            policy: run(policy)
-            for policy in (settings.switch_policy, "stable" if settings.switch_policy == "always" else "always")
-        }
+        other = "stable" if settings.switch_policy == "always" else "always"
+        return turns, {policy: run(policy) for policy in (settings.switch_policy, other)}
 
     @cached_property
     def timeline(self) -> Panel:
         def view() -> View:
             turns, runs = self._runs()
             caption = " ".join(_changes(name, run) for name, run in runs.items())
-            return View(
-                caption + f" At most {MOST_TURNS} turns are shown." * (len(turns) == MOST_TURNS),
-                timeline(runs, self._settings()),
-            )
+            if len(turns) == MOST_TURNS:
+                caption += f" At most {MOST_TURNS} turns are shown."
+            return View(caption, timeline(runs, self._settings()))
 
         return self._panel(view, [self.conversation, self.boundaries, self.lost_model, self.lost_from], self._controls)
 
@@ -109,9 +100,8 @@ class Conversation(WithData):
                 }
                 for number, (turn, route) in enumerate(zip(turns, run, strict=True), 1)
             ]
-            caption = (
-                f"The held route is retained in {sum(route.retained for route in run)} of {counted(len(run), 'turn')}."
-            )
+            retained = sum(route.retained for route in run)
+            caption = f"The held route is retained in {retained} of {counted(len(run), 'turn')}."
             return View(caption, blocks=[Table("", rows, 20)])
 
         return self._panel(view, [self.script])

@@ -15,7 +15,7 @@ from routerlib.errors import InputError
 from routerlib.files import project
 from routerlib.history.frames import given_columns
 from routerlib.history.history import History, PathLike
-from routerlib.history.labels import Label, default_label_path, read_labels
+from routerlib.history.labels import Label, pooled_labels, read_labels
 from routerlib.history.records import Omissions
 from routerlib.history.sources import File, agent_logs, find
 from routerlib.views import findings, notes
@@ -76,11 +76,7 @@ class WithData(WithSettings):
         return routes.join(given_columns(self.history, list(routes.columns)))
 
     def _stored_labels(self) -> dict[str, Label]:
-        return {
-            key: label
-            for path in self._label_files or [default_label_path()]
-            for key, label in read_labels(path).items()
-        }
+        return pooled_labels(self._label_files)
 
     def _load(self, data: Sequence[Any], uploads: Mapping[str, bytes] | None = None) -> None:
         """Data that cannot be read leaves what was there, and says why."""
@@ -96,9 +92,8 @@ class WithData(WithSettings):
             if not history.records.turns:
                 raise InputError("the data holds no typed prompt")
             ours = read_labels(self._sample_labels) if self._sample_labels else {}
-            self._take(
-                history.with_labels(ours if is_sample and not self._label_files else self._stored_labels()), is_sample
-            )
+            labels = ours if is_sample and not self._label_files else self._stored_labels()
+            self._take(history.with_labels(labels), is_sample)
             self._files = files
         except InputError as error:
             self._problem = str(error)
@@ -110,11 +105,8 @@ class WithData(WithSettings):
         """Everything that names the data follows it."""
         paths = [] if is_sample else [str(path.absolute()) for path in history.records.paths]
         with self._together():
-            self._loaded, self._on_sample, self._problem = (
-                replace(history, label_files=tuple(self._label_files)),
-                is_sample,
-                "",
-            )
+            self._loaded = replace(history, label_files=tuple(self._label_files))
+            self._on_sample, self._problem = is_sample, ""
             if not self.path.value or paths != [str(located(self.path.value))]:
                 self.path.value = paths[0] if len(paths) == 1 else ""
             self._changed()
@@ -129,13 +121,8 @@ class WithData(WithSettings):
         if not self.path.value.strip():
             return
         path = located(self.path.value)
-        if (
-            self._problem
-            or not self._loaded
-            or not path.exists()
-            or find([path], Omissions()) != self._files
-            or self._on_sample
-        ):
+        holds_own_data = self._loaded and not self._on_sample and not self._problem
+        if not (holds_own_data and path.exists() and find([path], Omissions()) == self._files):
             self._load([path])
         elif (labels := self._stored_labels()) != self.history.labels:
             self._take(self.history.with_labels(labels), False)
@@ -177,18 +164,14 @@ class WithData(WithSettings):
     @cached_property
     def data(self) -> Panel:
         def view() -> View:
-            alerts = [self._problem] * bool(self._problem)
-            if not self._loaded:
+            alerts = [self._problem] if self._problem else []
+            if not (history := self._loaded):
                 return View("No data.", blocks=[Note(alert, True) for alert in alerts])
-            history = self.history
-            alerts += [
-                *self.replay().warnings,
-                *(f"{folder} cannot be read." for folder in history.records.omissions.folders),
-            ]
-            caption = f"{findings.size(history)}{' (the sample)' * history.records.is_sample}."
-            return View(
-                caption, blocks=[*(Note(alert, True) for alert in alerts), *map(Note, notes.on_history(history))]
-            )
+            alerts += self.replay().warnings
+            alerts += [f"{folder} cannot be read." for folder in history.records.omissions.folders]
+            caption = findings.size(history) + (" (the sample)." if history.records.is_sample else ".")
+            remarks = [*(Note(alert, True) for alert in alerts), *map(Note, notes.on_history(history))]
+            return View(caption, blocks=remarks)
 
         buttons = [self.upload, self.find_logs, self.use_sample, self.resume, self._progress]
         return self._panel(view, [self.path], [self.settings_file, self.prices_file], buttons)

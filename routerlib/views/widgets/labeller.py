@@ -12,6 +12,7 @@ from routerlib.errors import InputError
 from routerlib.history import Array
 from routerlib.history.history import History, PathLike
 from routerlib.history.labels import Label, default_label_path, range_name, save_labels
+from routerlib.history.records import Turn
 from routerlib.models import PROFILES
 from routerlib.tuning.disagreement import most_disputed, votes
 from routerlib.views.blocks import Note, as_html, paragraph
@@ -22,22 +23,27 @@ _FRAME = "font-size:1.1em;border:1px solid #8886;border-radius:4px;padding:8px;m
 _NEXT = ("(the next unlabelled turn)", -1)
 
 
+def _in_context(turns: list[Turn], row: int) -> str:
+    """The boxed prompt, under the prompts and the reply that came before it."""
+    earlier = [turn for turn in turns[max(row - 3, 0) : row] if turn.session == turns[row].session]
+    before = [f"Earlier: {excerpt(turn.facts.prompt, 240)}" for turn in earlier]
+    if reply := turns[row].facts.previous_reply:
+        before.append(f"The agent had said: {'…' if len(reply) > 700 else ''}{reply[-700:]}")
+    return as_html(map(Note, before)) + paragraph(turns[row].facts.prompt[:6000] or "(no text)", _FRAME)
+
+
 class WithLabeller(WithExport):
     def __init__(self, *data: History | PathLike | pd.DataFrame, labels: PathLike | None = None) -> None:
         self.order = dropdown("offer", [("the most disputed", "chosen"), ("a random sample", "random")])
         self.labelled = dropdown("change a label", [_NEXT])
         super().__init__(*data, labels=labels)
         ends = sorted(combinations_with_replacement(range(len(PROFILES)), 2), key=lambda each: (each == (0, 2), each))
-        self.ranges = {
-            range_name(*each): Button(
-                range_name(*each), self._in("labeller", partial(self._label, *each)), button_style="primary"
-            )
-            for each in ends
-        }
-        self.skip, self.undo = (
-            Button("Skip", self._in("labeller", self._skip)),
-            Button("Undo", self._in("labeller", self._undo)),
-        )
+        self.ranges: dict[str, Button] = {}
+        for low, high in ends:
+            name, action = range_name(low, high), self._in("labeller", partial(self._label, low, high))
+            self.ranges[name] = Button(name, action, button_style="primary")
+        self.skip = Button("Skip", self._in("labeller", self._skip))
+        self.undo = Button("Undo", self._in("labeller", self._undo))
         self.remove = Button("Remove the label", self._in("labeller", lambda: self._store(None)))
         self.order.observe(lambda _: setattr(self, "_offers", None), "value")
         self._watch(self.order, self.labelled)
@@ -50,42 +56,31 @@ class WithLabeller(WithExport):
 
     def _list_labels(self) -> None:
         expected, prompts = self.history.expected, self.history.records.prompts
-        rows = np.flatnonzero(expected.stored).tolist()
-        names = (
-            f"{range_name(expected.low[row], expected.high[row])}: {printable(excerpt(prompts[row], 70))}"
-            for row in rows
-        )
-        self.labelled.options = [
-            _NEXT,
-            *((f"{number}. {name}", row) for number, (name, row) in enumerate(zip(names, rows, strict=True), 1)),
-        ]
+        options = [_NEXT]
+        for number, row in enumerate(np.flatnonzero(expected.stored).tolist(), 1):
+            name, text = range_name(expected.low[row], expected.high[row]), printable(excerpt(prompts[row], 70))
+            options.append((f"{number}. {name}: {text}", row))
+        self.labelled.options = options
         self.labelled.index = 0
 
     def _queue(self) -> tuple[deque[int], Array]:
         """The turns in the order in which they are offered, and each turn's votes."""
         if self._offers is None:
             shares = votes(self.replay())
-            chosen = self.order.value == "chosen"
-            order = (
-                most_disputed(self.history.records, shares)
-                if chosen
-                else np.random.default_rng(0).permutation(len(shares))
-            )
+            if self.order.value == "chosen":
+                order = most_disputed(self.history.records, shares)
+            else:
+                order = np.random.default_rng(0).permutation(len(shares))
             self._offers = deque(order.tolist()), shares
         return self._offers
 
     def _shown(self) -> int | None:
-        labelled = self.history.expected.labelled
-        return (
-            self.labelled.value
-            if self.labelled.value >= 0
-            else next((row for row in self._queue()[0] if not labelled[row]), None)
-        )
+        if self.labelled.value >= 0:
+            return int(self.labelled.value)
+        return next((row for row in self._queue()[0] if not self.history.expected.labelled[row]), None)
 
     def _stored(self, row: int) -> Label | None:
-        return next(
-            (self.history.labels[key] for key in self.history.records.keys[row] if key in self.history.labels), None
-        )
+        return next(filter(None, map(self.history.labels.get, self.history.records.keys[row])), None)
 
     def _save(self, row: int, label: Label | None) -> None:
         """Labels of the sample stay in memory, unless a file was named for them. Other tabs' labels are taken in."""
@@ -144,25 +139,12 @@ class WithLabeller(WithExport):
             self.remove.disabled = self.labelled.value < 0
             if row is None:
                 return View(caption)
-            facts, earlier = (
-                turns[row].facts,
-                [turn for turn in turns[max(row - 3, 0) : row] if turn.session == turns[row].session],
-            )
-            before = [f"Earlier: {excerpt(turn.facts.prompt, 240)}" for turn in earlier]
-            before += (
-                [f"The agent had said: {'…' * (len(facts.previous_reply) > 700)}{facts.previous_reply[-700:]}"]
-                if facts.previous_reply
-                else []
-            )
-            split = ", ".join(
-                f"{share:.0%} {name}" for name, share in zip(PROFILES, self._queue()[1][row], strict=True) if share
-            )
+            picks = zip(PROFILES, self._queue()[1][row], strict=True)
+            split = ", ".join(f"{share:.0%} {name}" for name, share in picks if share)
             kept = self._label_files or ([] if self._on_sample else [default_label_path()])
             where = f"Labels go to {kept[-1]}." if kept else "Labels of the sample are not stored."
-            html = as_html(map(Note, before)) + paragraph(facts.prompt[:6000] or "(no text)", _FRAME)
-            return View(
-                caption, None, [Note(f"{self._what_it_did(row)}Candidate settings pick: {split}. {where}")], html
-            )
+            note = Note(f"{self._what_it_did(row)}Candidate settings pick: {split}. {where}")
+            return View(caption, None, [note], _in_context(turns, row))
 
         return self._panel(
             view, [self.order, self.labelled], [*self.ranges.values(), self.skip, self.undo, self.remove]

@@ -12,6 +12,7 @@ from routerlib.views.plots import costs, figures, scores
 from routerlib.views.widgets.labeller import WithLabeller
 from routerlib.views.widgets.panel import Panel, View, slider
 
+_UNSET = "cacheSeconds is not set until you move it: a cache lasts as the log or the model says."
 _NO_USAGE = View("This data has no token usage. Choose agent logs above.")
 
 
@@ -37,16 +38,10 @@ class Logs(WithLabeller):
             now = self.replay()
             if (lead := findings.on_cost(now)) is None:
                 return _NO_USAGE
-            router, balanced = (
-                money(now.figures[name]["cost"] if now.is_priced else None) for name in ("router", "always balanced")
-            )
-            caption = Lead(f"The router would cost {router}, and always-balanced {balanced}.", lead.details)
-            unset = ["cacheSeconds is not set until you move it: a cache lasts as the log or the model says."] * (
-                now.settings.cache_seconds is None
-            )
-            return View(
-                caption, costs.four_figures(now), [tables.costs(now), *map(Note, [*unset, *notes.caveats(now)])]
-            )
+            usd = {name: money(each["cost"] if now.is_priced else None) for name, each in now.figures.items()}
+            verdict = f"The router would cost {usd['router']}, and always-balanced {usd['always balanced']}."
+            remarks = [*([_UNSET] if now.settings.cache_seconds is None else []), *notes.caveats(now)]
+            return View(Lead(verdict, lead.details), costs.four_figures(now), [tables.costs(now), *map(Note, remarks)])
 
         return self._panel(view, [*self._controls, self.cache_seconds], list(self.available.values()))
 
@@ -60,11 +55,9 @@ class Logs(WithLabeller):
 
         def view() -> View:
             if (key := (self.history.records, self.history.prices)) not in shown:
-                spending = tables.spending(self.history, names=True)
+                tabled = tables.spending(self.history, names=True)
                 shown.clear()
-                shown[key] = (
-                    View("Where the money went.", costs.bill(self.history), spending) if spending else _NO_USAGE
-                )
+                shown[key] = View("Where the money went.", costs.bill(self.history), tabled) if tabled else _NO_USAGE
             return shown[key]
 
         return self._panel(view)

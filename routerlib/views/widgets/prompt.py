@@ -31,7 +31,7 @@ def highlighted(prompt: str, decision: Route) -> str:
         pieces.append(f'{escape(prompt[position:start])}<mark style="{mark}">{escape(prompt[start:end])}</mark>')
         pieces.append(f'<sup style="opacity:.75"> {escape(", ".join(labels))}</sup>')
         position = max(position, end)
-    rest = escape(prompt[position:_SHOWN]) + "…" * (len(prompt) > _SHOWN)
+    rest = escape(prompt[position:_SHOWN]) + ("…" if len(prompt) > _SHOWN else "")
     style = "white-space:pre-wrap;font-size:1.1em;line-height:1.7;max-height:220px;overflow:auto"
     return f'<div style="{style}">{"".join(pieces)}{rest}</div>'
 

@@ -11,7 +11,7 @@ from routerlib.config import Settings, layer_files
 from routerlib.files import project
 from routerlib.history.history import History, PathLike
 from routerlib.settings_file import SETTINGS, is_layer, settings_in
-from routerlib.views.blocks import Block, Note
+from routerlib.views.blocks import Note
 from routerlib.views.widgets.data import WithData
 from routerlib.views.widgets.desk import located
 from routerlib.views.widgets.panel import Button, Panel, View, checkbox, field
@@ -43,21 +43,15 @@ class WithExport(WithData):
         result = self._desk.export(path, wanted)
         self._show_settings()
         reader = "Pi reads it from its next prompt on." if is_layer(path, project()) else "Pi does not read that file."
-        said: list[Block] = [
-            f"Wrote {path}{', with the ladder as its models' * ('models' in result.written)}. {reader}"
-        ]
+        ladder = ", with the ladder as its models" if "models" in result.written else ""
+        alerts = [f"{layer} overrides {', '.join(keys)}." for layer, keys in result.overridden.items()]
         if result.kept:
-            said.append(
-                Note(f"The file keeps its own {', '.join(result.kept)}, which this notebook now uses too.", True)
-            )
-        said += [Note(f"{layer} overrides {', '.join(keys)}.", True) for layer, keys in result.overridden.items()]
-        self.export.say(*said)
+            alerts.insert(0, f"The file keeps its own {', '.join(result.kept)}, which this notebook now uses too.")
+        self.export.say(f"Wrote {path}{ladder}. {reader}", *(Note(alert, True) for alert in alerts))
 
     def _write_report(self) -> None:
-        path, shown = (
-            located(self.report_path.value),
-            {"include_prompts": self.include_prompts.value, "include_names": self.include_names.value},
-        )
+        path = located(self.report_path.value)
+        shown = {"include_prompts": self.include_prompts.value, "include_names": self.include_names.value}
         self.export.say("Searching the settings for the report…")
         routerlib.report(self.history, path, self._settings(), **shown, **self._report_options())
         self.export.say(f"Wrote {path}. Open it in a browser, or send it as it is.")

@@ -50,10 +50,8 @@ class Tuner(WithExport):
         self._moved: set[w.Widget] = set()  # until then, a slider follows the default of `routerlib tune`
         for control in (self.miss_weight, self.budget, self.max_heavy_on_fast):
             control.observe(self._aim, "value")
-        self.fit, self.force = (
-            Button("Refit on my data", self._in("refit", self._refit)),
-            checkbox("take the weights even if no better", False),
-        )
+        self.fit = Button("Refit on my data", self._in("refit", self._refit))
+        self.force = checkbox("take the weights even if no better", False)
         self._watch(*self.columns.values())
 
     def _changed(self) -> None:
