@@ -15,7 +15,7 @@ from routerlib import InputError, route
 from routerlib.config import Settings, Weights, as_settings
 from routerlib.models import BALANCED, LEVELS
 from routerlib.tuning.fit import Example, fit, was_fitted_on
-from routerlib.turn.contextual import SHIPPED, VOCABULARY, classify, is_complaint
+from routerlib.turn.contextual import SHIPPED, VOCABULARY, classify
 from routerlib.turn.cues import CUES
 from routerlib.turn.facts import NEUTRAL, Facts, Repo
 from tools import train
@@ -239,17 +239,6 @@ def test_learned_wording_is_shown_at_a_word_but_not_named_by_it():
     light = min(filter(str.isalpha, VOCABULARY["wording"]), key=VOCABULARY["wording"].get)
     [item] = [item for item in one(f"so the {light} then").evidence if item.label == "wording"]
     assert (item.text, item.points < 0) == (light, True)
-
-
-COMPLAINTS = ["still broken", "no, that's wrong", "that didn't work", "you broke the build", "push still fails"]
-COMPLAINTS += ["undo that, it's not what I asked", "还是不行", "你改壞了", "まだ直っていません", "아직도 안 돼"]
-OTHERS = ["Fix the broken link", "if it still fails, add a retry", "is it still failing?", "no thanks", "undo that"]
-OTHERS += ["we still need docs", 'Print "still broken"', "what is wrong with this query?", "修复这个错误", ""]
-
-
-@pytest.mark.parametrize("prompt", COMPLAINTS + OTHERS)
-def test_a_complaint_is_about_the_last_turns_work(prompt):
-    assert is_complaint(prompt) == (prompt in COMPLAINTS)
 
 
 def test_thresholds_cut_the_score_and_do_not_change_it():

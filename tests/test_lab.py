@@ -27,7 +27,7 @@ def test_a_slider_moves_the_picture_and_an_upload_stays_off_the_disk(tmp_path_fa
         picture = page.locator("img.widget-image:visible").first
         source = picture.get_attribute("src")
         page.locator(".noUi-handle").first.press("Home")
-        page.get_by_text("the router sends 0 (0%) to fast").wait_for()
+        page.get_by_text("the router sends 3 (1%) to fast").wait_for()
         assert picture.get_attribute("src") != source
 
         with page.expect_file_chooser() as chooser:

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from routerlib.tuning.complaints import is_complaint
 from routerlib.tuning.trial import compared, turns_needed
 from tests.logs import PiLog, trial_log
 from tests.tables import history_of
@@ -57,3 +58,16 @@ def test_each_sign_by_hand():
     assert table["control"][["cost", "interrupted", "manual_switch", "complaint"]].tolist() == pytest.approx(
         [0.25, 1, 1, 0]
     )
+
+
+COMPLAINTS = ["still broken", "no, that's wrong", "that didn't work", "you broke the build", "push still fails"]
+COMPLAINTS += ["undo that, it's not what I asked", "还是不行", "你改壞了", "まだ直っていません", "아직도 안 돼"]
+COMPLAINTS += ["still spinning", "I’m still seeing two rows", "The export button is not working"]
+OTHERS = ["Fix the broken link", "if it still fails, add a retry", "is it still failing?", "no thanks", "undo that"]
+OTHERS += ["we still need docs", 'Print "still broken"', "what is wrong with this query?", "修复这个错误", ""]
+OTHERS += ["are we still using lodash?", "I am not working on that", "check which files are still unstaged"]
+
+
+@pytest.mark.parametrize("prompt", COMPLAINTS + OTHERS)
+def test_a_complaint_is_about_the_last_turns_work(prompt):
+    assert is_complaint(prompt) == (prompt in COMPLAINTS)

@@ -148,7 +148,8 @@ def test_settings_and_prices_come_from_files(here, agent):
     config = {"classifier": "contextual", "cacheSeconds": 0, "switchPolicy": "cache-aware"}
     assert f"would cost ${routerlib.replay(logs.history, config).cost:.2f}" in cost.caption
     dear = {"provider": "openai-codex", "id": "gpt-5.6-terra", "cost": {"input": 90, "output": 900}}
-    assert moves(cost, logs.prices_file, str(save(here / "m.json", [dear])))
+    (here / "m.json").write_text(json.dumps([dear]))
+    assert moves(cost, logs.prices_file, "m.json")
     assert f"would cost ${routerlib.replay(logs.history.with_prices([dear]), config).cost:,.2f}" in cost.caption
     assert (logs.switch_policy.value, logs.cache_seconds.value) == ("cache-aware", 0)
     logs.prices_file.value = "gone.json"

@@ -7,7 +7,7 @@ from routerlib.config import Settings, Weights
 from routerlib.models import ADVANCED, BALANCED, FAST, LEVELS, Level
 from routerlib.turn.cues import CUES, HEAVY, ROLES
 from routerlib.turn.facts import Facts
-from routerlib.turn.features import Seen, read, see
+from routerlib.turn.features import Seen, see
 from routerlib.turn.reading import Evidence, Memory, Reading, capped
 from routerlib.turn.signals import repository_evidence
 from routerlib.turn.terms import own_terms
@@ -22,11 +22,6 @@ _CATEGORIES: dict[str, str] = {name: cue["category"] for name, cue in CUES.items
 _LIGHT_BELOW, _HARD_FROM = 35, 70  # the default thresholds; the user's own have no effect on a reading
 _ORDINARY, _UNREADABLE = 45, 50  # the scores of everyday work, and of text that gives no evidence
 _REPLY_LIFTS_TO = 60
-
-
-def is_complaint(prompt: str) -> bool:
-    """Whether a prompt says that the last turn's work was wrong or did not work."""
-    return "failure" in read(Text(prompt)).roles
 
 
 def buckets(terms: list[str]) -> list[str]:

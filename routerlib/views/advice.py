@@ -25,6 +25,8 @@ _REASONS = {
     "over the limit": "the best setting found is over the limit: held out, it puts {heavy} of the heavy turns on fast",
     "over the budget": "no setting is within the budget; the cheapest that is allowed costs {cheapest}",
 }
+_UNPROVEN = " That could be chance, so routing is not shown to pay here."
+_DOES_NOT_PAY = " So routing does not pay here: to spend less, run that model alone."
 
 
 def aim(objective: Objective) -> str:
@@ -88,7 +90,7 @@ def _details(tuning: Tuning) -> Iterator[str]:
     if saving := held_out.saving_over_balanced if tuning.change else tuning.before.saving:
         gap = f"{_share(saving)} less" if saving.value > 0 else f"{_share(saving.times(-1))} more"
         subject = "Held out, the advice" if tuning.change else "Routing with your settings"
-        moral = "" if saving.low > 0 else " So routing does not pay here: to spend less, run that model alone."
+        moral = "" if saving.low > 0 else _UNPROVEN if saving.value > 0 else _DOES_NOT_PAY
         yield f"{subject} costs {gap} than always using the balanced model.{moral}"
     if tuning.objective.by_cost and tuning.ground != "too little data":
         yield (

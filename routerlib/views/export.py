@@ -41,7 +41,7 @@ def write_export(now: Replay, path: Path, *, prompts: bool, names: bool) -> None
     for name in () if names else table.columns.intersection(["model", "routed_model"]):
         table[name] = table[name].map(model_name, na_action="ignore")
     if prompts:
-        table = table.join(turns[["prompt", *given]], rsuffix=" (given)")
+        table = table.join(turns[["prompt", *given]].rename(columns={name: f"{name} (given)" for name in table}))
     if path.suffix.lower() == ".csv":
         safe = table.map(_as_text).rename(columns=_as_text)
         write_text(path, "\ufeff" + safe.to_csv(index=False, lineterminator="\r\n"))
