@@ -37,7 +37,7 @@ def test_examples_give_what_they_show(page, here):
 def test_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
         assert (page.parent / name).exists()
-        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in (page.parent / name).read_text("utf-8").lower()
+        assert not anchor or f"#-{anchor}\n" in (page.parent / name).read_text("utf-8").lower().replace(" ", "-")
 
 
 def test_every_setting_is_described():

@@ -105,8 +105,9 @@ def answer(request: object) -> Json:
     place = checked(_given(request, "cwd", "trusted"), _Place, "request")
     config = request.get("config")
     settings = load_settings(place.project) if place.cwd and config is None else as_settings(config)
-    answer = {"warnings": settings.warnings, "shadow": bool(settings.shadow)} | _OPS[op](request, settings, place)
-    return dict(msgspec.to_builtins(answer))
+    result = _OPS[op](request, settings, place) | {"shadow": bool(settings.shadow)}
+    result.setdefault("warnings", settings.warnings)
+    return dict(msgspec.to_builtins(result))
 
 
 def serve(requests: IO[bytes], answers: IO[str]) -> None:

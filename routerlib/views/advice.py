@@ -77,7 +77,7 @@ def _effects(tuning: Tuning) -> str:
 
 def _on_advanced(now: Replay) -> str:
     added = (now.cost_by_turn() - now.cost_by_turn("always balanced"))[now.counts["advanced"]]
-    return f" It sends {counted(len(added), 'turn')} there, which adds {money(added.sum())}." if added.sum() > 0 else ""
+    return f" Sending {counted(len(added), 'turn')} there adds {money(added.sum())}." if added.sum() > 0 else ""
 
 
 def _details(tuning: Tuning) -> Iterator[str]:

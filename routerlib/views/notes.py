@@ -78,10 +78,10 @@ def caveats(now: Replay) -> Iterator[str]:
         return
     yield "Costs assume that every model and level would use the logged number of tokens. Sub-agents keep their models."
     if sizes := [f"{count:,} for {name}" for name, count in now.outgrown.items() if count and name != "all"]:
+        rest = f" Those that outgrow all three ({n:,}) are priced on balanced." if (n := now.outgrown["all"]) else ""
         yield (
             f"Some turns open with more context than a model's window holds: {', '.join(sizes)}. The router and "
-            "every baseline move them to a model that holds it. Those that outgrow all three "
-            f"({now.outgrown['all']:,}) are priced on balanced."
+            f"every baseline move them to a model that holds it.{rest}"
         )
 
 

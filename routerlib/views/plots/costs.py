@@ -43,8 +43,8 @@ def four_figures(now: Replay) -> Plot:
     def bar(axes: Axes, name: str, remark: str = "", after: float = 0) -> None:
         row, parts = list(_ROWS).index(name), np.array([now.figures[name]["cost_parts"][kind] for kind in TOKENS])
         boxes(axes, (parts.cumsum() - parts, parts.cumsum()), (row - 0.36, row + 0.36), list(_COLOURS.values()))
-        text = f"  {money(now.figures[name]['cost'])}{remark}"
-        axes.text(max(costs[name], after), row, text, va="center", backgroundcolor="white")
+        text = f"{money(now.figures[name]['cost'])}{remark}"
+        axes.text(max(costs[name], after) + 0.012 * reach, row, text, va="center", backgroundcolor="white")
 
     def backdrop(axes: Axes) -> None:
         is_partial = now.figures["logged models"]["unpriced_requests"]

@@ -45,7 +45,7 @@ def mapped(tuning: Tuning) -> tuple[str, Array]:
 def maps(tuning: Tuning, point: Point) -> Plot:
     """Three slices of the search through `point`."""
     space, (name, values) = tuning.space, mapped(tuning)
-    low, high = np.percentile(values[space.sensible], [0, 90])
+    low, high = values[point[:2]].min(), values[point[:2]].max()
     norm = Normalize(low, max(high, low + 1e-3))
 
     def backdrop(*all_axes: Axes) -> None:
@@ -56,13 +56,18 @@ def maps(tuning: Tuning, point: Point) -> Plot:
                 xlim=(space.axes[x][0] - 2, space.axes[x][-1] + 2),
                 ylim=(space.axes[y][0] - 2, space.axes[y][-1] + 2),
             )
-        all_axes[0].figure.colorbar(ScalarMappable(norm, "cividis_r"), ax=all_axes, label=name, pad=0.015, extend="max")
-        all_axes[0].set_title(" ")  # leaves room for the one that moves
+        # The title and the ends of the scale change with the point, so here they are only given room.
+        scale = all_axes[0].figure.colorbar(ScalarMappable(cmap="cividis_r"), ax=all_axes, pad=0.015, ticks=[])
+        scale.set_label(name, labelpad=36)
+        all_axes[0].set_title(" ")
         legend(all_axes[0], [Line2D([], [], **style) for style in (_CURRENT, _ADVISED)])
 
     def overlay(*all_axes: Axes) -> None:
         mode = ", ".join(space.axes[axis][index] for axis, index in zip(AXES[:2], point, strict=False))
         all_axes[0].text(0, 1.03, mode, transform=all_axes[0].transAxes)
+        for place, value in ((0, low), (0.5, (low + high) / 2), (1, high)):
+            text = f"{value:,.0f}" if high >= 100 else f"{value:.3g}"
+            all_axes[0].text(1.4, place, text, va="center", transform=all_axes[0].figure.axes[-1].transAxes)
         for axes, (x, y) in zip(all_axes, _PAIRS, strict=True):
             cells = values[
                 tuple(slice(None) if axis in (x, y) else index for axis, index in zip(AXES, point, strict=True))
