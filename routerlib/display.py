@@ -1,6 +1,5 @@
 """Keeping users' text as text in a terminal or a page, and letting results show themselves."""
 
-import html
 import re
 from collections.abc import Iterable
 from importlib import import_module
@@ -22,6 +21,8 @@ def one_line(text: object) -> str:
 
 def escape(text: object) -> str:
     """Text for a page. JupyterLab typesets `$...$` and `\\(...\\)` unless an element breaks the delimiter."""
+    import html  # a live decision should not wait for its tables
+
     return re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(printable(text)))
 
 

@@ -241,6 +241,13 @@ def test_learned_wording_is_shown_at_a_word_but_not_named_by_it():
     assert (item.text, item.points < 0) == (light, True)
 
 
+def test_a_long_reply_lifts_nothing_to_advanced():
+    prompt, reply = "Review the plan and research the other options for it", "Here is one more finding. " * 80
+    alone, after = (talk("Add a page", prompt, reply=each)[-1] for each in (None, reply))
+    assert {"long reply", "reply cap"} <= {item.label for item in after.evidence}
+    assert after.score <= max(alone.score, 60)
+
+
 def test_thresholds_cut_the_score_and_do_not_change_it():
     assert one("Add a toggle", fastThreshold=60).profile == "fast"
     assert one("Add a toggle", advancedThreshold=36).profile == "advanced"
