@@ -1,5 +1,6 @@
 """Spreading large work over the cores."""
 
+import gc
 import multiprocessing
 import os
 import sys
@@ -16,6 +17,11 @@ _MOST_WORKERS = 8
 _inherited: list[Any] = []  # in a worker: the work and the jobs
 
 
+def _start(*work_and_jobs: object) -> None:
+    gc.freeze()  # or a collection would touch, and so copy, all of the parent's memory
+    _inherited.extend(work_and_jobs)
+
+
 def _do(index: int) -> Any:
     work, jobs = _inherited
     return work(jobs[index])
@@ -28,7 +34,7 @@ def mapped(work: Callable[[Job], Result], jobs: Sequence[Job], title: str, is_la
     with ExitStack() as stack:
         results: Iterator[Result] = map(work, jobs)
         if workers > 1:
-            pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _inherited.extend, ([work, jobs],))
+            pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (work, jobs))
             stack.callback(pool.shutdown, cancel_futures=True)
             results = pool.map(_do, range(len(jobs)), chunksize=len(jobs) // (32 * workers) + 1)
         yield from tqdm(results, title, len(jobs), leave=False, disable=None, delay=1)

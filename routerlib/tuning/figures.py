@@ -1,5 +1,6 @@
 """The headline figures of the router and of what it is set against. None is what the data cannot say."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -63,3 +64,9 @@ def figures_of(history: History, plan: Plan, name: str, routes: Array) -> Figure
         "switches": int(changes(model, model >= 0, history.records.opens).sum()),
         **_cost(plan, name, routes),
     }
+
+
+@lru_cache(maxsize=2)
+def reference_figures(history: History, plan: Plan) -> dict[str, Figures]:
+    """No slider moves these."""
+    return {name: figures_of(history, plan, name, routes) for name, routes in plan.references.items()}

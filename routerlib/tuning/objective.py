@@ -70,7 +70,7 @@ def _at_most(values: Array, limit: float, allowed: Array) -> Array:
 def best(space: Space, objective: Objective, current: Point, folds: Array) -> Point:
     """The point to run, judging by these folds alone."""
     names = space.by_fold.keys() & {"in_range", "missed_escalation", "heavy_on_fast", "cost"}
-    counts = {name: space.by_fold[name][folds].sum(axis=0) for name in names}
+    counts = {name: space.total_of(name, tuple(folds)) for name in names}
     allowed = space.sensible.copy()
     allowed[current] = True
     if objective.by_cost:  # the logs do not show what needs the advanced model

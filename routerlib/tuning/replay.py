@@ -21,7 +21,7 @@ from routerlib.models import LEVELS, PROFILES
 from routerlib.tuning import children, cost, outcomes, trial
 from routerlib.tuning.bootstrap import Interval, ratio
 from routerlib.tuning.decisions import Config, settings_for
-from routerlib.tuning.figures import BASELINES, Figures, figures_of, share, unpriced_by_turn
+from routerlib.tuning.figures import BASELINES, Figures, figures_of, reference_figures, share, unpriced_by_turn
 from routerlib.tuning.metrics import SHARES, judged, tally
 from routerlib.tuning.plan import RETAINED, ROUTE_SHIFT, Plan, knobs_of, plan_for
 from routerlib.tuning.sweep import sweep
@@ -130,8 +130,8 @@ class Replay(Drawn):
     @cached_property
     def figures(self) -> dict[str, Figures]:
         """For the router, each baseline, the ceiling and the logged models."""
-        each = {"router": self.routes} | self.plan.references
-        return {name: figures_of(self.history, self.plan, name, routes) for name, routes in each.items()}
+        own = figures_of(self.history, self.plan, "router", self.routes)
+        return {"router": own} | reference_figures(self.history, self.plan)
 
     @property
     def summary(self) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """The grid of settings that is searched, with every figure at every point, wherever the current settings stand."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import compress, pairwise, product
 from typing import Any
 
@@ -78,8 +78,12 @@ class Space:
         crossed = np.greater.outer(self.axes["fastThreshold"], self.axes["advancedThreshold"])
         self.sensible[CLASSIFIERS.index("contextual")] = ~crossed[:, :, None]
         self.sensible[:, POLICIES.index("cache-aware")] &= self.is_informed
+        self.total_of = cache(self._total_of)
         self.replay = lru_cache(64)(lambda *values: Replay(history, with_values(settings, values), unavailable))
         """The replay at any values of AXES, on the grid or off it."""
+
+    def _total_of(self, name: str, folds: tuple[bool, ...]) -> Array:
+        return np.asarray(self.by_fold[name][list(folds)].sum(axis=0))
 
     def nearest(self, values: tuple[Any, ...]) -> Point:
         def index(axis: list[Any], value: Any) -> int:

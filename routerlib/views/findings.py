@@ -53,6 +53,10 @@ def _recorded(history: History) -> str:
 
 def bill(history: History) -> str:
     """What the logged work cost, and all that qualifies the figure."""
+    return history.remembered("the bill in words", lambda: _bill(history))
+
+
+def _bill(history: History) -> str:
     table = history.bill()
     unpriced, total = table["unpriced_requests"], table["cost"].sum(min_count=1)
     text = f"The logged work cost {money(total)} at list prices, which subscribers do not pay."
