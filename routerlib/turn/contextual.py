@@ -109,7 +109,8 @@ def _evidence(prompt: str, seen: Seen, steps: Steps) -> list[Evidence]:
     for name, step in steps.items():
         if step and name in found:
             first, after = found[name]
-            start, end = len("".join(pieces[: 2 * first + 1])), len("".join(pieces[: 2 * after]))
+            start = len("".join(pieces[: 2 * first + 1]))
+            end = start + len("".join(pieces[2 * first + 1 : 2 * after]))
             evidence.append(Evidence("cue", name, step, start, end, prompt[start:end]))
         elif step:
             proposed = seen.accepts and ROLES.get(name, "shape") != "shape"

@@ -52,7 +52,7 @@ def _terms(words: list[str]) -> Iterator[tuple[str, int, int, int, bool]]:
     for first, word in enumerate(words):
         if (word in ANYWHERE or (opens and word in OPENING)) and first >= after:
             after, name = _longest(ANYWHERE.get(word), words, first + 1)
-            if opens and (opener := _longest(OPENING.get(word), words, first + 1))[0] >= after:
+            if opens and word in OPENING and (opener := _longest(OPENING[word], words, first + 1))[0] >= after:
                 after, name = opener
             if name:
                 yield name, first, after, clause, opens

@@ -46,22 +46,28 @@ def _amounts(cues: list[str], roles: set[str], size: float) -> dict[str, float]:
     return amounts
 
 
+def _is_known(words: list[str], accented: list[str], cjk: list[str]) -> bool:
+    """Whether most of the words are known, or a few where they do not look foreign."""
+    known, size = len(_KNOWN.intersection(words)) + len(cjk), len(words)
+    if known > 0.6 * size:
+        return True
+    return known > 0.15 * size and 12 * (len(LISTS["foreign"].intersection(words)) + len(accented)) <= size
+
+
 def read(text: Text) -> Seen:
-    """One text on its own. It is readable if a few of its words are known, or most where it looks foreign."""
-    words, pieces = split(text.spoken)
-    size, known, foreign = len(words), len(_KNOWN.intersection(words)), len(LISTS["foreign"].intersection(words))
-    words += "\n", "^" + "".join(words[:1])
-    found, cjk = find(words), []
+    """One text on its own."""
+    plain, pieces = split(text.spoken)
+    words = [*plain, "\n", "^" + "".join(plain[:1])]
+    found, accented, cjk = find(words), [], []
     markdown = ".md" in text.spoken and any(word.endswith((".md", ".mdx")) for word in words)
     cues = [*found, "documentation file"] if markdown else [*found]
     roles = {ROLES[name] for name in cues}
     if not text.spoken.isascii() and not "".join(words).isascii():
         other = list(filter(str.isalpha, filterfalse(str.isascii, words)))
-        cjk = [word for word in other if word >= "\u3040"]
-        known, foreign = known + len(cjk), foreign + len(other) - len(cjk)
+        accented, cjk = [word for word in other if word < "\u3040"], [word for word in other if word >= "\u3040"]
         words += map("".join, pairwise(cjk))
-    readable = known > size * (0.6 if 12 * foreign > size else 0.15) or "hard" in roles or "failure" in roles
-    size -= len(cjk) // 2  # two characters make a word
+    readable = "hard" in roles or "failure" in roles or _is_known(plain, accented, cjk)
+    size = len(plain) - len(cjk) // 2  # two characters make a word
     return Seen(pieces, found, roles, _amounts(cues, roles, size), words, size, readable)
 
 

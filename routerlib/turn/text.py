@@ -136,6 +136,8 @@ class Text:
     def has_paths(self, enough: int) -> bool:
         """Whether so many different file paths were typed, in code and quotes too."""
         text = self.typed
+        if text.count("/") + text.count("\\") + text.count(".") < enough:
+            return False
         hints: list[int] = []
         for character, pattern in _PATH_HINTS:
             if character in text:  # far quicker than a search that finds nothing

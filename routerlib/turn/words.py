@@ -16,8 +16,9 @@ LISTS = {name: set(" ".join(lines).split()) for name, lines in data("words.json"
 BREAKS = LISTS["breaks"] | {"\n"}  # end a clause
 _VARIANTS = {pair[0]: pair[1] for pair in LISTS["variants"]}  # of traditional characters and full-width punctuation
 # A path, flag, call or identifier stays in one piece, so it matches no term. Chinese, Japanese and Korean come a
-# character at a time, as does punctuation.
-_WORD = re.compile(r"([A-Za-z0-9À-ɏЀ-џ_/@-][A-Za-z0-9À-ɏЀ-џ_/@'’.\\=(-]*(?<![.'’])|[^ \t\r\0\xa0])")
+# character at a time, as does punctuation. Opening on one class of characters lets the search skip the gaps.
+_LETTERS = r"A-Za-z0-9À-ɏЀ-џ_/@\-"
+_WORD = re.compile(rf"([^ \t\r\0\xa0](?:(?<=[{_LETTERS}])[{_LETTERS}'’.\\=(]*(?<![.'’])|))")
 _SLASH_COMMAND = re.compile(r"/[\w:-]{1,60}(?!\S)")
 _BLANK, _TAIL_CHARS = "\0 \t\r\n\xa0", 80
 
