@@ -36,5 +36,5 @@ def logged_costs(models: list[Model], requests: Array) -> Array:
     costs = np.zeros((len(requests), len(TOKENS)))
     for index in np.unique(requests["model"]):
         rows = requests["model"] == index
-        costs[rows] = costs_of(models[index], requests[rows])
+        costs[rows] = costs_of(models[index], requests.compress(rows))
     return costs

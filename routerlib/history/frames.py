@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from routerlib.history import Array
-from routerlib.history.records import KINDS, MAIN, TOKENS
+from routerlib.history.records import KINDS, TOKENS, own_of
 from routerlib.models import LEVELS, PROFILES
 from routerlib.prices import SERVICES
 
@@ -27,17 +27,17 @@ def _times(seconds: Array) -> Any:
     return pd.to_datetime(np.where(np.abs(seconds) < 9e9, seconds * 1000, np.nan).round(), unit="ms", utc=True)
 
 
-def _groups(history: "History", by: str) -> Array:
+def _groups(history: "History", by: str) -> "pd.Index[str]":
     """The model, month, project, session or kind of each request."""
     requests = history.records.requests
     if by == "month":
         each = _times(requests["time"]).tz_localize(None).to_numpy("datetime64[M]")
         months, index = np.unique(each, return_inverse=True)
-        return named([str(month).replace("NaT", "unknown") for month in months], index)
+        return pd.Index([str(month).replace("NaT", "unknown") for month in months])[index]
     if by in ("project", "session"):
         names = [session.project if by == "project" else session.name for session in history.records.sessions]
-        return named(names, requests["session"])
-    return named(KINDS if by == "kind" else [model.identity for model in history.models], requests[by])
+        return pd.Index(names)[requests["session"]]
+    return pd.Index(KINDS if by == "kind" else [model.identity for model in history.models])[requests[by]]
 
 
 def requests_of(history: "History") -> pd.DataFrame:
@@ -71,7 +71,7 @@ def bill_of(history: "History", by: list[str]) -> pd.DataFrame:
 
 def first_models(history: "History") -> Array:
     """The model of each turn's first request; -1 if it made none."""
-    own = history.records.requests[["turn", "model"]][history.records.requests["kind"] == MAIN]
+    own = own_of(history.records.requests)
     turns, firsts = np.unique(own["turn"], return_index=True)
     models = np.full(len(history.records.turns), -1)
     models[turns] = own["model"][firsts]

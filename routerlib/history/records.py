@@ -68,6 +68,11 @@ def pack(requests: list[Request]) -> bytearray:
     return bytearray().join(starmap(_PACKED.pack, map(msgspec.structs.astuple, requests)))
 
 
+def own_of(requests: Array) -> Array:
+    """The turns' own requests. On records, `compress` and `take` are ten times as fast as indexing."""
+    return requests.compress(requests["kind"] == MAIN)
+
+
 def contexts(requests: Array) -> Array:
     total: Array = requests["input"].astype(np.int64) + requests["cache_read"] + requests["cache_write"]
     return total

@@ -2,8 +2,9 @@
 
 import re
 
-from routerlib.turn.features import read
+from routerlib.turn.cues import ROLES, find
 from routerlib.turn.text import Text
+from routerlib.turn.words import split
 
 # The classifier counts only the phrases that are sure to mean failure. A count of complaints can afford looser ones.
 _STILL = r"(?:^\W*|(?<!if )(?<!\bis )(?<!are )\b(?:it|it'?s|this|that|i|i'?m|am|we|is) )still (?:\w+ly )?"
@@ -16,4 +17,4 @@ def is_complaint(prompt: str) -> bool:
     text = Text(prompt)
     opening = text.spoken[:200].lower().replace("’", "'")
     is_loose = ("still" in opening or "working" in opening) and _LOOSE.search(opening)
-    return bool(is_loose) or "failure" in read(text).roles
+    return bool(is_loose) or "failure" in map(ROLES.get, find([*split(text.spoken)[0], "\n"]))

@@ -11,7 +11,7 @@ from routerlib.config import Settings
 from routerlib.history import Array
 from routerlib.history.bill import costs_of, logged_costs, rates_of
 from routerlib.history.history import History
-from routerlib.history.records import MAIN, TOKENS, WARMING, contexts, failed
+from routerlib.history.records import MAIN, TOKENS, WARMING, contexts, failed, own_of
 from routerlib.models import Model
 from routerlib.tuning.cost import LOOK_BACK, SHRUNK
 
@@ -53,7 +53,7 @@ class Ledger:
 
     def __init__(self, history: History, models: Sequence[Model], settings: Settings) -> None:
         requests, turns = history.records.requests, len(history.records.turns)
-        own, rest = requests[requests["kind"] == MAIN], requests[(requests["kind"] != MAIN) & (requests["turn"] >= 0)]
+        own, rest = own_of(requests), requests[(requests["kind"] != MAIN) & (requests["turn"] >= 0)]
         context, stuck = contexts(own), _stuck(own, settings.escalate_after)
         opens, switched = _changes(own["session"]), _changes(own["model"]) | _changes(own["level"])
         fresh = opens | (context < SHRUNK * np.roll(context, 1))
@@ -61,7 +61,7 @@ class Ledger:
         firsts, lasts = np.flatnonzero(begins), np.flatnonzero(np.roll(begins, -1))
 
         # By stretch.
-        first = own[firsts]
+        first = own.take(firsts)
         self._first = {
             name: first[name].copy()
             for name in ("cache_read", "cache_write", "long_write", "long_cache", "time", "level")
@@ -83,7 +83,8 @@ class Ledger:
         # By stretch or turn, then by model, with the logged one last.
         logged_rates = np.zeros((len(first), len(TOKENS) + 1))
         for index in np.unique(first["model"]):
-            logged_rates[first["model"] == index] = rates_of(history.models[index], first[first["model"] == index])
+            rows = first["model"] == index
+            logged_rates[rows] = rates_of(history.models[index], first.compress(rows))
         self._rates = np.nan_to_num(np.stack([*(rates_of(model, first) for model in models), logged_rates], axis=1))
         as_logged, follows = logged_costs(history.models, rest), (rest["kind"] <= WARMING)[:, None]
         base, side = [], []

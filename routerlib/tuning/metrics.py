@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from routerlib.history import Array
 from routerlib.history.history import History
@@ -73,13 +74,12 @@ def _block_totals(history: History, plan: Plan, grid: Array, conversations: Arra
     opens = np.flatnonzero(history.records.opens[turns])
     edges = opens[np.unique(opens // _BUNDLE, return_index=True)[1]]
     lengths, salt = np.diff(edges, append=len(turns)), np.random.default_rng(0).integers(2**62, size=len(turns))
-    bundle, column, alike = list[int](), list[int](), []
-    for index, (start, length) in enumerate(zip(edges.tolist(), lengths.tolist(), strict=True)):
-        hashes = np.einsum("t,ts->s", salt[start : start + length], answers[start : start + length])
-        _, examples, like = np.unique(hashes, return_index=True, return_inverse=True)
-        alike.append(like + len(column))
-        bundle += [index] * len(examples)
-        column += examples.tolist()
+    bundles = [slice(start, start + length) for start, length in zip(edges, lengths, strict=True)]
+    hashes = np.array([np.einsum("t,ts->s", salt[rows], answers[rows]) + salt[rows].sum() for rows in bundles])
+    ways, distinct = pd.factorize(hashes.ravel())
+    examples = np.empty(len(distinct), np.intp)
+    examples[ways] = np.arange(len(ways))
+    bundle, column = np.divmod(examples, len(grid))
 
     sums: dict[str, list[Array]] = {}
     for runs in _split(np.column_stack([bundle, column]), lengths[bundle], _BLOCK // 32):
@@ -88,8 +88,8 @@ def _block_totals(history: History, plan: Plan, grid: Array, conversations: Arra
         counts = tally(history, plan, turns[rows], answers[rows, np.repeat(runs[:, 1], sizes)], priced)
         for name, values in counts.items():
             sums.setdefault(name, []).append(np.add.reduceat(values, sizes.cumsum() - sizes, dtype=float))
-    ways = np.array(alike)
-    return {name: np.concatenate(parts).take(ways).sum(axis=0) for name, parts in sums.items()}
+    table = np.column_stack([np.concatenate(parts) for parts in sums.values()])
+    return dict(zip(sums, sum(table.take(row, axis=0) for row in ways.reshape(hashes.shape)).T, strict=True))
 
 
 def totals(history: History, plan: Plan, grid: Array, groups: list[Array], priced: bool = True) -> dict[str, Array]:

@@ -203,7 +203,10 @@ class Plan:
     @cached_property
     def ledger(self) -> Ledger | None:
         """None without usage."""
-        return Ledger(self.history, self.models, self.settings) if len(self.history.records.requests) else None
+        if not len(self.history.records.requests):
+            return None
+        key = "ledger", self.models, self.settings.cache_seconds, self.settings.escalate_after
+        return self.history.remembered(key, lambda: Ledger(self.history, self.models, self.settings))
 
     def costs(self, turns: Array, routes: Array, *, escalates: bool = True, by_part: bool = False) -> Array:
         assert self.ledger

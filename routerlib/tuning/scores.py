@@ -30,7 +30,7 @@ def scores_of(history: History, settings: Settings) -> Scores:
     def work() -> Scores:
         turns = list(situations(history, history.records.turns, settings))
         fields = [("category", object), *((name, np.int8) for name in Scores._fields[1:])]
-        table = np.array(list(history.records.each(_rows, turns, "scoring")), fields)
+        table = np.fromiter(history.records.each(_rows, turns, "scoring"), fields)
         return Scores(*(table[name].copy() for name in Scores._fields))
 
     return history.remembered((settings.classifier, settings.weights, settings.terms, settings.default_thinking), work)

@@ -39,7 +39,7 @@ def _questions(plan: Plan, grid: Array, turns: Array) -> Array:
     proposal = np.where((lowest == FAST) & (score < fast_cut), FAST, np.maximum(lowest, BALANCED))
     proposal = np.where((highest == ADVANCED) & reaches, ADVANCED, proposal)
     place: Array = ((proposal * len(POLICIES) + policy) * 2 + reaches) * 2
-    return place[alike]
+    return place.astype(np.int8)[alike]
 
 
 def sweep(plan: Plan, grid: Array, conversations: Array) -> tuple[Array, Array]:

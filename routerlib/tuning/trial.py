@@ -14,7 +14,7 @@ from routerlib.history import Array
 from routerlib.history.bill import rates_of
 from routerlib.history.frames import first_models, named
 from routerlib.history.history import History
-from routerlib.history.records import MAIN, Live, contexts, failed
+from routerlib.history.records import MAIN, Live, contexts, failed, own_of
 from routerlib.models import PROFILES, Model
 from routerlib.tuning.bootstrap import MIN_CONVERSATIONS, interval, resampled_sums
 from routerlib.tuning.complaints import is_complaint
@@ -38,14 +38,14 @@ class Trial(Drawn):
 
 def _rewrites(history: History) -> Array:
     """USD that each turn's first request paid to write again what the turn before had cached on another model."""
-    own = history.records.requests[history.records.requests["kind"] == MAIN]
-    context, before = contexts(own), np.roll(own, 1)
+    requests = own_of(history.records.requests)
+    before, own = requests[:-1], requests[1:]
     is_next_turn = (own["turn"] > before["turn"]) & (own["session"] == before["session"])
-    switched = is_next_turn & (own["model"] != before["model"])
-    lost = np.maximum(np.minimum(context, contexts(before)) - own["cache_read"], 0)
+    switched = is_next_turn & (own["model"] != before["model"]) & (contexts(own) >= SHRUNK * contexts(before))
+    lost = np.maximum(np.minimum(contexts(own), contexts(before)) - own["cache_read"], 0)
     usd = np.zeros(len(history.records.turns))
     for index, model in enumerate(history.models):
-        rows = switched & (own["model"] == index) & (context >= SHRUNK * contexts(before))
+        rows = switched & (own["model"] == index)
         fresh, read, short, _, long = rates_of(model, own[rows]).T
         write = np.where(own["cache_write"][rows] == 0, fresh, np.where(own["long_cache"][rows], long, short))
         usd[own["turn"][rows]] = np.nan_to_num(lost[rows] * (write - read))
