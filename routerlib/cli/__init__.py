@@ -1,5 +1,6 @@
 """The `routerlib` command. Exit status: 0, 1 for a failed gate, 2 for bad input."""
 
+import gc
 import io
 import os
 import signal
@@ -26,6 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             commands.error(f"unrecognized arguments: {' '.join(unknown)}")
         if argv is None and args.command in _ANALYSES:
             signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that a draft is cleaned up
+            gc.set_threshold(100_000)  # a history is many objects and no cycles
         # Only the commands that need numpy and pandas wait for them to load.
         module = import_module(f"routerlib.cli.{'analysis' if args.command in _ANALYSES else 'live'}")
         status: int | None = getattr(module, args.command)(args)

@@ -67,29 +67,34 @@ def _split(items: Array, sizes: Array, size: float) -> list[Array]:
     return np.split(items, np.flatnonzero(np.diff((sizes.cumsum() - sizes) // size)) + 1)
 
 
+def _ways(routes: Array, edges: Array) -> tuple[Array, Array]:
+    """A number for the way in which each bundle (row) is routed by each setting (column), and a place of each way."""
+    salt = np.random.default_rng(0).integers(2**62, size=len(routes))
+    bundles = zip(np.split(salt, edges[1:]), np.split(routes, edges[1:]), strict=True)
+    hashes = np.array([np.einsum("t,ts->s", own, rows) + own.sum() for own, rows in bundles])
+    ways, distinct = pd.factorize(hashes.ravel())
+    places = np.empty(len(distinct), np.intp)
+    places[ways] = np.arange(len(ways))
+    return ways.reshape(hashes.shape), np.column_stack(np.unravel_index(places, hashes.shape))
+
+
 def _block_totals(history: History, plan: Plan, grid: Array, conversations: Array, priced: bool) -> dict[str, Array]:
     """Most settings route a few turns alike, so each bundle of turns is tallied once for each way that it is routed."""
     turns, answers = sweep(plan, grid, conversations)
     answers >>= ROUTE_SHIFT
     opens = np.flatnonzero(history.records.opens[turns])
     edges = opens[np.unique(opens // _BUNDLE, return_index=True)[1]]
-    lengths, salt = np.diff(edges, append=len(turns)), np.random.default_rng(0).integers(2**62, size=len(turns))
-    bundles = [slice(start, start + length) for start, length in zip(edges, lengths, strict=True)]
-    hashes = np.array([np.einsum("t,ts->s", salt[rows], answers[rows]) + salt[rows].sum() for rows in bundles])
-    ways, distinct = pd.factorize(hashes.ravel())
-    examples = np.empty(len(distinct), np.intp)
-    examples[ways] = np.arange(len(ways))
-    bundle, column = np.divmod(examples, len(grid))
+    lengths, (ways, places) = np.diff(edges, append=len(turns)), _ways(answers, edges)
 
-    sums: dict[str, list[Array]] = {}
-    for runs in _split(np.column_stack([bundle, column]), lengths[bundle], _BLOCK // 32):
-        sizes = lengths[runs[:, 0]]
-        rows = ranges(edges[runs[:, 0]], sizes)
-        counts = tally(history, plan, turns[rows], answers[rows, np.repeat(runs[:, 1], sizes)], priced)
-        for name, values in counts.items():
-            sums.setdefault(name, []).append(np.add.reduceat(values, sizes.cumsum() - sizes, dtype=float))
-    table = np.column_stack([np.concatenate(parts) for parts in sums.values()])
-    return dict(zip(sums, sum(table.take(row, axis=0) for row in ways.reshape(hashes.shape)).T, strict=True))
+    sums = []
+    for part in _split(places, lengths[places[:, 0]], _BLOCK // 32):
+        bundle, column = part.T
+        sizes = lengths[bundle]
+        rows = ranges(edges[bundle], sizes)
+        routes = answers.take(rows * len(grid) + np.repeat(column, sizes)).astype(np.intp)
+        counts = tally(history, plan, turns[rows], routes, priced)
+        sums.append([np.add.reduceat(values, sizes.cumsum() - sizes, dtype=float) for values in counts.values()])
+    return dict(zip(counts, np.hstack(sums).T.take(ways, axis=0).sum(axis=0).T, strict=True))
 
 
 def totals(history: History, plan: Plan, grid: Array, groups: list[Array], priced: bool = True) -> dict[str, Array]:

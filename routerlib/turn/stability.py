@@ -1,7 +1,5 @@
 """Whether a session keeps the route that it holds: the question that a switch policy is asked."""
 
-from typing import NamedTuple
-
 import msgspec
 
 from routerlib.models import LEVELS, PROFILES, Amount, Level, Model, Profile
@@ -24,7 +22,7 @@ class Held(msgspec.Struct, frozen=True, gc=False):
     score: Amount
 
 
-class Outlook(NamedTuple):
+class Outlook(msgspec.Struct, frozen=True, gc=False):
     """USD that each turn on a model is expected to cost, and USD to write the context there first."""
 
     turn: float
