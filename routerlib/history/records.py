@@ -129,7 +129,7 @@ class Session(NamedTuple):
 
 
 def digest(*parts: str) -> str:
-    """Label files and baselines store these, so the recipe must not change."""
+    """Label files, baselines and weights store these, so the recipe must not change."""
     return hashlib.sha256("\0".join(parts).encode("utf-8", "surrogatepass")).hexdigest()[:16]
 
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from hashlib import sha256
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ import scipy  # loads its submodules on first use
 from routerlib.config import DEFAULTS, Weights
 from routerlib.errors import InputError
 from routerlib.history import Array
+from routerlib.history.records import digest
 from routerlib.models import ADVANCED, FAST
 from routerlib.turn.contextual import SHIPPED, VOCABULARY, Points, buckets, term_share, weigh
 from routerlib.turn.cues import ROLES
@@ -34,24 +34,20 @@ class Example(NamedTuple):
     heavy: bool | None = None
 
 
-def _digest(text: str) -> str:
-    return sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:16]
-
-
 def stamped(points: Points, conversations: Sequence[Sequence[Example]], most_marks: int = 200) -> Weights:
     """Weights that know their prompts. A mark is of a long, rare prompt; one short enough to be typed if possible."""
     openings = [{turn.facts.prompt.strip()[:200] for turn in turns} for turns in conversations]
     uses = Counter(opening for each in openings for opening in each)
     rare = [sorted(s for s in each if uses[s] <= 2 and len(s.encode(errors="ignore")) >= 50) for each in openings]
-    marks = {_digest(max(each, key=lambda opening: len(opening) if len(opening) < 200 else 0)) for each in rare if each}
-    whole = _digest("\0".join(turn.facts.prompt for turns in conversations for turn in turns))
+    marks = {digest(max(each, key=lambda opening: len(opening) if len(opening) < 200 else 0)) for each in rare if each}
+    whole = digest(*(turn.facts.prompt for turns in conversations for turn in turns))
     return Weights(1, points, whole, " ".join(sorted(marks)[:most_marks]))
 
 
 def was_fitted_on(weights: Weights, prompts: Sequence[str]) -> bool:
     """Whether these prompts are, or include some of, those that the weights were fitted on."""
-    marks = (_digest(prompt.strip()[:200]) for prompt in prompts)
-    return weights.fitted_on == _digest("\0".join(prompts)) or not set(weights.fitted_marks.split()).isdisjoint(marks)
+    marks = (digest(prompt.strip()[:200]) for prompt in prompts)
+    return weights.fitted_on == digest(*prompts) or not set(weights.fitted_marks.split()).isdisjoint(marks)
 
 
 def solve(rows: list[Points], up: Array, down: Array, priors: dict[str, tuple[float, float, float, float]]) -> Points:

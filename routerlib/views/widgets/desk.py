@@ -56,8 +56,8 @@ def recall() -> Memory:
 def remember(**changes: Any) -> None:
     """A memory that cannot be read or written is left alone: the notebook works without it."""
     with suppress(InputError), locked(agent_dir() / "routerlib-lab.json") as path:
-        memories = _memories(path)
-        memories.projects[str(project())] = msgspec.structs.replace(recall(), **changes)
+        memories, name = _memories(path), str(project())
+        memories.projects[name] = msgspec.structs.replace(memories.projects.get(name, Memory()), **changes)
         write_json(path, msgspec.to_builtins(memories))
 
 
