@@ -18,15 +18,16 @@ import msgspec
 import numpy as np
 
 from routerlib.config import Settings, Weights
+from routerlib.contextual import classifier
+from routerlib.contextual.classifier import Points, Vocabulary, term_share
+from routerlib.contextual.cues import CUES
+from routerlib.contextual.features import see
 from routerlib.history import Array
 from routerlib.history.heavy import is_heavy
 from routerlib.models import ADVANCED, FAST, PROFILES, default_models
 from routerlib.tuning.learning.fit import Example, solve, stamped
-from routerlib.turn import contextual, rules
-from routerlib.turn.contextual import Points, Vocabulary, term_share
-from routerlib.turn.cues import CUES
+from routerlib.turn import rules
 from routerlib.turn.facts import Facts
-from routerlib.turn.features import see
 from routerlib.turn.reading import Memory
 from routerlib.turn.router import NEW_SESSION, decide
 from routerlib.turn.selection import Situation
@@ -98,7 +99,7 @@ def rows_of(conversations: Sequence[Conversation]) -> list[Row]:
         memory: Memory = {}
         for turn in turns:
             seen = see(Text(turn.facts.prompt), turn.facts.previous_reply)
-            steps, memory = contextual.weigh(seen, priors, {kind: {} for kind in TERM_SPREAD}, memory)
+            steps, memory = classifier.weigh(seen, priors, {kind: {} for kind in TERM_SPREAD}, memory)
             amounts = seen.amounts | bag("wording", seen.terms, 1)
             if team == OURS:  # these stand alone, and their replies are too short to say what a real one looks like
                 amounts.pop("opens the conversation", None)
@@ -165,7 +166,7 @@ def replay(turns: Sequence[Example], model: Model | None) -> list[int]:
     state, profiles = NEW_SESSION, []
     for facts, *_ in turns:
         if model:
-            reading = contextual.classify(facts, settings, state.memory, model.vocabulary)
+            reading = classifier.classify(facts, settings, state.memory, model.vocabulary)
         else:
             reading = rules.classify(facts, settings, state.memory)
         route = decide(reading, Situation(facts, settings, default_models(), state.turns), state.held)
@@ -197,7 +198,7 @@ def write(model: Model, conversations: Sequence[Conversation]) -> None:
     weights = stamped(model.points, [turns for _, turns in conversations], most_marks=len(conversations))
     for name, value in ("weights.json", msgspec.to_builtins(weights)), ("vocabulary.json", model.vocabulary):
         text = json.dumps(value, indent=2, ensure_ascii=False)
-        Path(contextual.__file__).with_name(name).write_text(text + "\n", "utf-8")
+        Path(classifier.__file__).with_name(name).write_text(text + "\n", "utf-8")
 
 
 def main() -> None:

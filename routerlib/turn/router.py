@@ -58,18 +58,19 @@ class Route(msgspec.Struct, frozen=True):
         return card(self.headline(), [*rows, *(("warning", warning) for warning in self.warnings)])
 
 
+_MODULES = {"rules": "turn.rules", "contextual": "contextual.classifier"}
 Classify = Callable[[Facts, Settings, Memory], Reading]
 
 
 @cache
 def _classify_in(module: str) -> Classify:
-    classify: Classify = import_module(f"routerlib.turn.{module}").classify
+    classify: Classify = import_module(f"routerlib.{module}").classify
     return classify
 
 
 def classifier(setting: Classifier | Scorer) -> Classify:
     """What reads prompts under this `classifier` setting. No threshold or switch policy affects a reading."""
-    return _classify_in(setting if isinstance(setting, str) else "own")
+    return _classify_in(_MODULES[setting] if isinstance(setting, str) else "contextual.own")
 
 
 class _Decided(NamedTuple):

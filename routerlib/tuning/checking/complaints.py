@@ -2,9 +2,9 @@
 
 import re
 
-from routerlib.turn.cues import ROLES, find
+from routerlib.contextual.cues import ROLES, find
+from routerlib.contextual.words import split
 from routerlib.turn.text import Text
-from routerlib.turn.words import split
 
 _OPENING = 200  # characters; a complaint comes first in a prompt
 

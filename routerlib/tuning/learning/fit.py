@@ -9,15 +9,15 @@ import numpy as np
 import scipy  # loads its submodules on first use
 
 from routerlib.config import DEFAULTS, Weights
+from routerlib.contextual.classifier import SHIPPED, VOCABULARY, Points, buckets, term_share, weigh
+from routerlib.contextual.cues import ROLES
+from routerlib.contextual.features import see
 from routerlib.errors import InputError
 from routerlib.history import Array
 from routerlib.history.records import digest
 from routerlib.models import ADVANCED, FAST
 from routerlib.tuning.fitted_on import marks_of
-from routerlib.turn.contextual import SHIPPED, VOCABULARY, Points, buckets, term_share, weigh
-from routerlib.turn.cues import ROLES
 from routerlib.turn.facts import Facts
-from routerlib.turn.features import see
 from routerlib.turn.text import Text
 
 MIN_TURNS = 20

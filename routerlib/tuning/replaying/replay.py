@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from routerlib.config import Settings, warnings_of
+from routerlib.contextual.classifier import SHIPPED
 from routerlib.errors import InputError, quote
 from routerlib.history import Array
 from routerlib.history.frames import named
@@ -39,7 +40,6 @@ from routerlib.tuning.replaying.outcomes import Outcomes, judge
 from routerlib.tuning.replaying.requests import replayed_requests
 from routerlib.tuning.replaying.spending import Spending, opening_contexts, spending_of, spending_on
 from routerlib.tuning.replaying.warning import warn
-from routerlib.turn.contextual import SHIPPED
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,6 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from routerlib.contextual.classifier import SHIPPED
+from routerlib.contextual.cues import CUES
 from routerlib.history import Array
 from routerlib.history.history import History
 from routerlib.history.labels import RANGE_NAMES
@@ -19,8 +21,6 @@ from routerlib.tuning.replaying.compare import MEASURES
 from routerlib.tuning.replaying.figures import SHARES
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay
-from routerlib.turn.contextual import SHIPPED
-from routerlib.turn.cues import CUES
 from routerlib.views.amounts import model_id
 from routerlib.views.canvas import BLUE, FALSE, GREY, INK, MISSED, PALE, PROFILE_COLOURS, Plot
 from routerlib.views.plots.shapes import bars, boxes, in_percent, is_narrow, label, legend, rows

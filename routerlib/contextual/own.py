@@ -4,9 +4,9 @@ import math
 from numbers import Real
 
 from routerlib.config import Scorer, Settings
+from routerlib.contextual.classifier import thinking_for
 from routerlib.errors import InputError, quote
 from routerlib.models import ADVANCED, FAST
-from routerlib.turn.contextual import thinking_for
 from routerlib.turn.facts import Facts
 from routerlib.turn.reading import Evidence, Memory, Reading
 

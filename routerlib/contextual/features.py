@@ -5,10 +5,10 @@ from math import log2
 
 import msgspec
 
-from routerlib.turn.cues import ANYWHERE, HEAVY, LIGHT, OPENING, ROLES, find
-from routerlib.turn.proposal import choice, proposals
+from routerlib.contextual.cues import ANYWHERE, HEAVY, LIGHT, OPENING, ROLES, find
+from routerlib.contextual.proposal import choice, proposals
+from routerlib.contextual.words import LISTS, split
 from routerlib.turn.text import Text
-from routerlib.turn.words import LISTS, split
 
 _KNOWN = LISTS["known"].union(LISTS["fillers"], ANYWHERE, OPENING) - LISTS["ambiguous"]
 

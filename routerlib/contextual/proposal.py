@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import dropwhile
 
-from routerlib.turn.words import BREAKS, LISTS
+from routerlib.contextual.words import BREAKS, LISTS
 
 # These are compiled when first used, so that a prompt with no reply does not wait for them.
 _OFFER = (

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import product, takewhile
 from typing import Any
 
-from routerlib.turn.words import BREAKS, LISTS, data, split
+from routerlib.contextual.words import BREAKS, LISTS, data, split
 
 CUES = data("cues.json", dict[str, dict[str, Any]])
 ROLES: dict[str, str] = {name: cue["role"] for name, cue in CUES.items()}

@@ -1,7 +1,7 @@
 """Explaining a contextual score to the user: the prompt's category, and the evidence for each step."""
 
-from routerlib.turn.cues import CUES, ROLES
-from routerlib.turn.features import Seen
+from routerlib.contextual.cues import CUES, ROLES
+from routerlib.contextual.features import Seen
 from routerlib.turn.reading import Evidence
 
 Steps = dict[str, int]
