@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import routerlib
-from routerlib.catalogue.families import mixes_tokenizers, tokenizer_of
+from routerlib.catalogue.names import mixes_tokenizers, tokenizer_of
 from routerlib.catalogue.prices import PRICE_DAY, SERVICES, full_catalogue, listed, priced, surcharge
 from routerlib.history.bill import costs_of, price
 from routerlib.history.records import REQUEST, Request, pack

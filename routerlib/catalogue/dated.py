@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from routerlib.catalogue.families import canonical, unwrapped
+from routerlib.catalogue.names import canonical, unwrapped
 from routerlib.models import Rates
 
 if TYPE_CHECKING:

@@ -1,8 +1,6 @@
 """Model families: reading a version and tier from an id, and the schema of `familyProfiles`."""
 
 import re
-from collections.abc import Iterable
-from functools import lru_cache
 from typing import Annotated, Literal, NamedTuple
 
 import msgspec
@@ -23,12 +21,6 @@ _FAMILIES = {
 }
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]+)*")
 _DATE = re.compile(r"[0-9]{8}")
-_WRAPPERS = (
-    "anthropic|openai|openai-codex|google|gemini|models|z-?ai|zai-org|minimax|deepseek|xiaomi|qwen|moonshotai|x-?ai"
-    "|openrouter|bedrock|converse|vertex_ai|azure|litellm_proxy|arn:aws:bedrock:[^/]*"
-)
-BEDROCK = re.compile(r"(?:(?:global|us|us-gov|eu|apac|au|jp|ca)\.)?(?:anthropic|openai|zai)\.")
-_SNAPSHOT = r"(?:[-@]20\d\d-?\d\d-?\d\d|-latest|-v\d(?::\d)?|\[1m\])+$"
 _NON_EMPTY = msgspec.Meta(min_length=1)
 
 
@@ -67,22 +59,6 @@ class FamilyProfile(msgspec.Struct, frozen=True):
         return (rung.size if self.group == "size" else rung.class_) or ""
 
 
-def unwrapped(model_id: str) -> str:
-    """An id without the names that gateways put before it."""
-    return re.sub(rf"^(?:(?:{_WRAPPERS})/)+", "", model_id.strip())
-
-
-@lru_cache(maxsize=8192)
-def canonical(model_id: str) -> str:
-    """One spelling for the dated, Bedrock, Vertex and gateway ids of a model. It serves prices, never delegation."""
-    name = unwrapped(model_id.lower()[:200])
-    name = name[prefix.end() :] if (prefix := BEDROCK.match(name)) else name
-    if not name.startswith("claude-"):
-        return re.sub(r"-20\d\d-?\d\d-?\d\d$", "", name)
-    name = re.sub(_SNAPSHOT, "", name).replace(".", "-")
-    return re.sub(r"^claude((?:-\d+)+)(-[a-z]+)", r"claude\2\1", name).removesuffix("-0")
-
-
 def family_of(model_id: str) -> str | None:
     return next((name for name, (prefix, _) in _FAMILIES.items() if model_id.lower().startswith(prefix)), None)
 
@@ -100,28 +76,6 @@ def release_of(model_id: str, family: str) -> Release | None:
         return None
     numbers = [piece for piece in pieces if _NUMBER.fullmatch(piece)]
     return Release(".".join(numbers), [first, *(piece for piece in pieces if not _NUMBER.fullmatch(piece))])
-
-
-def claude_version(model_id: str) -> tuple[int, ...] | None:
-    """The version of a Claude model under any spelling of its id, such as (4, 6). None for any other model."""
-    release = release_of(canonical(model_id), "claude")
-    return tuple(map(int, release.version.split("."))) if release else None
-
-
-def tokenizer_of(model_id: str) -> Literal["older", "newer"] | None:
-    """Which of Claude's two tokenizers a model uses. None for any other model.
-
-    The newer one, from Opus 4.7 on, counts about 30% more tokens for the same text.
-    """
-    version = claude_version(model_id)
-    if version is None:
-        return None
-    return "newer" if version >= (4, 7) else "older"
-
-
-def mixes_tokenizers(model_ids: Iterable[str]) -> bool:
-    """Whether these models include both of Claude's tokenizers, so that equal tokens are not equal text."""
-    return {"older", "newer"} <= set(map(tokenizer_of, model_ids))
 
 
 def as_family_profile(family: str, value: object) -> FamilyProfile:

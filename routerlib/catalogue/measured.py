@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from routerlib.catalogue.families import canonical
+from routerlib.catalogue.names import canonical
 from routerlib.models import Level, Model
 
 MEASURED_LEVELS: tuple[Level, ...] = ("low", "medium", "high", "xhigh", "max")

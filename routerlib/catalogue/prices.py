@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from routerlib.catalogue.dated import MAKERS, Listing, makers_listing, makers_spellings, providers_listing
-from routerlib.catalogue.families import BEDROCK, canonical, claude_version, unwrapped
+from routerlib.catalogue.names import BEDROCK, canonical, claude_version, unwrapped
 from routerlib.models import Model, exact, read_catalogue, unlimited
 
 PRICE_DAY = date(2026, 12, 11)

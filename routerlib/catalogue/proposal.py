@@ -4,9 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from routerlib.catalogue.families import canonical, family_of
+from routerlib.catalogue.families import family_of
 from routerlib.catalogue.ladder import ladder_of, serving
 from routerlib.catalogue.measured import measured, run_of, typical_price
+from routerlib.catalogue.names import canonical
 from routerlib.catalogue.prices import priced
 from routerlib.models import PROFILES, Level, Model, Profile
 

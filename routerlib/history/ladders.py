@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from routerlib.catalogue.families import canonical, family_of
+from routerlib.catalogue.families import family_of
 from routerlib.catalogue.ladder import ladder_of
+from routerlib.catalogue.names import canonical
 from routerlib.catalogue.prices import full_catalogue, priced
 from routerlib.history import Array
 from routerlib.history.readers.agents import reader_of

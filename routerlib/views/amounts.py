@@ -1,13 +1,10 @@
 """How amounts, shares, intervals and model names are written, in every sentence, table and plot."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
-from routerlib.catalogue.families import unwrapped
 from routerlib.tuning.bootstrap import Interval
 
-_FAMILY_NAMES = {"gpt": "GPT", "glm": "GLM", "deepseek": "DeepSeek", "other": "other"}
 _SAME_WITHIN = 0.0005  # a smaller change would be written as 0.0%
 
 
@@ -70,18 +67,6 @@ def points(difference: Interval) -> str:
     return f"{100 * difference.value:+z.1f} points, {spread(difference.times(100), '+z.1f')}"
 
 
-def model_name(name: str) -> str:
-    """A model's name for showing. A local model may be named by its path, whose folders are left out."""
-    model_id = name.partition("/")[2]
-    is_path = "\\" in name or "/" in unwrapped(model_id)
-    if not is_path:
-        return name
-    provider, *_, file = re.split(r"[\\/]", name)
-    if provider.replace("-", "").isalnum():
-        return f"{provider}/…/{file}"
-    return f"…/{file}"
-
-
 def listed(items: Sequence[str], most: int | None = None) -> str:
     """Items as a sentence lists them: "a, b and c". Past `most` of them, the rest are only counted."""
     if most is not None and len(items) > most:
@@ -89,12 +74,3 @@ def listed(items: Sequence[str], most: int | None = None) -> str:
     if len(items) < 2:
         return "".join(items)
     return f"{', '.join(items[:-1])} and {items[-1]}"
-
-
-def family_name(family: str) -> str:
-    return _FAMILY_NAMES.get(family) or model_id(family).capitalize() or "other"
-
-
-def model_id(name: str) -> str:
-    """A model's name without its provider, where room is short."""
-    return model_name(name).rpartition("/")[2]

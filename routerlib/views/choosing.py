@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from routerlib.catalogue.measured import Estimate
+from routerlib.catalogue.names import family_name
 from routerlib.tuning.choosing.pricing import Option
 from routerlib.tuning.choosing.recommend import Advice, Recommendation
 from routerlib.tuning.choosing.verdict import Alternative
 from routerlib.views import checking
-from routerlib.views.amounts import family_name, is_known, rough_money
+from routerlib.views.amounts import is_known, rough_money
 from routerlib.views.blocks import Block, Column, Heading, Note, Table
 from routerlib.views.canvas import Plot
 from routerlib.views.words import choice

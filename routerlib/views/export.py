@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from routerlib.catalogue.names import model_name
 from routerlib.errors import InputError
 from routerlib.history.frames import RARE_COLUMNS, set_apart
 from routerlib.history.history import History
 from routerlib.history.readers.exports import guarded
 from routerlib.plumbing.writing import Kind, locked, start_of, write_text
 from routerlib.tuning.replaying.replay import Replay
-from routerlib.views.amounts import model_name
 
 _OPENING = re.compile(r'turn,session,task_boundary,|\{"turn":0,"session":|\s*\Z')
 EXPORT = Kind("an export", lambda path: _OPENING.match(start_of(path)))

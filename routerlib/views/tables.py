@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from routerlib.catalogue.names import model_name
 from routerlib.history.history import History
 from routerlib.models import PROFILES
 from routerlib.plumbing.display import excerpt
@@ -15,7 +16,7 @@ from routerlib.tuning.replaying.figures import SHARES
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay
 from routerlib.tuning.searching import Tuning
-from routerlib.views.amounts import is_known, model_name, money, percent
+from routerlib.views.amounts import is_known, money, percent
 from routerlib.views.blocks import Column, Table
 
 Row = dict[str, Any]

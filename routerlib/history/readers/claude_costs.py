@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
-from routerlib.catalogue.families import canonical
+from routerlib.catalogue.names import canonical
 from routerlib.history import Array
 from routerlib.history.readers.log import Log
 from routerlib.history.records import OTHER, REQUEST, TOKENS, Request, pack

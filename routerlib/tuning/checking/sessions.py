@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from routerlib.catalogue.families import canonical, unwrapped
+from routerlib.catalogue.names import canonical, unwrapped
 from routerlib.history import Array
 from routerlib.history.dates import known_times
 from routerlib.history.frames import named

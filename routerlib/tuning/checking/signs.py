@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from routerlib.catalogue.families import canonical
+from routerlib.catalogue.names import canonical
 from routerlib.history import Array
 from routerlib.history.bill import rates_of
 from routerlib.history.frames import named

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from routerlib.catalogue.families import canonical
 from routerlib.catalogue.ladder import place_of
 from routerlib.catalogue.measured import measured
+from routerlib.catalogue.names import canonical
 from routerlib.catalogue.prices import listed, priced
 from routerlib.history.history import History
 from routerlib.history.ladders import OTHER, family_name, sold_at

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from routerlib.catalogue.families import canonical
 from routerlib.catalogue.measured import measured
+from routerlib.catalogue.names import canonical
 from routerlib.catalogue.prices import full_catalogue
 from routerlib.errors import InputError, quote
 from routerlib.history.history import History

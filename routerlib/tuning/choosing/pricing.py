@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from routerlib.catalogue.families import canonical
 from routerlib.catalogue.measured import Estimate, ModelAtLevel, measured, run_of
+from routerlib.catalogue.names import canonical
 from routerlib.history import Array
 from routerlib.history.ladders import family_name
 from routerlib.models import LEVELS, Level, Model

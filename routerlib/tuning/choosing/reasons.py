@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from pathlib import PureWindowsPath
 
-from routerlib.catalogue.families import mixes_tokenizers
 from routerlib.catalogue.measured import Estimate, measured
+from routerlib.catalogue.names import mixes_tokenizers
 from routerlib.models import Level
 from routerlib.plumbing.display import counted, one_line
 from routerlib.tuning.choosing.pricing import FamilyPrices, Option

@@ -3,7 +3,7 @@
 import json
 from typing import Any, NamedTuple
 
-from routerlib.catalogue.families import canonical, unwrapped
+from routerlib.catalogue.names import canonical, unwrapped
 from routerlib.config import DEFAULTS, FILE_NAME, Settings
 from routerlib.models import Level
 

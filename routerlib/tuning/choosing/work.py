@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from routerlib.catalogue.default_levels import default_level
-from routerlib.catalogue.families import canonical
 from routerlib.catalogue.measured import ModelAtLevel, measured, run_of
+from routerlib.catalogue.names import canonical
 from routerlib.history import Array
 from routerlib.models import LEVELS, Level, Model, clamp
 from routerlib.tuning.choosing.moves import Moves

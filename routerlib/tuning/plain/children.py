@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from routerlib.catalogue.families import canonical
+from routerlib.catalogue.names import canonical
 from routerlib.catalogue.prices import full_catalogue, priced
 from routerlib.config import Settings
 from routerlib.delegation.router import delegate

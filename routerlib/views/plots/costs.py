@@ -7,10 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from routerlib.catalogue.names import model_id
 from routerlib.history.history import History
 from routerlib.history.records import TOKENS
 from routerlib.tuning.replaying.replay import Replay
-from routerlib.views.amounts import model_id, money, percent
+from routerlib.views.amounts import money, percent
 from routerlib.views.canvas import BLUE, FALSE, GREY, INK, PALE, Plot
 from routerlib.views.plots.shapes import bars, boxes, is_narrow, legend, rows
 

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from routerlib.catalogue.names import model_id
 from routerlib.contextual.classifier import SHIPPED
 from routerlib.contextual.cues import CUES
 from routerlib.history import Array
@@ -21,7 +22,6 @@ from routerlib.tuning.replaying.compare import MEASURES
 from routerlib.tuning.replaying.figures import SHARES
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay
-from routerlib.views.amounts import model_id
 from routerlib.views.canvas import BLUE, FALSE, GREY, INK, MISSED, PALE, PROFILE_COLOURS, Plot
 from routerlib.views.plots.shapes import bars, boxes, in_percent, is_narrow, label, legend, rows
 

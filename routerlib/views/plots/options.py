@@ -10,12 +10,12 @@ from matplotlib.patches import Patch, Rectangle
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from routerlib.catalogue.families import canonical
 from routerlib.catalogue.measured import MEASURED_LEVELS
+from routerlib.catalogue.names import canonical, family_name, model_id
 from routerlib.history.history import History
 from routerlib.tuning.choosing.pricing import Option
 from routerlib.tuning.choosing.recommend import Advice, Recommendation
-from routerlib.views.amounts import family_name, is_known, model_id, money
+from routerlib.views.amounts import is_known, money
 from routerlib.views.canvas import BLUE, FALSE, GREY, INK, MISSED, PALE, PROFILE_COLOURS, Plot
 from routerlib.views.plots.shapes import is_narrow, label
 from routerlib.views.words import choice

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 import routerlib
-from routerlib.catalogue.families import canonical
+from routerlib.catalogue.names import canonical
 from routerlib.catalogue.prices import full_catalogue
 from routerlib.models import Level
 

@@ -6,10 +6,10 @@ from typing import Any
 import ipywidgets as w
 
 import routerlib
+from routerlib.catalogue.names import family_name, model_id
 from routerlib.history.history import PathLike
 from routerlib.models import LEVELS
 from routerlib.views import choosing
-from routerlib.views.amounts import family_name, model_id
 from routerlib.views.blocks import Block, Heading, Lead, Note
 from routerlib.views.canvas import Plot
 from routerlib.views.plots.options import cost_against_quality

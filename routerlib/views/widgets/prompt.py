@@ -5,11 +5,11 @@ from functools import cached_property
 import ipywidgets as w
 from msgspec.structs import replace
 
+from routerlib.catalogue.names import model_name
 from routerlib.models import Model, assumed_available, catalogue, resolve
 from routerlib.plumbing.display import escape
 from routerlib.turn.facts import Repo
 from routerlib.turn.router import Route, route
-from routerlib.views.amounts import model_name
 from routerlib.views.blocks import Note
 from routerlib.views.plots.scores import KIND_COLOURS, waterfall
 from routerlib.views.widgets.inputs import Button, dropdown, slider

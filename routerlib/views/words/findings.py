@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from routerlib.catalogue.families import mixes_tokenizers
+from routerlib.catalogue.names import family_name, mixes_tokenizers, model_id, model_name
 from routerlib.history.history import History
 from routerlib.models import PROFILES
 from routerlib.plumbing.display import counted
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay
-from routerlib.views.amounts import change, family_name, listed, model_id, model_name, money, percent, points, spread
+from routerlib.views.amounts import change, listed, money, percent, points, spread
 from routerlib.views.blocks import Lead
 from routerlib.views.words import terms
 

@@ -4,7 +4,7 @@ import json
 import shlex
 from typing import Any
 
-from routerlib.catalogue.families import canonical, unwrapped
+from routerlib.catalogue.names import canonical, unwrapped
 from routerlib.config import FILE_NAME
 from routerlib.history.history import History
 from routerlib.plumbing.display import counted

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
+from routerlib.catalogue.names import model_name
 from routerlib.errors import quote
 from routerlib.history.history import History
 from routerlib.history.usage import FEW_TOKENS
 from routerlib.plumbing.display import counted
 from routerlib.tuning.replaying.replay import Replay
 from routerlib.tuning.searching import Tuning
-from routerlib.views.amounts import listed, model_name
+from routerlib.views.amounts import listed
 
 _IN_SAMPLE = (
     "The contextual classifier's weights were fitted on these same prompts, or on some of them, so every figure for "
