@@ -3,10 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from routerlib.delegation.router import Delegation, delegate
 from routerlib.errors import InputError
 from routerlib.plumbing.files import sample
-from routerlib.turn.router import Route, route
+from routerlib.router.delegation.child import Delegation, delegate
+from routerlib.router.turn import Route, route
 
 if TYPE_CHECKING:
     from routerlib.history.history import History, load

@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, datetime, timedelta
 
-from routerlib.models import catalogue, exact
+from routerlib.router.models import catalogue, exact
 
 
 class Log:

@@ -10,7 +10,7 @@ from itertools import groupby
 
 import routerlib
 from routerlib.history.labels import Label, save_labels
-from routerlib.models import PROFILES
+from routerlib.router.models import PROFILES
 from tests.logs import ClaudeLog, CodexLog, PiLog, trial_log
 
 FIXTURES = routerlib.sample().parent

@@ -2,8 +2,8 @@
 
 from hypothesis import strategies as st
 
-from routerlib.config import CLASSIFIERS, DEFAULTS, POLICIES
-from routerlib.models import DEFAULT_MODELS, LEVELS, PROFILES
+from routerlib.router.models import DEFAULT_MODELS, LEVELS, PROFILES
+from routerlib.router.settings import CLASSIFIERS, DEFAULTS, POLICIES
 
 _NAMES = st.sampled_from(
     [

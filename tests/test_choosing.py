@@ -9,7 +9,7 @@ import pytest
 
 import routerlib
 from routerlib.catalogue.measured import ModelAtLevel, measured
-from routerlib.config import as_settings, warnings_of
+from routerlib.router.settings import as_settings, warnings_of
 from routerlib.tuning.choosing.steps import to_run_alone
 from tests.logs import ClaudeLog, CodexLog, PiLog
 

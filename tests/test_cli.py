@@ -13,8 +13,8 @@ import pytest
 import routerlib
 from routerlib.cli.arguments import _COMMANDS, parse
 from routerlib.errors import MAX_PROMPT_CHARS
-from routerlib.models import DEFAULT_MODELS, PROFILES
 from routerlib.plumbing.files import bundled
+from routerlib.router.models import DEFAULT_MODELS, PROFILES
 from tests.logs import ClaudeLog
 from tests.tables import save
 

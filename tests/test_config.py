@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 
 from routerlib import InputError, route
-from routerlib.config import DEFAULTS, as_settings, load_settings, read_settings
 from routerlib.plumbing.writing import write_text
-from routerlib.settings_file import save_settings
+from routerlib.router.settings import DEFAULTS, as_settings, load_settings, read_settings
+from routerlib.tuning.settings_file import save_settings
 from tests.strategies import JSON
 
 

@@ -12,13 +12,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from routerlib import InputError, route
-from routerlib.config import Settings, Weights, as_settings
 from routerlib.contextual.classifier import SHIPPED, VOCABULARY, classify
 from routerlib.contextual.cues import CUES
-from routerlib.models import BALANCED, LEVELS
+from routerlib.router.facts import NEUTRAL, Facts, Repo
+from routerlib.router.models import BALANCED, LEVELS
+from routerlib.router.settings import Settings, Weights, as_settings
 from routerlib.tuning.fitted_on import was_fitted_on
 from routerlib.tuning.learning.fit import Example, fit
-from routerlib.turn.facts import NEUTRAL, Facts, Repo
 from tools import train
 
 STORED = Path(__file__).parent / "stored" / "1"

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import routerlib
-from routerlib.models import PROFILES, as_model
+from routerlib.router.models import PROFILES, as_model
 from tests.logs import ClaudeLog, PiLog
 from tests.strategies import CONFIGS
 from tests.tables import figures_of, history_of

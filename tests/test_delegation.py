@@ -5,13 +5,13 @@ import random
 import pytest
 
 from routerlib import delegate
-from routerlib.catalogue.families import family_of, release_of
 from routerlib.catalogue.models_file import read_models
 from routerlib.catalogue.prices import full_catalogue
-from routerlib.config import DEFAULTS
-from routerlib.delegation.survey import price_ratio, unplaced
-from routerlib.delegation.targets import ROLES
-from routerlib.models import LEVELS, as_model, catalogue, exact
+from routerlib.router.delegation.targets import ROLES
+from routerlib.router.families import family_of, release_of
+from routerlib.router.models import LEVELS, as_model, catalogue, exact
+from routerlib.router.settings import DEFAULTS
+from routerlib.views.widgets.survey import price_ratio, unplaced
 
 
 @pytest.fixture(params=["bundled", "all of Pi's"])

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from routerlib.config import KEYS, as_settings, warnings_of
-from routerlib.models import as_models
+from routerlib.router.models import as_models
+from routerlib.router.settings import KEYS, as_settings, warnings_of
 
 ROOT = Path(__file__).parents[1]
 each_page = pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from routerlib.config import as_settings, layered
 from routerlib.pi.service import answer
+from routerlib.router.settings import as_settings, layered
 
 LUNA, TERRA, SOL = (f"openai-codex/gpt-5.6-{name}" for name in ("luna", "terra", "sol"))
 ARMS = {"now": {"model": SOL, "thinking": "xhigh"}, "new": {"models": {"fast": "terra"}, "delegation": True}}

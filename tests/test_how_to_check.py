@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import routerlib
-from routerlib.config import as_settings, warnings_of
+from routerlib.router.settings import as_settings, warnings_of
 from routerlib.views.blocks import as_text
 from routerlib.views.checking import how_to_check
 from tests.logs import ClaudeLog, CodexLog, PiLog

@@ -10,7 +10,7 @@ from routerlib.catalogue.ladder import ladder_of
 from routerlib.catalogue.measured import MEASURED_LEVELS, ModelAtLevel, measured, run_of
 from routerlib.catalogue.prices import full_catalogue
 from routerlib.catalogue.proposal import propose_ladder
-from routerlib.models import as_models, catalogue, exact
+from routerlib.router.models import as_models, catalogue, exact
 from tests.logs import ClaudeLog
 from tools import fit_use
 

@@ -13,7 +13,7 @@ from routerlib.catalogue.names import mixes_tokenizers, tokenizer_of
 from routerlib.catalogue.prices import PRICE_DAY, SERVICES, full_catalogue, listed, priced, surcharge
 from routerlib.history.bill import costs_of, price
 from routerlib.history.records import REQUEST, Request, pack
-from routerlib.models import as_model, catalogue, exact
+from routerlib.router.models import as_model, catalogue, exact
 from tests.logs import ClaudeLog, CodexLog, PiLog
 from tests.tables import history_of
 from tools.make_prices import disagreements, on_price_day

@@ -7,8 +7,8 @@ import re
 import pytest
 
 import routerlib
-from routerlib.models import PROFILES
 from routerlib.plumbing.files import bundled
+from routerlib.router.models import PROFILES
 from routerlib.views.plots.shapes import PHONE_WIDTH
 from tests.browser import chromium
 from tests.logs import PiLog

@@ -7,9 +7,9 @@ import subprocess
 import pytest
 
 from routerlib.plumbing.writing import write_text
-from routerlib.turn import repository
-from routerlib.turn.repository import inspect
-from routerlib.turn.signals import NEUTRAL, Repo
+from routerlib.router import repository
+from routerlib.router.repository import inspect
+from routerlib.router.signals import NEUTRAL, Repo
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from routerlib import InputError, route
-from routerlib.models import as_model, as_models, clamp, exact
+from routerlib.router.models import as_model, as_models, clamp, exact
 from tests.strategies import CONFIGS, PROMPTS, REQUESTS
 
 LUNA, TERRA, SOL = (f"openai-codex/gpt-5.6-{name}" for name in ("luna", "terra", "sol"))

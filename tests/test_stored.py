@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import routerlib
-from routerlib.config import read_settings
+from routerlib.router.settings import read_settings
 from routerlib.views import widgets
 
 STORED = Path(__file__).parent / "stored" / "1"

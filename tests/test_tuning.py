@@ -14,17 +14,17 @@ from hypothesis import strategies as st
 import routerlib
 from routerlib import InputError, replay, route, sample, tune
 from routerlib.catalogue.prices import full_catalogue
-from routerlib.config import DEFAULTS, as_settings
-from routerlib.models import DEFAULT_MODELS, PROFILES, exact
+from routerlib.router.facts import Facts
+from routerlib.router.models import DEFAULT_MODELS, PROFILES, exact
+from routerlib.router.selection import Situation
+from routerlib.router.settings import DEFAULTS, as_settings
+from routerlib.router.stability import outlook, saving
 from routerlib.tuning import _arrays
 from routerlib.tuning._arrays import grid_of, plan_for, sweep, totals
 from routerlib.tuning._arrays.effects import Sizes, effects
 from routerlib.tuning.bootstrap import ratio
 from routerlib.tuning.plain.decisions import routes, situations
 from routerlib.tuning.searching.objective import middle_of
-from routerlib.turn.facts import Facts
-from routerlib.turn.selection import Situation
-from routerlib.turn.stability import outlook, saving
 from tests.logs import PiLog
 from tests.strategies import CONFIGS, KNOBS, REQUESTS
 from tests.tables import figures_of, history_of

@@ -31,7 +31,7 @@ from routerlib.catalogue.measured import (
     ModelAtLevel,
     typical_price,
 )
-from routerlib.models import Model
+from routerlib.router.models import Model
 
 Array = np.ndarray[Any, Any]
 FILE = Path(measured.__file__).with_suffix(".json")

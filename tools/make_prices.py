@@ -16,7 +16,7 @@ import msgspec
 
 from routerlib.catalogue.dated import MAKERS, Listing, makers_listing
 from routerlib.catalogue.prices import PRICE_DAY, PRICE_TIME, dated_listing
-from routerlib.models import Model, Rates, as_model, unlimited
+from routerlib.router.models import Model, Rates, as_model, unlimited
 
 ROOT = Path(__file__).parents[1]
 TOOLS = Path(os.environ.get("ROUTERLIB_PI_TOOLS") or ROOT / ".ci/tools").absolute()

@@ -17,21 +17,21 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from routerlib.config import Settings, Weights
 from routerlib.contextual import classifier
 from routerlib.contextual.classifier import Points, Vocabulary, term_share
 from routerlib.contextual.cues import CUES
 from routerlib.contextual.features import see
 from routerlib.history import Array
 from routerlib.history.heavy import is_heavy
-from routerlib.models import ADVANCED, FAST, PROFILES, default_models
+from routerlib.router import rules
+from routerlib.router.facts import Facts
+from routerlib.router.models import ADVANCED, FAST, PROFILES, default_models
+from routerlib.router.reading import Memory
+from routerlib.router.selection import Situation
+from routerlib.router.settings import Settings, Weights
+from routerlib.router.text import Text
+from routerlib.router.turn import NEW_SESSION, decide
 from routerlib.tuning.learning.fit import Example, solve, stamped
-from routerlib.turn import rules
-from routerlib.turn.facts import Facts
-from routerlib.turn.reading import Memory
-from routerlib.turn.router import NEW_SESSION, decide
-from routerlib.turn.selection import Situation
-from routerlib.turn.text import Text
 
 WRITTEN = Path(__file__).with_name("written_prompts.tsv")  # model-written and model-labelled; never scored on
 OURS = "written"

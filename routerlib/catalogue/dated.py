@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from routerlib.catalogue.names import canonical, unwrapped
-from routerlib.models import Rates
+from routerlib.router.models import Rates
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, ModelPrice, Provider

@@ -1,7 +1,7 @@
 """The thinking level that each agent documents as its default, for logs and published runs that name none."""
 
-from routerlib.catalogue.families import family_of
-from routerlib.models import Level
+from routerlib.router.families import family_of
+from routerlib.router.models import Level
 
 # Claude Code starts every other model at high.
 _IN_CLAUDE_CODE: dict[str, Level] = {

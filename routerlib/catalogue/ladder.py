@@ -5,10 +5,10 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from routerlib.catalogue.families import family_of, release_of
 from routerlib.catalogue.names import canonical
-from routerlib.models import PROFILES, Model
 from routerlib.plumbing.files import read_json
+from routerlib.router.families import family_of, release_of
+from routerlib.router.models import PROFILES, Model
 
 
 class Place(NamedTuple):

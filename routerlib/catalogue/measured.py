@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 
 from routerlib.catalogue.names import canonical
-from routerlib.models import Level, Model
+from routerlib.router.models import Level, Model
 
 MEASURED_LEVELS: tuple[Level, ...] = ("low", "medium", "high", "xhigh", "max")
 STEPS: dict[Level, float] = {"off": -1, "minimal": -0.5, "low": 0, "medium": 1, "high": 2, "xhigh": 3, "max": 4}

@@ -11,8 +11,8 @@ import msgspec
 
 from routerlib.catalogue.prices import listed
 from routerlib.errors import checked
-from routerlib.models import Model, as_model, as_models, respelt_model
 from routerlib.plumbing.files import located, parse_json, read_json
+from routerlib.router.models import Model, as_model, as_models, respelt_model
 
 _STRING = r'("(?:[^"\\]|\\.)*+"?)'
 Json = dict[str, Any]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
-from routerlib.catalogue.families import release_of
+from routerlib.router.families import release_of
 
 _FAMILY_NAMES = {"gpt": "GPT", "glm": "GLM", "deepseek": "DeepSeek", "other": "other"}
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from routerlib.catalogue.dated import MAKERS, Listing, makers_listing, makers_spellings, providers_listing
 from routerlib.catalogue.names import BEDROCK, canonical, claude_version, unwrapped
-from routerlib.models import Model, exact, read_catalogue, unlimited
+from routerlib.router.models import Model, exact, read_catalogue, unlimited
 
 PRICE_DAY = date(2026, 12, 11)
 """The day whose prices every comparison uses. The bundled catalogues hold the prices of this day."""

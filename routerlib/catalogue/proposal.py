@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from routerlib.catalogue.families import family_of
 from routerlib.catalogue.ladder import ladder_of, serving
 from routerlib.catalogue.measured import measured, run_of, typical_price
 from routerlib.catalogue.names import canonical
 from routerlib.catalogue.prices import priced
-from routerlib.models import PROFILES, Level, Model, Profile
+from routerlib.router.families import family_of
+from routerlib.router.models import PROFILES, Level, Model, Profile
 
 _USUAL_LEVELS: dict[str, Level] = {"fast": "low", "balanced": "medium", "advanced": "high"}
 _NOTICEABLE = 0.03  # of the hard tasks

@@ -9,8 +9,8 @@ from typing import Any
 import routerlib
 from routerlib.cli.common import say, tell, text_width, warn
 from routerlib.cli.reading import evaluation_of, history_of, settings_of
-from routerlib.config import Settings, load_settings, read_settings
-from routerlib.settings_file import SETTINGS, overriding, settings_in
+from routerlib.router.settings import Settings, load_settings, read_settings
+from routerlib.tuning.settings_file import SETTINGS, overriding, settings_in
 from routerlib.views import as_json, checking, results
 from routerlib.views.blocks import Note, as_text
 from routerlib.views.export import check_target, write_export

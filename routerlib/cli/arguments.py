@@ -6,8 +6,8 @@ from typing import Any, NoReturn
 
 from routerlib.cli.common import say, warn
 from routerlib.cli.values import amount, path, share
-from routerlib.models import LEVELS
 from routerlib.plumbing.display import one_line
+from routerlib.router.models import LEVELS
 
 _DATA = (
     "Agent logs and prompt tables, as files or folders. With none, and without --agent-logs, routerlib's sample "

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import routerlib
 from routerlib.cli.common import tell, warn
 from routerlib.history.labels import range_name
-from routerlib.models import PROFILES
 from routerlib.plumbing.display import counted, excerpt
+from routerlib.router.models import PROFILES
 from routerlib.tuning.replaying import gate
 from routerlib.views.as_json import Json
 

@@ -9,12 +9,12 @@ import msgspec
 
 from routerlib.cli.common import say, tell, warn
 from routerlib.cli.values import path
-from routerlib.config import DEFAULTS, Settings, layered_file, load_settings
-from routerlib.delegation import router as delegation
 from routerlib.errors import MAX_PROMPT_CHARS, InputError
-from routerlib.models import LEVELS, Model, as_model, assumed_available, catalogue, exact
 from routerlib.plumbing.display import excerpt
-from routerlib.turn import router
+from routerlib.router import turn
+from routerlib.router.delegation import child
+from routerlib.router.models import LEVELS, Model, as_model, assumed_available, catalogue, exact
+from routerlib.router.settings import DEFAULTS, Settings, layered_file, load_settings
 
 
 def _settings(config: Path | None, project: Path = Path()) -> Settings:
@@ -43,12 +43,12 @@ def route(args: Namespace) -> None:
     settings = _settings(args.config, args.cwd or Path())
     repo = None
     if args.cwd:
-        from routerlib.turn.repository import inspect
+        from routerlib.router.repository import inspect
 
         if not args.cwd.is_dir():
             raise InputError(f"{args.cwd}: no such folder")
         repo = inspect(args.cwd)
-    decision = router.route(
+    decision = turn.route(
         _prompt(args.prompt),
         config=settings,
         models=_models(args.models) if args.models else assumed_available(settings.models.values(), catalogue()),
@@ -87,7 +87,7 @@ def _available_to_a_child(args: Namespace, parent: Model | None) -> list[Model]:
 
 def delegate(args: Namespace) -> None:
     parent, effort = _parent(args)
-    decision = delegation.delegate(
+    decision = child.delegate(
         parent,
         args.role,
         parent_effort=effort,

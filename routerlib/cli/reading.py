@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import routerlib
 from routerlib.cli.common import warn
-from routerlib.config import Settings, load_settings, read_settings
+from routerlib.router.settings import Settings, load_settings, read_settings
 
 if TYPE_CHECKING:
     from routerlib.views.evaluation import Evaluation

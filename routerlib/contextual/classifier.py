@@ -5,17 +5,17 @@ from zlib import crc32
 
 import msgspec
 
-from routerlib.config import Settings, Weights
 from routerlib.contextual.cues import HEAVY
 from routerlib.contextual.explanation import Steps, category_of, evidence_of
 from routerlib.contextual.features import Seen, see
 from routerlib.contextual.terms import own_terms
 from routerlib.contextual.words import data
-from routerlib.models import ADVANCED, BALANCED, FAST, LEVELS, Level
-from routerlib.turn.facts import Facts
-from routerlib.turn.reading import Evidence, Memory, Reading, capped
-from routerlib.turn.signals import repository_evidence
-from routerlib.turn.text import Text
+from routerlib.router.facts import Facts
+from routerlib.router.models import ADVANCED, BALANCED, FAST, LEVELS, Level
+from routerlib.router.reading import Evidence, Memory, Reading, capped
+from routerlib.router.settings import Settings, Weights
+from routerlib.router.signals import repository_evidence
+from routerlib.router.text import Text
 
 Points = dict[str, float]
 Vocabulary = dict[str, Points]  # the points of the terms of a prompt ("wording") and of a reply ("reply wording")

@@ -2,7 +2,7 @@
 
 from routerlib.contextual.cues import CUES, ROLES
 from routerlib.contextual.features import Seen
-from routerlib.turn.reading import Evidence
+from routerlib.router.reading import Evidence
 
 Steps = dict[str, int]
 """The points that each cue gave, by its name. They add up to the score."""

@@ -8,7 +8,7 @@ import msgspec
 from routerlib.contextual.cues import ANYWHERE, HEAVY, LIGHT, OPENING, ROLES, find
 from routerlib.contextual.proposal import choice, proposals
 from routerlib.contextual.words import LISTS, split
-from routerlib.turn.text import Text
+from routerlib.router.text import Text
 
 _KNOWN = LISTS["known"].union(LISTS["fillers"], ANYWHERE, OPENING) - LISTS["ambiguous"]
 

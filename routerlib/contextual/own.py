@@ -3,12 +3,12 @@
 import math
 from numbers import Real
 
-from routerlib.config import Scorer, Settings
 from routerlib.contextual.classifier import thinking_for
 from routerlib.errors import InputError, quote
-from routerlib.models import ADVANCED, FAST
-from routerlib.turn.facts import Facts
-from routerlib.turn.reading import Evidence, Memory, Reading
+from routerlib.router.facts import Facts
+from routerlib.router.models import ADVANCED, FAST
+from routerlib.router.reading import Evidence, Memory, Reading
+from routerlib.router.settings import Scorer, Settings
 
 
 class ScorerError(InputError):

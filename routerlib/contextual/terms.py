@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from unicodedata import category, name, normalize
 
-from routerlib.turn.grammar import is_negated
-from routerlib.turn.reading import Evidence
-from routerlib.turn.text import Text, lower
+from routerlib.router.grammar import is_negated
+from routerlib.router.reading import Evidence
+from routerlib.router.text import Text, lower
 
 _UNSPACED = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HALFWIDTH", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR")
 

@@ -12,7 +12,7 @@ import numpy as np
 from routerlib.catalogue.prices import PRICE_TIME, SERVICES, listed, price_changes, search_fee, surcharge
 from routerlib.history import Array
 from routerlib.history.records import TOKENS, Request, contexts
-from routerlib.models import Model
+from routerlib.router.models import Model
 
 RATES = (*TOKENS, "long_write", "searches")  # the fields of a request that have a price
 RATE_FIELDS = ("service", "us_only")  # what a request's rates depend on, besides its model and the size of its context

@@ -18,9 +18,9 @@ from routerlib.history.heavy import work_by_turn
 from routerlib.history.labels import Expected
 from routerlib.history.records import KINDS, TOKENS, Records
 from routerlib.history.usage import Usage
-from routerlib.models import LEVELS, PROFILES
 from routerlib.plumbing.text import whole_characters
-from routerlib.turn.facts import Facts
+from routerlib.router.facts import Facts
+from routerlib.router.models import LEVELS, PROFILES
 
 DID = ("tool_calls", "tool_errors", "edit_lines")
 PERIODS = ("month", "week", "day")

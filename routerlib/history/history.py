@@ -22,10 +22,10 @@ from routerlib.history.ladders import conversation_families, family_ladders, mai
 from routerlib.history.readers import agents, sources
 from routerlib.history.records import Omissions, Turn, digest
 from routerlib.history.usage import Usage
-from routerlib.models import Model, ModelLike, as_models
 from routerlib.plumbing.display import Drawn
 from routerlib.plumbing.files import located, project, sample
 from routerlib.plumbing.memo import Memo
+from routerlib.router.models import Model, ModelLike, as_models
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,9 +10,9 @@ import numpy as np
 from routerlib.errors import InputError, checked
 from routerlib.history import Array
 from routerlib.history.records import Records
-from routerlib.models import PROFILES, Profile
 from routerlib.plumbing.files import agent_dir, read_json
 from routerlib.plumbing.writing import locked, write_json
+from routerlib.router.models import PROFILES, Profile
 
 
 class Label(msgspec.Struct, frozen=True):

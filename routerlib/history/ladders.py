@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from routerlib.catalogue.families import family_of
 from routerlib.catalogue.ladder import ladder_of
 from routerlib.catalogue.names import canonical
 from routerlib.catalogue.prices import full_catalogue, priced
 from routerlib.history import Array
 from routerlib.history.readers.agents import reader_of
 from routerlib.history.records import MAIN, Records
-from routerlib.models import Model, catalogue
+from routerlib.router.families import family_of
+from routerlib.router.models import Model, catalogue
 
 OTHER = "other"  # the family of a model that belongs to none that we know
 _TIE_BREAK = 1e-9

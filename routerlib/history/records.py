@@ -15,10 +15,10 @@ import msgspec
 import numpy as np
 
 from routerlib.history import Array
-from routerlib.models import Amount, Model, Profile
 from routerlib.plumbing.parallel import Result, mapped
-from routerlib.turn.facts import Facts
-from routerlib.turn.trial import Arm
+from routerlib.router.facts import Facts
+from routerlib.router.models import Amount, Model, Profile
+from routerlib.router.trial import Arm
 
 TOKENS = ("input", "cache_read", "cache_write", "output")
 KINDS = ("turn", "compaction", "cache warming", "sub-agent", "advisor", "scripted", "other")

@@ -12,7 +12,7 @@ from routerlib.history.bill import billed_costs, logged_costs
 from routerlib.history.heavy import heavy_of
 from routerlib.history.readers.agents import reader_of
 from routerlib.history.records import MAIN, Records
-from routerlib.models import Model
+from routerlib.router.models import Model
 
 FEW_TOKENS = 10  # of output; hardly any real answer is this short
 _SUSPECT_SHARE = 0.1

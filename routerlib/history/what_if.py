@@ -14,7 +14,7 @@ from routerlib.history import Array
 from routerlib.history.frames import DID, session_names
 from routerlib.history.records import KINDS, MAIN, REQUEST, TOKENS, Records, Request, Turn, contexts, own_of, pack
 from routerlib.history.usage import Usage
-from routerlib.models import LEVELS, Model, catalogue, unlimited
+from routerlib.router.models import LEVELS, Model, catalogue, unlimited
 
 _NEEDED = ("turn", "model", *TOKENS)
 _PRICED = ("model", "service", "us_only", "searches", "count", "long_write", *TOKENS)

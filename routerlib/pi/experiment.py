@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import msgspec
 from msgspec.structs import replace
 
-from routerlib.config import Settings, layered
 from routerlib.errors import quote
-from routerlib.models import Model, clamp, matches, resolve
-from routerlib.turn.router import Route
-from routerlib.turn.selection import Situation
+from routerlib.router.models import Model, clamp, matches, resolve
+from routerlib.router.selection import Situation
+from routerlib.router.settings import Settings, layered
+from routerlib.router.turn import Route
 
 
 class Enrolment(msgspec.Struct, frozen=True):

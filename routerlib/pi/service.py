@@ -8,19 +8,19 @@ from typing import IO, Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from routerlib.config import Settings, as_settings, load_settings
-from routerlib.delegation.router import delegate
-from routerlib.delegation.targets import role_of
 from routerlib.errors import InputError, checked, quote
-from routerlib.models import PROFILES, Amount, Level, Model, Profile, as_models
 from routerlib.pi import experiment
 from routerlib.pi.experiment import Enrolment
 from routerlib.plumbing.display import counted
 from routerlib.plumbing.files import LINE_TOO_LONG, lines, parse_json
-from routerlib.turn.escalation import is_stuck, step_up
-from routerlib.turn.facts import Facts
-from routerlib.turn.router import route
-from routerlib.turn.selection import Situation
+from routerlib.router.delegation.child import delegate
+from routerlib.router.delegation.targets import role_of
+from routerlib.router.escalation import is_stuck, step_up
+from routerlib.router.facts import Facts
+from routerlib.router.models import PROFILES, Amount, Level, Model, Profile, as_models
+from routerlib.router.selection import Situation
+from routerlib.router.settings import Settings, as_settings, load_settings
+from routerlib.router.turn import route
 
 Json = dict[str, Any]
 
@@ -98,7 +98,7 @@ def _route(request: Json, context: _Context) -> Json:
     settings, enrolment = context.settings, context.enrolment
     fields: Json = {"prompt": None} | _given(request, "state", *Facts.__struct_fields__)
     if context.cwd and fields.get("repo") is None:
-        from routerlib.turn.repository import inspect  # only a request with `cwd` pays for importing subprocess
+        from routerlib.router.repository import inspect
 
         fields["repo"] = inspect(context.cwd)
     decision = route(config=settings, models=context.models, **fields)

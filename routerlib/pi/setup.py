@@ -7,11 +7,11 @@ from typing import Any
 import msgspec
 
 from routerlib.catalogue.proposal import Proposal, propose_ladder
-from routerlib.config import DEFAULTS, layer_files
-from routerlib.delegation.gateways import profiles_listing
 from routerlib.errors import InputError
-from routerlib.models import PROFILES, Model, exact
-from routerlib.settings_file import overriding, save_settings, settings_in, stored
+from routerlib.pi.gateways import profiles_listing
+from routerlib.router.models import PROFILES, Model, exact
+from routerlib.router.settings import DEFAULTS, layer_files
+from routerlib.tuning.settings_file import overriding, save_settings, settings_in, stored
 
 RECOMMENDED = {"classifier": "contextual", "switchPolicy": "cache-aware"}
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from routerlib.config import Weights
 from routerlib.history.records import digest
+from routerlib.router.settings import Weights
 
 _OPENING = 200  # characters; a prompt is known by its start
 _SHORTEST = 50  # bytes; a shorter prompt could be guessed from its hash, or be someone else's too

@@ -8,7 +8,7 @@ import pandas as pd
 
 from routerlib.history.history import History
 from routerlib.history.records import TOKENS
-from routerlib.models import PROFILES
+from routerlib.router.models import PROFILES
 from routerlib.tuning.bootstrap import Interval
 from routerlib.tuning.replaying.figures import SHARES
 from routerlib.tuning.replaying.outcomes import Outcomes

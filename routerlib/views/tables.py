@@ -8,8 +8,8 @@ import pandas as pd
 
 from routerlib.catalogue.names import model_name
 from routerlib.history.history import History
-from routerlib.models import PROFILES
 from routerlib.plumbing.display import excerpt
+from routerlib.router.models import PROFILES
 from routerlib.tuning.plain.ladders import BASELINES
 from routerlib.tuning.replaying.compare import MEASURES, MOVES
 from routerlib.tuning.replaying.figures import SHARES

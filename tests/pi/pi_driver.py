@@ -13,8 +13,8 @@ from unittest import mock
 import msgspec
 from pi_mock_provider import MockProvider
 
-from routerlib.models import default_models
 from routerlib.pi.install import install
+from routerlib.router.models import default_models
 
 TOOLS = Path(os.environ.get("ROUTERLIB_PI_TOOLS") or Path(__file__).parents[2] / ".ci" / "tools").absolute()
 PROGRAMS = TOOLS / "node_modules" / ".bin"

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from routerlib import InputError, delegate
-from routerlib.config import layer_files, load_settings
-from routerlib.models import as_models, catalogue
 from routerlib.pi.setup import set_up
+from routerlib.router.models import as_models, catalogue
+from routerlib.router.settings import layer_files, load_settings
 
 CLAUDE = [f"copilot/claude-{name}" for name in ("opus-4.5", "opus-4.5-fast", "sonnet-4.5", "haiku-4.5")]
 

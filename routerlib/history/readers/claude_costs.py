@@ -16,7 +16,7 @@ from routerlib.catalogue.names import canonical
 from routerlib.history import Array
 from routerlib.history.readers.log import Log
 from routerlib.history.records import OTHER, REQUEST, TOKENS, Request, pack
-from routerlib.models import Amount
+from routerlib.router.models import Amount
 
 _COUNTS = (*TOKENS, "searches")
 # What a token of each kind costs on Claude, with fresh input as 1. A one-hour write is also a `cache_write`.

@@ -18,8 +18,8 @@ from routerlib.history.readers.claude_costs import CostRecord, ModelTotal, apply
 from routerlib.history.readers.claude_usage import ClaudeBlock, Message, Response, Usage, is_free
 from routerlib.history.readers.log import LEVEL_INDEX, NULL, Log, Tokens, has_images, seconds, text_of
 from routerlib.history.records import ADVISOR, MAIN, SCRIPTED, SUBAGENT, Request, TurnKind
-from routerlib.models import Amount
-from routerlib.turn.text import INJECTED
+from routerlib.router.models import Amount
+from routerlib.router.text import INJECTED
 
 _NOT_TYPED = (
     *("<local-command-", "<bash-", "Stop hook", "[Request interrupted", "Another Claude session sent"),

@@ -12,8 +12,8 @@ from typing import Annotated, Any, ClassVar, Self, TypeVar
 import msgspec
 
 from routerlib.history.records import MAIN, TOKENS, Omissions, Request, Turn, pack
-from routerlib.models import LEVELS
-from routerlib.turn.facts import Facts
+from routerlib.router.facts import Facts
+from routerlib.router.models import LEVELS
 
 Tokens = Annotated[int, msgspec.Meta(ge=0, lt=2**28)]
 NULL = msgspec.Raw(b"null")

@@ -10,7 +10,7 @@ import numpy as np
 from routerlib.history import Array
 from routerlib.history.readers.log import Log, Threads, ancestors, by_thread
 from routerlib.history.records import MAIN, REQUEST, SCRIPTED, Omissions, Records, Session, Turn
-from routerlib.models import Model, Rates, unlimited
+from routerlib.router.models import Model, Rates, unlimited
 
 
 class _Conversation(NamedTuple):

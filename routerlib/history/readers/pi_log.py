@@ -16,10 +16,10 @@ from routerlib.history.readers import pi_children
 from routerlib.history.readers.log import LEVEL_INDEX, NULL, Block, Content, Log, Tokens, has_images, seconds, text_of
 from routerlib.history.readers.pi_children import SUBAGENT_TOOL, TASK_PREFIX, Clues, Launch, PiFile
 from routerlib.history.records import COMPACTION, MAIN, OTHER, SUBAGENT, TOKENS, WARMING, Live, Request
-from routerlib.models import LEVELS, Price, Profile
 from routerlib.plumbing.files import agent_dir, read_json
-from routerlib.turn.facts import Facts
-from routerlib.turn.trial import Arm
+from routerlib.router.facts import Facts
+from routerlib.router.models import LEVELS, Price, Profile
+from routerlib.router.trial import Arm
 
 _SESSION_NAME = re.compile(r"\d{4}-\d\d-\d\dT[\d-]+Z_[\w-]+")  # a session's file, and the folder of its children
 # The titles that `@tintinweb/pi-subagents` and `pi-subagents` give to a child's session, around the agent's name.

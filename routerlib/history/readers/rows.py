@@ -10,11 +10,11 @@ from msgspec.structs import fields
 
 from routerlib.errors import InputError, checked, quote
 from routerlib.history.records import Outcome, Turn
-from routerlib.models import LEVELS, PROFILES, Amount, as_models
 from routerlib.plumbing.display import squashed
 from routerlib.plumbing.files import parse_json
-from routerlib.turn.facts import Facts, Override, Repo
-from routerlib.turn.router import as_override
+from routerlib.router.facts import Facts, Override, Repo
+from routerlib.router.models import LEVELS, PROFILES, Amount, as_models
+from routerlib.router.turn import as_override
 
 _ABSENT = {"", "na", "n/a", "#n/a", "null", "none", "nan", "-"}
 _BOOLEANS = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True)

@@ -1,12 +1,12 @@
 """The machinery that replays thousands of settings at once. Only `replaying`, `searching` and `learning` import it.
 
-The rules are stated elsewhere: routing in `routerlib.turn`, and cost in `tuning/plain/cost.py`. This package gives the
+The rules are stated elsewhere: routing in `routerlib.router`, and cost in `cost/rule.py`. This package gives the
 same results with arrays, and property tests hold it to that. Here is one conversation, replayed under two settings.
 
 >>> import numpy as np
 >>> import pandas as pd
 >>> import routerlib
->>> from routerlib.config import DEFAULTS, as_settings
+>>> from routerlib.router.settings import DEFAULTS, as_settings
 >>> prompts = ["Rename it", "Add a page", "Add a test page", "Redesign it"]
 >>> history = routerlib.load(pd.DataFrame({"session": "a", "prompt": prompts}))
 

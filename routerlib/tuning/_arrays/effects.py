@@ -11,9 +11,9 @@ import numpy as np
 
 from routerlib.history import Array
 from routerlib.history.records import Records
-from routerlib.models import Model
-from routerlib.turn.selection import Situation
-from routerlib.turn.stability import MOST_TURNS_AHEAD, NEW_TOKENS_PER_TURN, OUTPUT_TOKENS_PER_TURN, REQUESTS_PER_TURN
+from routerlib.router.models import Model
+from routerlib.router.selection import Situation
+from routerlib.router.stability import MOST_TURNS_AHEAD, NEW_TOKENS_PER_TURN, OUTPUT_TOKENS_PER_TURN, REQUESTS_PER_TURN
 
 
 class Sizes(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from routerlib.config import DEFAULTS, POLICIES, Settings
+from routerlib.router.settings import DEFAULTS, POLICIES, Settings
 
 SWEPT = ("switch_policy", "fast_threshold", "advanced_threshold", "hysteresis")
 Grid = np.recarray[Any, Any]

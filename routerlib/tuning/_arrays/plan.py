@@ -5,11 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from routerlib.config import Settings
 from routerlib.history import Array
 from routerlib.history.history import History
-from routerlib.models import FAST
 from routerlib.plumbing.memo import Memo
+from routerlib.router.models import FAST
+from routerlib.router.settings import Settings
+from routerlib.router.stability import outlook
 from routerlib.tuning._arrays.ceiling import worth_fast
 from routerlib.tuning._arrays.grid import as_grid, without_swept
 from routerlib.tuning._arrays.ledger import Ledger, Runs
@@ -19,7 +20,6 @@ from routerlib.tuning._arrays.table import NO_ROUTE, table_of
 from routerlib.tuning.plain.children import children_of
 from routerlib.tuning.plain.decisions import ladder_for, unknown_models
 from routerlib.tuning.plain.ladders import BASELINES
-from routerlib.turn.stability import outlook
 
 REFERENCES = [*BASELINES, "ceiling", "logged models"]  # what the router is set against
 

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from routerlib.config import Settings
 from routerlib.history import Array
 from routerlib.history.history import History
-from routerlib.models import LEVELS
+from routerlib.router.models import LEVELS
+from routerlib.router.selection import Situation
+from routerlib.router.settings import Settings
 from routerlib.tuning.plain.decisions import readings, situations
-from routerlib.turn.selection import Situation
 
 
 class Scores(NamedTuple):

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from routerlib.config import KEYS, Settings, as_settings
 from routerlib.history import Array
 from routerlib.history.history import History
-from routerlib.models import LEVELS, Level, Model
+from routerlib.router.facts import Facts
+from routerlib.router.models import LEVELS, Level, Model
+from routerlib.router.selection import Situation
+from routerlib.router.settings import KEYS, Settings, as_settings
 from routerlib.tuning._arrays.effects import Sizes, effects, sizes_of
 from routerlib.tuning._arrays.grid import SWEPT, row_of
 from routerlib.tuning._arrays.indexing import renumbered
 from routerlib.tuning.plain.decisions import ladder_by_conversation, situations
-from routerlib.turn.facts import Facts
-from routerlib.turn.selection import Situation
 
 # Turns are alike only if they agree in every field of Facts that is not named here, so a new field is safe.
 _FOR_THE_CLASSIFIER = {"prompt", "previous_reply", "repo"}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from routerlib.history import Array
-from routerlib.models import ADVANCED, BALANCED, FAST, PROFILES
+from routerlib.router.models import ADVANCED, BALANCED, FAST, PROFILES
 from routerlib.tuning._arrays.grid import SWEPT, Grid
 from routerlib.tuning._arrays.indexing import in_step, ranges
 from routerlib.tuning._arrays.plan import Plan

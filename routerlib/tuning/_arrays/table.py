@@ -15,17 +15,17 @@ import numpy as np
 from msgspec.structs import replace
 
 from routerlib.catalogue.prices import priced
-from routerlib.config import POLICIES, Settings
 from routerlib.history import Array
-from routerlib.models import LEVELS, PROFILES, Model, Profile, clamp
+from routerlib.router.escalation import step_up
+from routerlib.router.models import LEVELS, PROFILES, Model, Profile, clamp
+from routerlib.router.policies import Move, Stakes, policy
+from routerlib.router.selection import Choice, Situation, choice_of, imposed, select
+from routerlib.router.settings import POLICIES, Settings
+from routerlib.router.stability import stakes
 from routerlib.tuning._arrays.ledger import AS_LOGGED
 from routerlib.tuning._arrays.situations import Example
 from routerlib.tuning.plain.decisions import running
 from routerlib.tuning.plain.ladders import on_ladder
-from routerlib.turn.escalation import step_up
-from routerlib.turn.policies import Move, Stakes, policy
-from routerlib.turn.selection import Choice, Situation, choice_of, imposed, select
-from routerlib.turn.stability import stakes
 
 NO_ROUTE = 0  # the route that changes nothing, which is also what a new conversation holds
 MOVE_SHAPE = len(PROFILES), len(POLICIES), 2, 2  # proposal, policy, reaches advanced, within the hysteresis

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from routerlib.config import POLICIES
 from routerlib.history import Array
 from routerlib.history.history import History
-from routerlib.models import FAST
 from routerlib.plumbing.parallel import mapped
+from routerlib.router.models import FAST
+from routerlib.router.settings import POLICIES
 from routerlib.tuning._arrays.grid import Grid
 from routerlib.tuning._arrays.indexing import differs, ranges
 from routerlib.tuning._arrays.plan import Plan

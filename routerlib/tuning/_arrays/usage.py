@@ -17,7 +17,7 @@ from routerlib.history import Array
 from routerlib.history.bill import RATE_FIELDS, RATES
 from routerlib.history.history import History
 from routerlib.history.records import MAIN, WARMING, contexts, failed
-from routerlib.models import Model
+from routerlib.router.models import Model
 from routerlib.tuning._arrays.indexing import differs, latest, renumbered
 from routerlib.tuning.plain.cost import BLOCKS_PER_REQUEST, SHRUNK
 

@@ -4,7 +4,7 @@ import re
 
 from routerlib.contextual.cues import ROLES, find
 from routerlib.contextual.words import split
-from routerlib.turn.text import Text
+from routerlib.router.text import Text
 
 _OPENING = 200  # characters; a complaint comes first in a prompt
 

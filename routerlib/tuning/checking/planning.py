@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from routerlib.catalogue.families import family_of
 from routerlib.history import Array
 from routerlib.history.history import History
+from routerlib.router.families import family_of
 from routerlib.tuning.bootstrap import MIN_CONVERSATIONS
 from routerlib.tuning.checking.sessions import sessions_of
 

@@ -9,7 +9,7 @@ from routerlib.history.dates import known_times
 from routerlib.history.frames import named
 from routerlib.history.history import History
 from routerlib.history.records import MAIN, Live
-from routerlib.models import LEVELS, Model
+from routerlib.router.models import LEVELS, Model
 
 _LONGEST_STEP = 600  # seconds; a longer gap within a turn is the agent waiting for its user
 

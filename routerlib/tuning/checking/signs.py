@@ -11,7 +11,7 @@ from routerlib.history.bill import rates_of
 from routerlib.history.frames import named
 from routerlib.history.history import History
 from routerlib.history.records import MAIN, Live, Turn, contexts, failed
-from routerlib.models import PROFILES, Model
+from routerlib.router.models import PROFILES, Model
 from routerlib.tuning.checking.complaints import is_complaint
 from routerlib.tuning.plain.cost import SHRUNK
 from routerlib.tuning.rewrite import rewrite_cost

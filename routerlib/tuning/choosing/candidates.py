@@ -11,7 +11,7 @@ from routerlib.catalogue.names import canonical
 from routerlib.catalogue.prices import listed, priced
 from routerlib.history.history import History
 from routerlib.history.ladders import OTHER, family_name, sold_at
-from routerlib.models import Model, catalogue
+from routerlib.router.models import Model, catalogue
 
 _MAKERS = {"claude": "anthropic", "gpt": "openai"}  # of the families that published runs measured
 

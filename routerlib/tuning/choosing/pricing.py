@@ -10,7 +10,7 @@ from routerlib.catalogue.measured import Estimate, ModelAtLevel, measured, run_o
 from routerlib.catalogue.names import canonical
 from routerlib.history import Array
 from routerlib.history.ladders import family_name
-from routerlib.models import LEVELS, Level, Model
+from routerlib.router.models import LEVELS, Level, Model
 from routerlib.tuning.choosing.candidates import Candidate, candidates_for
 from routerlib.tuning.choosing.moves import Moves, destinations, expected_cost, expected_quality
 from routerlib.tuning.choosing.work import Work

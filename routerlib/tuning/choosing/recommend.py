@@ -11,8 +11,8 @@ import pandas as pd
 from routerlib.catalogue.measured import Estimate
 from routerlib.errors import InputError, quote
 from routerlib.history.history import History
-from routerlib.models import Level, as_level
 from routerlib.plumbing.display import Drawn
+from routerlib.router.models import Level, as_level
 from routerlib.tuning.choosing import reasons, steps
 from routerlib.tuning.choosing.options import allowed_models, as_table, limited
 from routerlib.tuning.choosing.pricing import FamilyPrices, Option, Priced, prices_of

@@ -4,8 +4,8 @@ import json
 from typing import Any, NamedTuple
 
 from routerlib.catalogue.names import canonical, unwrapped
-from routerlib.config import DEFAULTS, FILE_NAME, Settings
-from routerlib.models import Level
+from routerlib.router.models import Level
+from routerlib.router.settings import DEFAULTS, FILE_NAME, Settings
 
 _ROUTER_FILE = f"~/.pi/agent/{FILE_NAME}"
 _MERGE = "Add these keys to those that the file already has."

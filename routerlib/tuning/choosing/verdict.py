@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from routerlib.catalogue.ladder import place_of, serving
 from routerlib.catalogue.measured import MEASURED_LEVELS, Estimate, measured
 from routerlib.catalogue.prices import priced as with_price
-from routerlib.models import PROFILES, Model, as_model
+from routerlib.router.models import PROFILES, Model, as_model
 from routerlib.tuning.choosing.moves import between, destinations, expected_cost, expected_quality
 from routerlib.tuning.choosing.pricing import Option, Priced
 from routerlib.tuning.choosing.today import Today

@@ -9,7 +9,7 @@ from routerlib.catalogue.default_levels import default_level
 from routerlib.catalogue.measured import ModelAtLevel, measured, run_of
 from routerlib.catalogue.names import canonical
 from routerlib.history import Array
-from routerlib.models import LEVELS, Level, Model, clamp
+from routerlib.router.models import LEVELS, Level, Model, clamp
 from routerlib.tuning.choosing.moves import Moves
 from routerlib.tuning.replaying.replay import Replay
 from routerlib.tuning.replaying.spending import Spending

@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy  # loads its submodules on first use
 
-from routerlib.config import DEFAULTS, Weights
 from routerlib.contextual.classifier import SHIPPED, VOCABULARY, Points, buckets, term_share, weigh
 from routerlib.contextual.cues import ROLES
 from routerlib.contextual.features import see
 from routerlib.errors import InputError
 from routerlib.history import Array
 from routerlib.history.records import digest
-from routerlib.models import ADVANCED, FAST
+from routerlib.router.facts import Facts
+from routerlib.router.models import ADVANCED, FAST
+from routerlib.router.settings import DEFAULTS, Weights
+from routerlib.router.text import Text
 from routerlib.tuning.fitted_on import marks_of
-from routerlib.turn.facts import Facts
-from routerlib.turn.text import Text
 
 MIN_TURNS = 20
 _MOST_TURNS = 15_000  # more add little, so a long history is sampled

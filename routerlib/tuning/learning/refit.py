@@ -9,14 +9,13 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from routerlib.config import Settings, Weights
 from routerlib.errors import InputError
 from routerlib.history import Array
 from routerlib.history.history import History, PathLike
-from routerlib.models import FAST, PROFILES
 from routerlib.plumbing.display import Drawn
 from routerlib.plumbing.files import located
-from routerlib.settings_file import save_result
+from routerlib.router.models import FAST, PROFILES
+from routerlib.router.settings import Settings, Weights
 from routerlib.tuning._arrays import judged
 from routerlib.tuning.bootstrap import Interval, ratio
 from routerlib.tuning.learning import fit as learning
@@ -25,6 +24,7 @@ from routerlib.tuning.replaying.replay import Replay, replay
 from routerlib.tuning.searching.objective import HEAVY_LIMIT
 from routerlib.tuning.searching.search import has_enough_labels
 from routerlib.tuning.searching.space import FOLDS, deal
+from routerlib.tuning.settings_file import save_result
 
 
 @dataclass(frozen=True, eq=False, repr=False)

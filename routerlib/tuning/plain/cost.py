@@ -11,8 +11,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from routerlib.history.records import COMPACTION, MAIN, WARMING, Request
-from routerlib.models import Model
-from routerlib.turn.escalation import is_stuck
+from routerlib.router.escalation import is_stuck
+from routerlib.router.models import Model
 
 SHRUNK = 0.8  # a context this much smaller than the last one was compacted or rewound, which outdates every cache
 LOOK_BACK = 20  # content blocks; Claude finds no cache entry that lies further back

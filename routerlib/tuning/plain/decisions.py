@@ -7,17 +7,17 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from msgspec.structs import replace
 
 from routerlib.catalogue.prices import listed, priced
-from routerlib.config import ConfigLike, Settings, as_settings, layered, load_settings, read_settings
 from routerlib.history.history import History, PathLike
 from routerlib.history.records import Turn
-from routerlib.models import PROFILES, Model, as_models, assumed_available, catalogue, matches, resolve
 from routerlib.plumbing.files import located, project
+from routerlib.router.models import PROFILES, Model, as_models, assumed_available, catalogue, matches, resolve
+from routerlib.router.reading import Memory, Reading
+from routerlib.router.selection import Situation
+from routerlib.router.settings import ConfigLike, Settings, as_settings, layered, load_settings, read_settings
+from routerlib.router.stability import Held
+from routerlib.router.turn import Route, classifier, decide
 from routerlib.tuning.plain.ladders import on_ladder, settings_by_conversation, without_logged_models
 from routerlib.tuning.plain.own_scores import with_known_scores
-from routerlib.turn.reading import Memory, Reading
-from routerlib.turn.router import Route, classifier, decide
-from routerlib.turn.selection import Situation
-from routerlib.turn.stability import Held
 
 Config = ConfigLike | PathLike
 

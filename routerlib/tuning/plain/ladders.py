@@ -5,9 +5,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from routerlib.config import Settings
 from routerlib.history.history import History
-from routerlib.models import PROFILES, Model
+from routerlib.router.models import PROFILES, Model
+from routerlib.router.settings import Settings
 
 BASELINES = tuple(f"always {profile}" for profile in PROFILES)  # each asks for one model of the ladder on every turn
 

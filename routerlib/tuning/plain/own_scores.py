@@ -8,12 +8,12 @@ from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
 
-from routerlib.config import Scorer, Settings
 from routerlib.contextual.own import ScorerError, score_of
 from routerlib.errors import plain, quote
 from routerlib.history.history import History
 from routerlib.history.records import Records
 from routerlib.plumbing.memo import Memo
+from routerlib.router.settings import Scorer, Settings
 
 # The scores are kept apart from `History.remembered`, where a long comparison would push them out.
 _SCORED: WeakKeyDictionary[Records, Memo] = WeakKeyDictionary()

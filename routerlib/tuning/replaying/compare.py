@@ -10,7 +10,7 @@ import pandas as pd
 from routerlib.errors import InputError
 from routerlib.history import Array
 from routerlib.history.history import History
-from routerlib.models import PROFILES
+from routerlib.router.models import PROFILES
 from routerlib.tuning.bootstrap import ratio
 from routerlib.tuning.drawn_table import DrawnTable
 from routerlib.tuning.plain.decisions import Config

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from routerlib.config import KEYS, Settings
 from routerlib.history import Array
 from routerlib.history.history import History
+from routerlib.router.settings import KEYS, Settings
 from routerlib.tuning._arrays import Plan, grid_of, totals
 
 THRESHOLDS = ("fastThreshold", "advancedThreshold")

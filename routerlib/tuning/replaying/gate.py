@@ -11,9 +11,9 @@ from routerlib.errors import InputError, checked
 from routerlib.history import Array
 from routerlib.history.frames import named
 from routerlib.history.history import History
-from routerlib.models import PROFILES, Profile
 from routerlib.plumbing.files import read_json
 from routerlib.plumbing.writing import Kind, start_of, write_json
+from routerlib.router.models import PROFILES, Profile
 from routerlib.tuning.replaying.figures import share
 from routerlib.tuning.replaying.replay import Replay
 

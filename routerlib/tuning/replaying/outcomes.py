@@ -11,8 +11,8 @@ import pandas as pd
 from routerlib.errors import InputError, quote
 from routerlib.history import Array
 from routerlib.history.history import History
-from routerlib.models import Model, resolve
 from routerlib.plumbing.display import Drawn
+from routerlib.router.models import Model, resolve
 from routerlib.tuning.bootstrap import MIN_CONVERSATIONS, Interval, interval, resampled_sums
 
 

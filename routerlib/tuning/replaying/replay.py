@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from routerlib.config import Settings, warnings_of
 from routerlib.contextual.classifier import SHIPPED
 from routerlib.errors import InputError, quote
 from routerlib.history import Array
 from routerlib.history.frames import named
 from routerlib.history.history import History, load
 from routerlib.history.labels import RANGE_NAMES
-from routerlib.models import BALANCED, LEVELS, PROFILES, Model
 from routerlib.plumbing.display import Drawn
+from routerlib.router.models import BALANCED, LEVELS, PROFILES, Model
+from routerlib.router.settings import Settings, warnings_of
 from routerlib.tuning import _arrays
 from routerlib.tuning.bootstrap import Interval, ratio
 from routerlib.tuning.checking.signs import by_profile

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from routerlib.config import Settings
 from routerlib.history import Array
 from routerlib.history.history import History
-from routerlib.models import Model
+from routerlib.router.models import Model
+from routerlib.router.settings import Settings
 from routerlib.tuning._arrays import AS_LOGGED, Ledger, Runs
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 from msgspec.structs import replace
 
-from routerlib.config import CLASSIFIERS
 from routerlib.history import Array
 from routerlib.history.history import History
-from routerlib.models import PROFILES
+from routerlib.router.models import PROFILES
+from routerlib.router.settings import CLASSIFIERS
 from routerlib.tuning._arrays import grid_over, plan_for, sweep
 from routerlib.tuning.replaying.replay import Replay
 

@@ -7,13 +7,12 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
-from routerlib.config import Settings
 from routerlib.errors import InputError
 from routerlib.history import Array
 from routerlib.history.history import History, PathLike
 from routerlib.plumbing.display import Drawn
 from routerlib.plumbing.files import located, project
-from routerlib.settings_file import check_writable, is_layer, save_result, settings_in, stored
+from routerlib.router.settings import Settings
 from routerlib.tuning.bootstrap import MIN_CONVERSATIONS, Interval
 from routerlib.tuning.plain.decisions import Config
 from routerlib.tuning.replaying.replay import Replay, replay
@@ -31,6 +30,7 @@ from routerlib.tuning.searching.space import (
     values_of,
     with_values,
 )
+from routerlib.tuning.settings_file import check_writable, is_layer, save_result, settings_in, stored
 
 MIN_LABELS = MIN_HEAVY = 30  # turns, in MIN_CONVERSATIONS
 ForChange = Literal[

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from routerlib.config import CLASSIFIERS, KEYS, POLICIES, Classifier, Policy, Scorer, Settings
 from routerlib.errors import InputError
 from routerlib.history import Array
 from routerlib.history.history import History
-from routerlib.models import FAST
 from routerlib.plumbing.memo import Memo
+from routerlib.router.models import FAST
+from routerlib.router.settings import CLASSIFIERS, KEYS, POLICIES, Classifier, Policy, Scorer, Settings
 from routerlib.tuning._arrays import Scores, grid_over, plan_for, totals, without_swept
 from routerlib.tuning.replaying.figures import SHARES
 from routerlib.tuning.replaying.replay import Replay

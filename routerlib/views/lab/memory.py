@@ -11,9 +11,9 @@ from typing import Any, Literal
 import msgspec
 
 from routerlib.errors import InputError, checked
-from routerlib.models import Level
 from routerlib.plumbing.files import agent_dir, project, read_json
 from routerlib.plumbing.writing import locked, write_json
+from routerlib.router.models import Level
 
 
 class Memory(msgspec.Struct, omit_defaults=True):

@@ -15,7 +15,7 @@ from routerlib.contextual.cues import CUES
 from routerlib.history import Array
 from routerlib.history.history import History
 from routerlib.history.labels import RANGE_NAMES
-from routerlib.models import PROFILES
+from routerlib.router.models import PROFILES
 from routerlib.tuning.learning.refit import Fit
 from routerlib.tuning.plain.ladders import BASELINES
 from routerlib.tuning.replaying.compare import MEASURES

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from routerlib.delegation.router import Delegation
-from routerlib.models import LEVELS, Level
+from routerlib.router.delegation.child import Delegation
+from routerlib.router.models import LEVELS, Level
 from routerlib.views.canvas import BLUE, GREY, INK, PALE, Plot
 from routerlib.views.plots.shapes import label
 

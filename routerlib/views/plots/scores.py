@@ -10,12 +10,12 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from routerlib.config import Settings
 from routerlib.history import Array
 from routerlib.history.labels import RANGE_NAMES
-from routerlib.models import ADVANCED, FAST, LEVELS, PROFILES
+from routerlib.router.models import ADVANCED, FAST, LEVELS, PROFILES
+from routerlib.router.settings import Settings
+from routerlib.router.turn import Route
 from routerlib.tuning.replaying.replay import Replay
-from routerlib.turn.router import Route
 from routerlib.views.canvas import BLUE, GREY, INK, MISSED, PALE, PROFILE_COLOURS, Plot
 from routerlib.views.plots.shapes import boxes, label, legend, profile_keys
 

@@ -10,7 +10,7 @@ from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 
 from routerlib.history import Array
-from routerlib.models import FAST, PROFILES
+from routerlib.router.models import FAST, PROFILES
 from routerlib.tuning.plain.ladders import BASELINES
 from routerlib.tuning.replaying.figures import SHARES
 from routerlib.tuning.replaying.replay import Replay

@@ -12,8 +12,8 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 
-from routerlib.models import PROFILES
 from routerlib.plumbing.display import excerpt, printable
+from routerlib.router.models import PROFILES
 from routerlib.views.canvas import BLUE, PROFILE_COLOURS, Plot
 
 PHONE_WIDTH = 4.2  # inches, at which the text of a plot can be read on a phone

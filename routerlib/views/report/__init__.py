@@ -13,10 +13,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from routerlib.history.history import History, PathLike
-from routerlib.models import Level
 from routerlib.plumbing.files import located
 from routerlib.plumbing.parallel import mapped
 from routerlib.plumbing.writing import Kind, start_of, write_text
+from routerlib.router.models import Level
 from routerlib.tuning.choosing.recommend import recommend
 from routerlib.tuning.plain.decisions import Config
 from routerlib.tuning.replaying.outcomes import Outcomes

@@ -7,7 +7,7 @@ import msgspec
 import routerlib
 from routerlib.catalogue.names import canonical
 from routerlib.catalogue.prices import full_catalogue
-from routerlib.models import Level
+from routerlib.router.models import Level
 
 
 def _bare(name: str) -> str:

@@ -8,7 +8,7 @@ import ipywidgets as w
 import routerlib
 from routerlib.catalogue.names import family_name, model_id
 from routerlib.history.history import PathLike
-from routerlib.models import LEVELS
+from routerlib.router.models import LEVELS
 from routerlib.views import choosing
 from routerlib.views.blocks import Block, Heading, Lead, Note
 from routerlib.views.canvas import Plot

@@ -5,9 +5,9 @@ from typing import Any
 
 import ipywidgets as w
 
-from routerlib.config import CLASSIFIERS, POLICIES
-from routerlib.models import LONG_CACHE, PROFILES, SHORT_CACHE
 from routerlib.plumbing.display import printable
+from routerlib.router.models import LONG_CACHE, PROFILES, SHORT_CACHE
+from routerlib.router.settings import CLASSIFIERS, POLICIES
 from routerlib.views.widgets.inputs import checkbox, dropdown, slider
 from routerlib.views.widgets.panel import Page
 

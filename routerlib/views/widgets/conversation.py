@@ -6,13 +6,13 @@ from itertools import pairwise
 import ipywidgets as w
 from msgspec.structs import replace
 
-from routerlib.config import Settings
 from routerlib.history.records import Turn
-from routerlib.models import PROFILES
 from routerlib.plumbing.display import counted, excerpt, printable
+from routerlib.router.facts import Facts
+from routerlib.router.models import PROFILES
+from routerlib.router.settings import Settings
+from routerlib.router.turn import Route
 from routerlib.tuning.plain.decisions import routes, situations
-from routerlib.turn.facts import Facts
-from routerlib.turn.router import Route
 from routerlib.views.blocks import Table
 from routerlib.views.plots.scores import timeline
 from routerlib.views.widgets.inputs import dropdown, slider

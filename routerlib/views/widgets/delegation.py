@@ -7,19 +7,19 @@ import ipywidgets as w
 import pandas as pd
 
 from routerlib.catalogue.models_file import read_models
-from routerlib.delegation.effort import ladder_of
-from routerlib.delegation.router import Delegation, delegate
-from routerlib.delegation.survey import price_ratio, unplaced
-from routerlib.delegation.targets import ROLES
-from routerlib.delegation.walk import place
 from routerlib.errors import InputError
-from routerlib.models import LEVELS, Model, catalogue
+from routerlib.router.delegation.child import Delegation, delegate
+from routerlib.router.delegation.effort import ladder_of
+from routerlib.router.delegation.targets import ROLES
+from routerlib.router.delegation.walk import place
+from routerlib.router.models import LEVELS, Model, catalogue
 from routerlib.views.blocks import Note, Table
 from routerlib.views.plots.ladders import ladders, matrix
 from routerlib.views.widgets.inputs import LABELLED, checkbox, dropdown, field, row
 from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_without_data
 from routerlib.views.widgets.panel import Panel, View
 from routerlib.views.widgets.source import typed_path
+from routerlib.views.widgets.survey import price_ratio, unplaced
 
 _FIRST_PARENT = "openai/gpt-5.4"
 

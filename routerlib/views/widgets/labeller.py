@@ -13,9 +13,9 @@ from routerlib.errors import InputError
 from routerlib.history import Array
 from routerlib.history.history import History
 from routerlib.history.labels import Label, range_name, save_labels
-from routerlib.models import PROFILES
 from routerlib.plumbing.display import counted, excerpt, printable
 from routerlib.plumbing.writing import locked
+from routerlib.router.models import PROFILES
 from routerlib.tuning.searching import most_disputed, votes
 from routerlib.views.blocks import Note, as_html, paragraph
 from routerlib.views.widgets.inputs import DOUBLE_CLICK, Button, dropdown, row

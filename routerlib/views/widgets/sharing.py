@@ -7,11 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from routerlib.config import layer_files, layered, load_settings
 from routerlib.errors import InputError
 from routerlib.plumbing.files import project
 from routerlib.plumbing.writing import locked
-from routerlib.settings_file import (
+from routerlib.router.settings import layer_files, layered, load_settings
+from routerlib.tuning.settings_file import (
     SETTINGS,
     check_writable,
     differences,

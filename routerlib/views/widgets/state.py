@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import routerlib
-from routerlib.config import DEFAULTS, Settings, layered, load_settings, read_settings
 from routerlib.errors import InputError
 from routerlib.history.history import History
 from routerlib.history.labels import Label, default_label_path, pooled_labels
 from routerlib.history.readers.sources import File
-from routerlib.models import PROFILES
 from routerlib.plumbing.files import project
+from routerlib.router.models import PROFILES
+from routerlib.router.settings import DEFAULTS, Settings, layered, load_settings, read_settings
 from routerlib.views.lab.memory import Memory, SettingsMemory, recall, remember_data, remembering
 from routerlib.views.widgets.choice import Choice
 from routerlib.views.widgets.source import Source

@@ -9,7 +9,7 @@ import msgspec
 import routerlib
 from routerlib.errors import InputError
 from routerlib.history.history import PathLike
-from routerlib.models import PROFILES
+from routerlib.router.models import PROFILES
 from routerlib.tuning.replaying.outcomes import Outcomes, single_models
 from routerlib.tuning.searching import HEAVY_LIMIT, MISS_WEIGHT, default_miss_weight
 from routerlib.views import results

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from routerlib.config import layer_files, model_variables
 from routerlib.plumbing.display import excerpt
 from routerlib.plumbing.files import project
+from routerlib.router.settings import layer_files, model_variables
 from routerlib.views.widgets.source import Source
 from routerlib.views.widgets.state import State
 

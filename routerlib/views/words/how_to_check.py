@@ -5,9 +5,9 @@ import shlex
 from typing import Any
 
 from routerlib.catalogue.names import canonical, unwrapped
-from routerlib.config import FILE_NAME
 from routerlib.history.history import History
 from routerlib.plumbing.display import counted
+from routerlib.router.settings import FILE_NAME
 from routerlib.tuning.checking.evidence import evidence
 from routerlib.tuning.checking.planning import Plan, plan
 from routerlib.tuning.choosing.pricing import Option

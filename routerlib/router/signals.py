@@ -1,8 +1,8 @@
 """Repository signals and the points that they add."""
 
-from routerlib.turn.facts import NEUTRAL, Repo
-from routerlib.turn.reading import Evidence, capped
-from routerlib.turn.text import Text
+from routerlib.router.facts import NEUTRAL, Repo
+from routerlib.router.reading import Evidence, capped
+from routerlib.router.text import Text
 
 
 def repository_evidence(text: Text, repo: Repo | None) -> list[Evidence]:

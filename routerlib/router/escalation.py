@@ -1,7 +1,7 @@
 """Moving a stuck turn up one profile. A turn's size never does this: that would cost all that routing saves."""
 
-from routerlib.models import LEVELS, PROFILES, Level, Profile
-from routerlib.turn.selection import Choice, Situation, choice_of, find
+from routerlib.router.models import LEVELS, PROFILES, Level, Profile
+from routerlib.router.selection import Choice, Situation, choice_of, find
 
 
 def is_stuck(failed_steps: float, escalate_after: float | None) -> bool:

@@ -4,8 +4,8 @@ from typing import Literal
 
 import msgspec
 
-from routerlib.config import Settings
-from routerlib.models import ADVANCED, BALANCED, FAST, Level
+from routerlib.router.models import ADVANCED, BALANCED, FAST, Level
+from routerlib.router.settings import Settings
 
 Memory = dict[str, float]
 """What a classifier carries from one prompt to the next: numbers only, and independent of the routes taken."""

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from routerlib.turn.selection import Choice, Situation, choice_of, find
+from routerlib.router.selection import Choice, Situation, choice_of, find
 
 Arm = Literal["fast", "control"]
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from routerlib.turn.facts import NEUTRAL, Repo
+from routerlib.router.facts import NEUTRAL, Repo
 
 MAX_FILES = 10_000
 WALK_SECONDS = 0.05

@@ -7,10 +7,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from routerlib.config import DEFAULTS, KEYS, Settings, layer_files, layered, layered_file, model_variables
 from routerlib.errors import InputError
 from routerlib.plumbing.files import project, read_json
 from routerlib.plumbing.writing import Kind, locked, write_json
+from routerlib.router.settings import DEFAULTS, KEYS, Settings, layer_files, layered, layered_file, model_variables
 
 
 def _holds_settings(path: Path) -> bool:

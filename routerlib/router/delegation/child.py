@@ -5,12 +5,12 @@ from typing import Literal
 
 import msgspec
 
-from routerlib.config import ConfigLike, Settings, as_settings
-from routerlib.delegation.effort import EffortSource, choose_effort
-from routerlib.delegation.walk import CAUSES, Cause, Step, Walk, walk
 from routerlib.errors import InputError, checked, quote
-from routerlib.models import Level, Model, ModelLike, as_level, as_model, as_models, exact
 from routerlib.plumbing.display import card
+from routerlib.router.delegation.effort import EffortSource, choose_effort
+from routerlib.router.delegation.walk import CAUSES, Cause, Step, Walk, walk
+from routerlib.router.models import Level, Model, ModelLike, as_level, as_model, as_models, exact
+from routerlib.router.settings import ConfigLike, Settings, as_settings
 
 ModelSource = Literal["request", "definition", "routed", "inherited"]
 

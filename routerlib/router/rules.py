@@ -5,13 +5,13 @@ from pathlib import Path
 
 import msgspec
 
-from routerlib.config import Settings
-from routerlib.models import PROFILES, Level, Profile
-from routerlib.turn.facts import Facts
-from routerlib.turn.grammar import is_action, is_negated, orders_work
-from routerlib.turn.reading import Evidence, Memory, Reading, capped
-from routerlib.turn.signals import repository_evidence
-from routerlib.turn.text import Lexicon, Text, spellings
+from routerlib.router.facts import Facts
+from routerlib.router.grammar import is_action, is_negated, orders_work
+from routerlib.router.models import PROFILES, Level, Profile
+from routerlib.router.reading import Evidence, Memory, Reading, capped
+from routerlib.router.settings import Settings
+from routerlib.router.signals import repository_evidence
+from routerlib.router.text import Lexicon, Text, spellings
 
 
 class _Group(msgspec.Struct):

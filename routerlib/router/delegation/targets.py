@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar
 
-from routerlib.config import Settings
+from routerlib.router.settings import Settings
 
 ROLES = ("explore", "researcher", "worker", "debug", "reviewer")
 _AGENTS = {"scout": "explore", "explorer": "explore"}  # Pi's and Codex's names

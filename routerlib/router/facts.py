@@ -3,7 +3,7 @@
 import msgspec
 
 from routerlib.errors import MAX_PROMPT_CHARS, InputError
-from routerlib.models import Amount, Level, Name
+from routerlib.router.models import Amount, Level, Name
 
 
 class Repo(msgspec.Struct, frozen=True, gc=False):

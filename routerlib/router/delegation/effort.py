@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from routerlib.models import LEVELS, Level, Model, clamp
+from routerlib.router.models import LEVELS, Level, Model, clamp
 
 EffortSource = Literal["request", "definition", "parent", "automatic", "none"]
 

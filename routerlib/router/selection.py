@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import msgspec
 
-from routerlib.config import Settings
-from routerlib.models import PROFILES, Level, Model, Profile, clamp, exact, matches, resolve
-from routerlib.turn.facts import Facts, Override
+from routerlib.router.facts import Facts, Override
+from routerlib.router.models import PROFILES, Level, Model, Profile, clamp, exact, matches, resolve
+from routerlib.router.settings import Settings
 
 
 class Situation(msgspec.Struct, frozen=True, gc=False):

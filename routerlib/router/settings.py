@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal, get_args
 import msgspec
 from msgspec.structs import replace
 
-from routerlib.catalogue.families import FamilyProfile, as_family_profile
 from routerlib.errors import InputError, checked, plain, quote
-from routerlib.models import DEFAULT_MODELS, LEVELS, PROFILES, Level
 from routerlib.plumbing.files import agent_dir, read_json
+from routerlib.router.families import FamilyProfile, as_family_profile
+from routerlib.router.models import DEFAULT_MODELS, LEVELS, PROFILES, Level
 
 FILE_NAME = "codex-router.json"
 Policy = Literal["stable", "always", "cache-aware"]  # each is a module of `turn.policies`

@@ -1,6 +1,6 @@
 """Take every proposal."""
 
-from routerlib.turn.policies import Move, Verdict
+from routerlib.router.policies import Move, Verdict
 
 
 def retains(move: Move) -> Verdict:

@@ -7,15 +7,15 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 
-from routerlib.config import Classifier, ConfigLike, Scorer, Settings, as_settings, warnings_of
 from routerlib.errors import InputError, checked, plain, quote
-from routerlib.models import PROFILES, Level, ModelLike, Price, Profile, as_level, as_models
 from routerlib.plumbing.display import card
-from routerlib.turn.facts import Facts, Override, Repo
-from routerlib.turn.reading import Evidence, Memory, Reading
-from routerlib.turn.selection import Choice, Situation, choice_of, imposed, override_is_gone, select
-from routerlib.turn.stability import Held, retains
-from routerlib.turn.trial import Arm, enter
+from routerlib.router.facts import Facts, Override, Repo
+from routerlib.router.models import PROFILES, Level, ModelLike, Price, Profile, as_level, as_models
+from routerlib.router.reading import Evidence, Memory, Reading
+from routerlib.router.selection import Choice, Situation, choice_of, imposed, override_is_gone, select
+from routerlib.router.settings import Classifier, ConfigLike, Scorer, Settings, as_settings, warnings_of
+from routerlib.router.stability import Held, retains
+from routerlib.router.trial import Arm, enter
 
 
 class State(msgspec.Struct, frozen=True):
@@ -58,7 +58,7 @@ class Route(msgspec.Struct, frozen=True):
         return card(self.headline(), [*rows, *(("warning", warning) for warning in self.warnings)])
 
 
-_MODULES = {"rules": "turn.rules", "contextual": "contextual.classifier"}
+_MODULES = {"rules": "router.rules", "contextual": "contextual.classifier"}
 Classify = Callable[[Facts, Settings, Memory], Reading]
 
 

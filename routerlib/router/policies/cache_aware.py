@@ -1,6 +1,6 @@
 """Always step up, and step down only when that is worth the cache that it loses."""
 
-from routerlib.turn.policies import Move, Verdict, stable
+from routerlib.router.policies import Move, Verdict, stable
 
 _WEIGHED = "expected saving ${saving:.3f} against ${rewrite:.3f} to rewrite the context"
 

@@ -2,9 +2,9 @@
 
 import msgspec
 
-from routerlib.models import LEVELS, PROFILES, Amount, Level, Model, Profile
-from routerlib.turn.policies import Move, Stakes, Verdict, policy
-from routerlib.turn.selection import Choice, Situation
+from routerlib.router.models import LEVELS, PROFILES, Amount, Level, Model, Profile
+from routerlib.router.policies import Move, Stakes, Verdict, policy
+from routerlib.router.selection import Choice, Situation
 
 # A typical turn, for the expected saving of a step down; docs/routing.md says where the figures come from.
 REQUESTS_PER_TURN = 6

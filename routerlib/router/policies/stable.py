@@ -1,6 +1,6 @@
 """The documented policy: hold a route until the score or a new task gives a reason to leave it."""
 
-from routerlib.turn.policies import Move, Verdict
+from routerlib.router.policies import Move, Verdict
 
 
 def retains(move: Move) -> Verdict:

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from routerlib.catalogue.families import FamilyProfile, Listed, release_of
-from routerlib.delegation.walk import Place, place
-from routerlib.models import Model
+from routerlib.router.delegation.walk import Place, place
+from routerlib.router.families import FamilyProfile, Listed, release_of
+from routerlib.router.models import Model
 
 
 def _is_plain(model: Model, spot: Place) -> bool:

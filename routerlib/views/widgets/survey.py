@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from routerlib.config import Settings
-from routerlib.delegation.walk import CAUSES, place
-from routerlib.models import Model
+from routerlib.router.delegation.walk import CAUSES, place
+from routerlib.router.models import Model
+from routerlib.router.settings import Settings
 
 
 def price_ratio(child: Model, parent: Model) -> float | None:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 import msgspec
 
 from routerlib.errors import InputError, checked, quote
-from routerlib.models import Name
+from routerlib.router.models import Name
 
 # Each family's prefix, and the tag that stands before its version.
 _FAMILIES = {

@@ -2,7 +2,7 @@
 
 import re
 
-from routerlib.turn.text import Text, lower
+from routerlib.router.text import Text, lower
 
 # These read folded text, where an apostrophe is a dot.
 _NEGATION = re.compile(

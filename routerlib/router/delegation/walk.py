@@ -7,10 +7,10 @@ from typing import Literal
 
 import msgspec
 
-from routerlib.catalogue.families import FamilyProfile, Rung, as_family_profile, family_of, release_of
-from routerlib.delegation.targets import TARGETS
-from routerlib.models import Model, exact
 from routerlib.plumbing.files import read_json
+from routerlib.router.delegation.targets import TARGETS
+from routerlib.router.families import FamilyProfile, Rung, as_family_profile, family_of, release_of
+from routerlib.router.models import Model, exact
 
 Unplaced = Literal["unknown_family", "no_profile", "unknown_version", "unknown_tier"]
 Cause = Unplaced | Literal["no_parent", "no_target", "exhausted"]
