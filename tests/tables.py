@@ -3,6 +3,7 @@
 import json
 
 import routerlib
+from routerlib.plumbing import as_json as plumbing_as_json
 from routerlib.views import as_json
 
 
@@ -27,4 +28,4 @@ def history_of(*logs, **options):
 
 def figures_of(history, config=None):
     """What `evaluate --json` prints."""
-    return json.loads(as_json.dumps(as_json.of_replay(routerlib.replay(history, config))))
+    return json.loads(plumbing_as_json.dumps(as_json.of_replay(routerlib.replay(history, config))))

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import routerlib
+from routerlib.plumbing.blocks import as_text
 from routerlib.router.settings import as_settings, warnings_of
-from routerlib.views.blocks import as_text
 from routerlib.views.checking import how_to_check
 from tests.logs import ClaudeLog, CodexLog, PiLog
 from tests.tables import history_of

@@ -12,12 +12,12 @@ import pytest
 
 import routerlib
 from routerlib import InputError, observed
+from routerlib.plumbing.as_json import dumps
+from routerlib.plumbing.blocks import as_html, as_text
+from routerlib.plumbing.canvas import Canvas
 from routerlib.tuning.checking import planning
 from routerlib.tuning.checking.evidence import evidence
 from routerlib.views import checking
-from routerlib.views.as_json import dumps
-from routerlib.views.blocks import as_html, as_text
-from routerlib.views.canvas import Canvas
 from routerlib.views.plots.checking import picture
 from tests.logs import ClaudeLog, PiLog, trial_log
 from tests.make_samples import drawn

@@ -8,8 +8,8 @@ import pytest
 
 import routerlib
 from routerlib.plumbing.files import bundled
+from routerlib.plumbing.shapes import PHONE_WIDTH
 from routerlib.router.models import PROFILES
-from routerlib.views.plots.shapes import PHONE_WIDTH
 from tests.browser import chromium
 from tests.logs import PiLog
 from tests.tables import save

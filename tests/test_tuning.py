@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 import routerlib
 from routerlib import InputError, replay, route, sample, tune
 from routerlib.catalogue.prices import full_catalogue
+from routerlib.plumbing.intervals import ratio
 from routerlib.router.facts import Facts
 from routerlib.router.models import DEFAULT_MODELS, PROFILES, exact
 from routerlib.router.selection import Situation
@@ -22,7 +23,6 @@ from routerlib.router.stability import outlook, saving
 from routerlib.tuning import _arrays
 from routerlib.tuning._arrays import grid_of, plan_for, sweep, totals
 from routerlib.tuning._arrays.effects import Sizes, effects
-from routerlib.tuning.bootstrap import ratio
 from routerlib.tuning.plain.decisions import routes, situations
 from routerlib.tuning.searching.objective import middle_of
 from tests.logs import PiLog

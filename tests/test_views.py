@@ -6,10 +6,12 @@ import pytest
 from matplotlib.figure import Figure
 
 import routerlib
-from routerlib.tuning.bootstrap import Interval
-from routerlib.views import amounts, as_json
-from routerlib.views.blocks import Code, Column, Fold, Table, as_html, as_text
-from routerlib.views.canvas import Canvas
+from routerlib.plumbing import amounts
+from routerlib.plumbing import as_json as plumbing_as_json
+from routerlib.plumbing.blocks import Code, Column, Fold, Table, as_html, as_text
+from routerlib.plumbing.canvas import Canvas
+from routerlib.plumbing.intervals import Interval
+from routerlib.views import as_json
 from routerlib.views.plots import figures, search
 from routerlib.views.words import findings
 from tests.logs import ClaudeLog, PiLog
@@ -129,5 +131,5 @@ def test_an_own_classifier_is_shown_by_its_name(logs, tmp_path):
     page = (tmp_path / "r.html").read_text()
     assert "by_length()" in page
     assert "function by_length" not in page + repr(tuning)
-    assert json.loads(as_json.dumps(as_json.of_tuning(tuning)))["config"]["classifier"] == "by_length()"
+    assert json.loads(plumbing_as_json.dumps(as_json.of_tuning(tuning)))["config"]["classifier"] == "by_length()"
     assert "best with by_length()" in tuning.plot(new_axes()).get_legend_handles_labels()[1]

@@ -21,8 +21,8 @@ from routerlib.contextual import classifier
 from routerlib.contextual.classifier import Points, Vocabulary, term_share
 from routerlib.contextual.cues import CUES
 from routerlib.contextual.features import see
-from routerlib.history import Array
 from routerlib.history.heavy import is_heavy
+from routerlib.plumbing.arrays import Array
 from routerlib.router import rules
 from routerlib.router.facts import Facts
 from routerlib.router.models import ADVANCED, FAST, PROFILES, default_models

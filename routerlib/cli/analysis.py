@@ -9,10 +9,11 @@ from typing import Any
 import routerlib
 from routerlib.cli.common import say, tell, text_width, warn
 from routerlib.cli.reading import evaluation_of, history_of, settings_of
+from routerlib.plumbing import as_json as plumbing_as_json
+from routerlib.plumbing.blocks import Note, as_text
 from routerlib.router.settings import Settings, load_settings, read_settings
 from routerlib.tuning.settings_file import SETTINGS, overriding, settings_in
 from routerlib.views import as_json, checking, results
-from routerlib.views.blocks import Note, as_text
 from routerlib.views.export import check_target, write_export
 from routerlib.views.report import REPORT, tuning_for, write_report
 from routerlib.views.words import findings, notes
@@ -30,7 +31,7 @@ def observed(args: Namespace) -> None:
     remarks = notes.on_data(history)
     if args.json:
         figures = checking.as_json(result, args.include_names)
-        print(as_json.dumps(figures | {"notes": [*figures["notes"], *remarks]}))
+        print(plumbing_as_json.dumps(figures | {"notes": [*figures["notes"], *remarks]}))
     else:
         shown = checking.blocks(result, names=args.include_names)
         print(as_text([findings.whose(history), *shown, *map(Note, remarks)], width=text_width()))
@@ -45,7 +46,7 @@ def compare(args: Namespace) -> None:
         configs[name] = read_settings(path)
     table = routerlib.compare(history_of(args), configs)
     warn(table.attrs["warnings"])
-    print(as_json.dumps(table) if args.json else table)
+    print(plumbing_as_json.dumps(table) if args.json else table)
 
 
 def _starting(args: Namespace) -> routerlib.Replay:
@@ -86,7 +87,10 @@ def _write_advice(tuning: routerlib.Tuning, path: Path) -> None:
 def tune(args: Namespace) -> None:
     now = _starting(args)
     tuning = routerlib.tune(now.history, now.settings, **_aim(args))
-    print(as_json.dumps(as_json.of_tuning(tuning)) if args.json else results.text(tuning, text_width()), flush=True)
+    print(
+        plumbing_as_json.dumps(as_json.of_tuning(tuning)) if args.json else results.text(tuning, text_width()),
+        flush=True,
+    )
     if args.write:
         _write_advice(tuning, args.write)
 

@@ -12,8 +12,8 @@ def evaluate(args: Namespace) -> int:
     evaluation = evaluation_of(args)
     # These load pandas, which can now reuse the memory that reading the logs has freed.
     from routerlib.cli import gate
-    from routerlib.views.as_json import dumps
-    from routerlib.views.blocks import as_text
+    from routerlib.plumbing.as_json import dumps
+    from routerlib.plumbing.blocks import as_text
 
     now = evaluation.now
     checked = gate.check(now, args)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import routerlib
 from routerlib.cli.common import tell, warn
 from routerlib.history.labels import range_name
+from routerlib.plumbing.as_json import Json
 from routerlib.plumbing.display import counted, excerpt
 from routerlib.router.models import PROFILES
 from routerlib.tuning.replaying import gate
-from routerlib.views.as_json import Json
 
 _PROFILE_NAMES = (*PROFILES, "unrouted")  # an unrouted turn's profile is -1
 

@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 import numpy as np
 
 from routerlib.catalogue.prices import PRICE_TIME, SERVICES, listed, price_changes, search_fee, surcharge
-from routerlib.history import Array
 from routerlib.history.records import TOKENS, Request, contexts
+from routerlib.plumbing.arrays import Array
 from routerlib.router.models import Model
 
 RATES = (*TOKENS, "long_write", "searches")  # the fields of a request that have a price

@@ -13,8 +13,8 @@ import msgspec
 import numpy as np
 
 from routerlib.errors import InputError, quote
-from routerlib.history import Array
 from routerlib.history.records import MAIN, OTHER, Records, Turn
+from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.display import counted
 
 Date = str | date | None

@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 
 from routerlib.catalogue.prices import SERVICES
-from routerlib.history import Array
 from routerlib.history.dates import known_times
 from routerlib.history.heavy import work_by_turn
 from routerlib.history.labels import Expected
 from routerlib.history.records import KINDS, TOKENS, Records
 from routerlib.history.usage import Usage
+from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.text import whole_characters
 from routerlib.router.facts import Facts
 from routerlib.router.models import LEVELS, PROFILES

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from routerlib.history import Array
 from routerlib.history.readers.rows import work_column, work_count
 from routerlib.history.records import MAIN, Records
+from routerlib.plumbing.arrays import Array
 
 HEAVY_REQUESTS = 10
 HEAVY_LINES = 20

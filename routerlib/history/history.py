@@ -16,12 +16,13 @@ import numpy as np
 from routerlib.catalogue.models_file import own_models
 from routerlib.catalogue.prices import unmatched
 from routerlib.errors import InputError, T, quote
-from routerlib.history import Array, dates
+from routerlib.history import dates
 from routerlib.history.labels import Expected, Label, expected_of, pooled_labels
 from routerlib.history.ladders import conversation_families, family_ladders, main_models_in_pi
 from routerlib.history.readers import agents, sources
 from routerlib.history.records import Omissions, Turn, digest
 from routerlib.history.usage import Usage
+from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.display import Drawn
 from routerlib.plumbing.files import located, project, sample
 from routerlib.plumbing.memo import Memo

@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 
 from routerlib.errors import InputError, checked
-from routerlib.history import Array
 from routerlib.history.records import Records
+from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.files import agent_dir, read_json
 from routerlib.plumbing.writing import locked, write_json
 from routerlib.router.models import PROFILES, Profile

@@ -7,9 +7,9 @@ import numpy as np
 from routerlib.catalogue.ladder import ladder_of
 from routerlib.catalogue.names import canonical
 from routerlib.catalogue.prices import full_catalogue, priced
-from routerlib.history import Array
 from routerlib.history.readers.agents import reader_of
 from routerlib.history.records import MAIN, Records
+from routerlib.plumbing.arrays import Array
 from routerlib.router.families import family_of
 from routerlib.router.models import Model, catalogue
 

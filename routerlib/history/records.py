@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 import msgspec
 import numpy as np
 
-from routerlib.history import Array
+from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.parallel import Result, mapped
 from routerlib.router.facts import Facts
 from routerlib.router.models import Amount, Model, Profile

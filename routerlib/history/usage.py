@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from routerlib.catalogue.prices import PRICE_DAY, listed
-from routerlib.history import Array
 from routerlib.history.bill import billed_costs, logged_costs
 from routerlib.history.heavy import heavy_of
 from routerlib.history.readers.agents import reader_of
 from routerlib.history.records import MAIN, Records
+from routerlib.plumbing.arrays import Array
 from routerlib.router.models import Model
 
 FEW_TOKENS = 10  # of output; hardly any real answer is this short

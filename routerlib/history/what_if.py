@@ -10,10 +10,10 @@ import pandas as pd
 
 from routerlib.catalogue.prices import SERVICES, listed
 from routerlib.errors import InputError, plain, quote
-from routerlib.history import Array
 from routerlib.history.frames import DID, session_names
 from routerlib.history.records import KINDS, MAIN, REQUEST, TOKENS, Records, Request, Turn, contexts, own_of, pack
 from routerlib.history.usage import Usage
+from routerlib.plumbing.arrays import Array
 from routerlib.router.models import LEVELS, Model, catalogue, unlimited
 
 _NEEDED = ("turn", "model", *TOKENS)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from routerlib.history import Array
 from routerlib.history.bill import RATES
+from routerlib.plumbing.arrays import Array
 
 
 def rewrite_cost(tokens: Array, rates: Array, long_cache: Array, as_input: Array | bool = False) -> Array:

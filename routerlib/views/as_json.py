@@ -1,44 +1,15 @@
 """What the commands print with `--json`. Programs read these keys, so none may go."""
 
-import json
-from typing import Any
-
-import numpy as np
-import pandas as pd
-
 from routerlib.history.history import History
 from routerlib.history.records import TOKENS
+from routerlib.plumbing.as_json import Json
 from routerlib.router.models import PROFILES
-from routerlib.tuning.bootstrap import Interval
 from routerlib.tuning.replaying.figures import SHARES
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay
 from routerlib.tuning.searching import AXES, Tuning
 from routerlib.views import checking, tables
-from routerlib.views.amounts import is_known
 from routerlib.views.words import advice, notes
-
-Json = dict[str, Any]
-
-
-def _plain(value: Any) -> Any:
-    """A value in JSON's own types: an interval is an object, a table an object of rows, and NaN is null."""
-    match value:
-        case Interval():
-            return _plain(value._asdict())
-        case pd.DataFrame():
-            return _plain(value.to_dict("index"))
-        case dict():
-            return {key: _plain(item) for key, item in value.items()}
-        case list() | tuple():
-            return [_plain(item) for item in value]
-        case np.generic():
-            return _plain(value.item())
-    return value if is_known(value) and value not in (np.inf, -np.inf) else None
-
-
-def dumps(value: Any) -> str:
-    return json.dumps(_plain(value), indent=2)
 
 
 def of_outcomes(outcomes: Outcomes) -> Json:

@@ -3,12 +3,12 @@
 from typing import Any
 
 from routerlib.history.history import History
+from routerlib.plumbing.blocks import Block, Lead, Note, Table
+from routerlib.plumbing.canvas import Plot
 from routerlib.plumbing.display import counted
 from routerlib.tuning.checking.evidence import evidence
 from routerlib.tuning.checking.observed import Observed
 from routerlib.tuning.checking.trial import Trial
-from routerlib.views.blocks import Block, Lead, Note, Table
-from routerlib.views.canvas import Plot
 from routerlib.views.words import observed, trial
 from routerlib.views.words.how_to_check import how_to_check as how_to_check
 

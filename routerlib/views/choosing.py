@@ -6,13 +6,13 @@ from typing import Any
 
 from routerlib.catalogue.measured import Estimate
 from routerlib.catalogue.names import family_name
+from routerlib.plumbing.amounts import is_known, rough_money
+from routerlib.plumbing.blocks import Block, Column, Heading, Note, Table
+from routerlib.plumbing.canvas import Plot
 from routerlib.tuning.choosing.pricing import Option
 from routerlib.tuning.choosing.recommend import Advice, Recommendation
 from routerlib.tuning.choosing.verdict import Alternative
 from routerlib.views import checking
-from routerlib.views.amounts import is_known, rough_money
-from routerlib.views.blocks import Block, Column, Heading, Note, Table
-from routerlib.views.canvas import Plot
 from routerlib.views.words import choice
 
 _LINES = "Each line is a model, and its dots are its thinking levels."

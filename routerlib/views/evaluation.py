@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from routerlib.history.history import History
+from routerlib.plumbing import as_json as plumbing_as_json
+from routerlib.plumbing.blocks import Block, Heading, Note
 from routerlib.tuning.choosing.recommend import Advice, Recommendation
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay
 from routerlib.views import as_json, checking, choosing, tables
-from routerlib.views.blocks import Block, Heading, Note
 from routerlib.views.words import choice, findings, notes
 
 _MOST_MAIN_FAMILIES = 2  # more would not fit on one page
@@ -95,6 +96,6 @@ class Evaluation:
             return [*shown, *self._details(), *map(Note, [*assumptions, *notes.on_replay(now)])]
         return [*shown, *map(Note, [*assumptions, *notes.weighty(now)]), _MORE]
 
-    def to_json(self) -> as_json.Json:
+    def to_json(self) -> plumbing_as_json.Json:
         outcomes = as_json.of_outcomes(self.outcomes) if self.outcomes else None
         return as_json.of_replay(self.now) | {"outcomes": outcomes} | choosing.as_json(self.recommendation)

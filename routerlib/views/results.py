@@ -3,6 +3,8 @@
 from typing import Any
 
 from routerlib.history.history import History
+from routerlib.plumbing.blocks import Block, Note, as_html, as_text
+from routerlib.plumbing.canvas import Plot
 from routerlib.tuning.checking.observed import Observed
 from routerlib.tuning.checking.trial import Trial
 from routerlib.tuning.choosing.recommend import Recommendation
@@ -12,8 +14,6 @@ from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay
 from routerlib.tuning.searching import Tuning
 from routerlib.views import checking, choosing, tables
-from routerlib.views.blocks import Block, Note, as_html, as_text
-from routerlib.views.canvas import Plot
 from routerlib.views.plots import checking as checking_plots
 from routerlib.views.plots import costs, figures, options, scores, search
 from routerlib.views.words import advice, findings, notes

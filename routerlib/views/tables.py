@@ -8,6 +8,8 @@ import pandas as pd
 
 from routerlib.catalogue.names import model_name
 from routerlib.history.history import History
+from routerlib.plumbing.amounts import is_known, money, percent
+from routerlib.plumbing.blocks import Column, Table
 from routerlib.plumbing.display import excerpt
 from routerlib.router.models import PROFILES
 from routerlib.tuning.plain.ladders import BASELINES
@@ -16,8 +18,6 @@ from routerlib.tuning.replaying.figures import SHARES
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay
 from routerlib.tuning.searching import Tuning
-from routerlib.views.amounts import is_known, money, percent
-from routerlib.views.blocks import Column, Table
 
 Row = dict[str, Any]
 _MOST_GROUPS = 36  # a bill sums the rest into one row

@@ -13,9 +13,9 @@ import msgspec
 import numpy as np
 
 from routerlib.catalogue.names import canonical
-from routerlib.history import Array
 from routerlib.history.readers.log import Log
 from routerlib.history.records import OTHER, REQUEST, TOKENS, Request, pack
+from routerlib.plumbing.arrays import Array
 from routerlib.router.models import Amount
 
 _COUNTS = (*TOKENS, "searches")

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from routerlib.history import Array
 from routerlib.history.readers.log import Log, Threads, ancestors, by_thread
 from routerlib.history.records import MAIN, REQUEST, SCRIPTED, Omissions, Records, Session, Turn
+from routerlib.plumbing.arrays import Array
 from routerlib.router.models import Model, Rates, unlimited
 
 

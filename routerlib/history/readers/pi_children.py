@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from routerlib.history import Array
 from routerlib.history.readers.log import Log
 from routerlib.history.records import REQUEST, SUBAGENT, TOKENS
+from routerlib.plumbing.arrays import Array
 
 SUBAGENT_TOOL = re.compile(r"agent|task|delegate|spawn|bg_wait", re.IGNORECASE)
 """Part of the name of a tool that launches sub-agents or fetches their results."""

@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from routerlib.history import Array
-from routerlib.tuning._arrays.indexing import differs, in_step, latest
+from routerlib.plumbing.arrays import Array, differs, in_step, latest
 from routerlib.tuning._arrays.ledger import Ledger, Runs
 
 _FAST = 1  # the balanced side is 0

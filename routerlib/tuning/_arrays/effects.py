@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from routerlib.history import Array
 from routerlib.history.records import Records
+from routerlib.plumbing.arrays import Array
 from routerlib.router.models import Model
 from routerlib.router.selection import Situation
 from routerlib.router.stability import MOST_TURNS_AHEAD, NEW_TOKENS_PER_TURN, OUTPUT_TOKENS_PER_TURN, REQUESTS_PER_TURN

@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from routerlib.history import Array
 from routerlib.history.bill import RATES, charges_of, rates_of
 from routerlib.history.history import History
+from routerlib.plumbing.arrays import Array, differs, previous_equal, ranges
 from routerlib.router.models import Model
 from routerlib.router.settings import Settings
-from routerlib.tuning._arrays.indexing import differs, previous_equal, ranges
 from routerlib.tuning._arrays.usage import Segments, usage_of
 from routerlib.tuning.plain.children import Children
 from routerlib.tuning.plain.cost import LOOK_BACK

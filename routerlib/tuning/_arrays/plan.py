@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from routerlib.history import Array
 from routerlib.history.history import History
+from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.memo import Memo
 from routerlib.router.models import FAST
 from routerlib.router.settings import Settings

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from routerlib.history import Array
 from routerlib.history.history import History
+from routerlib.plumbing.arrays import Array
 from routerlib.router.models import LEVELS
 from routerlib.router.selection import Situation
 from routerlib.router.settings import Settings

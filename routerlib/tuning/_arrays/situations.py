@@ -7,15 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from routerlib.history import Array
 from routerlib.history.history import History
+from routerlib.plumbing.arrays import Array, renumbered
 from routerlib.router.facts import Facts
 from routerlib.router.models import LEVELS, Level, Model
 from routerlib.router.selection import Situation
 from routerlib.router.settings import KEYS, Settings, as_settings
 from routerlib.tuning._arrays.effects import Sizes, effects, sizes_of
 from routerlib.tuning._arrays.grid import SWEPT, row_of
-from routerlib.tuning._arrays.indexing import renumbered
 from routerlib.tuning.plain.decisions import ladder_by_conversation, situations
 
 # Turns are alike only if they agree in every field of Facts that is not named here, so a new field is safe.

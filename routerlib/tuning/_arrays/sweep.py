@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from routerlib.history import Array
+from routerlib.plumbing.arrays import Array, in_step, ranges
 from routerlib.router.models import ADVANCED, BALANCED, FAST, PROFILES
 from routerlib.tuning._arrays.grid import SWEPT, Grid
-from routerlib.tuning._arrays.indexing import in_step, ranges
 from routerlib.tuning._arrays.plan import Plan
 from routerlib.tuning._arrays.table import MOVE_SHAPE, NO_ROUTE
 

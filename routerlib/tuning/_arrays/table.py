@@ -15,7 +15,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from routerlib.catalogue.prices import priced
-from routerlib.history import Array
+from routerlib.plumbing.arrays import Array
 from routerlib.router.escalation import step_up
 from routerlib.router.models import LEVELS, PROFILES, Model, Profile, clamp
 from routerlib.router.policies import Move, Stakes, policy

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from routerlib.history import Array
 from routerlib.history.history import History
+from routerlib.plumbing.arrays import Array, latest
 from routerlib.router.models import ADVANCED, FAST
-from routerlib.tuning._arrays.indexing import latest
 from routerlib.tuning._arrays.plan import Plan
 
 

@@ -10,13 +10,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from routerlib.history import Array
 from routerlib.history.history import History
+from routerlib.plumbing.arrays import Array, differs, ranges
 from routerlib.plumbing.parallel import mapped
 from routerlib.router.models import FAST
 from routerlib.router.settings import POLICIES
 from routerlib.tuning._arrays.grid import Grid
-from routerlib.tuning._arrays.indexing import differs, ranges
 from routerlib.tuning._arrays.plan import Plan
 from routerlib.tuning._arrays.sweep import sweep
 from routerlib.tuning._arrays.tally import tally

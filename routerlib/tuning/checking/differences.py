@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from routerlib.history import Array
+from routerlib.plumbing.arrays import Array
 from routerlib.tuning.checking.groups import Groups
 from routerlib.tuning.checking.planning import DAY
 

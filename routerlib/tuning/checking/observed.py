@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from routerlib.errors import InputError
-from routerlib.history import Array
 from routerlib.history.history import History
+from routerlib.plumbing import shuffling
+from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.display import Drawn, counted
-from routerlib.tuning.bootstrap import Interval
-from routerlib.tuning.checking import planning, shuffling
+from routerlib.plumbing.intervals import Interval
+from routerlib.tuning.checking import planning
 from routerlib.tuning.checking.differences import Difference, differences
 from routerlib.tuning.checking.groups import By, Groups, Kind, grouped
 from routerlib.tuning.checking.price_list import price_factor

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from routerlib.history import Array
 from routerlib.history.history import History
+from routerlib.plumbing.arrays import Array
+from routerlib.plumbing.intervals import MIN_CONVERSATIONS
 from routerlib.router.families import family_of
-from routerlib.tuning.bootstrap import MIN_CONVERSATIONS
 from routerlib.tuning.checking.sessions import sessions_of
 
 REAL_DIFFERENCE = 1.25  # a ratio of costs nearer to 1 than this, either way, is no real difference

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from routerlib.history import Array
 from routerlib.history.bill import RATES, rates_of
 from routerlib.history.history import History
+from routerlib.plumbing.arrays import Array
 
 
 def _tokens_and_rates(history: History) -> tuple[Array, Array]:

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from routerlib.catalogue.names import canonical, unwrapped
-from routerlib.history import Array
 from routerlib.history.dates import known_times
 from routerlib.history.frames import named
 from routerlib.history.history import History
 from routerlib.history.records import MAIN, Live
+from routerlib.plumbing.arrays import Array
 from routerlib.router.models import LEVELS, Model
 
 _LONGEST_STEP = 600  # seconds; a longer gap within a turn is the agent waiting for its user

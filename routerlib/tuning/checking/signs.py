@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from routerlib.catalogue.names import canonical
-from routerlib.history import Array
 from routerlib.history.bill import rates_of
 from routerlib.history.frames import named
 from routerlib.history.history import History
 from routerlib.history.records import MAIN, Live, Turn, contexts, failed
+from routerlib.plumbing.arrays import Array
 from routerlib.router.models import PROFILES, Model
 from routerlib.tuning.checking.complaints import is_complaint
 from routerlib.tuning.plain.cost import SHRUNK

@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from routerlib.history import Array
 from routerlib.history.history import History
+from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.display import Drawn
-from routerlib.tuning.bootstrap import MIN_CONVERSATIONS, interval, resampled_sums
+from routerlib.plumbing.intervals import MIN_CONVERSATIONS, interval, resampled_sums
 from routerlib.tuning.checking import signs
 
 _LEAST_RATE = 0.05  # of trouble; a doubling of less is too slight to look for

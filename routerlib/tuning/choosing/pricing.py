@@ -8,8 +8,8 @@ import numpy as np
 
 from routerlib.catalogue.measured import Estimate, ModelAtLevel, measured, run_of
 from routerlib.catalogue.names import canonical
-from routerlib.history import Array
 from routerlib.history.ladders import family_name
+from routerlib.plumbing.arrays import Array
 from routerlib.router.models import LEVELS, Level, Model
 from routerlib.tuning.choosing.candidates import Candidate, candidates_for
 from routerlib.tuning.choosing.moves import Moves, destinations, expected_cost, expected_quality

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from routerlib.catalogue.measured import ModelAtLevel
-from routerlib.history import Array
+from routerlib.plumbing.arrays import Array
 from routerlib.tuning.choosing.moves import Mix, Moves
 from routerlib.tuning.choosing.pricing import FamilyPrices, Priced
 

@@ -8,7 +8,7 @@ import numpy as np
 from routerlib.catalogue.default_levels import default_level
 from routerlib.catalogue.measured import ModelAtLevel, measured, run_of
 from routerlib.catalogue.names import canonical
-from routerlib.history import Array
+from routerlib.plumbing.arrays import Array
 from routerlib.router.models import LEVELS, Level, Model, clamp
 from routerlib.tuning.choosing.moves import Moves
 from routerlib.tuning.replaying.replay import Replay

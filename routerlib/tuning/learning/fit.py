@@ -12,8 +12,8 @@ from routerlib.contextual.classifier import SHIPPED, VOCABULARY, Points, buckets
 from routerlib.contextual.cues import ROLES
 from routerlib.contextual.features import see
 from routerlib.errors import InputError
-from routerlib.history import Array
 from routerlib.history.records import digest
+from routerlib.plumbing.arrays import Array
 from routerlib.router.facts import Facts
 from routerlib.router.models import ADVANCED, FAST
 from routerlib.router.settings import DEFAULTS, Weights

@@ -10,14 +10,14 @@ import pandas as pd
 from msgspec.structs import replace
 
 from routerlib.errors import InputError
-from routerlib.history import Array
 from routerlib.history.history import History, PathLike
+from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.display import Drawn
 from routerlib.plumbing.files import located
+from routerlib.plumbing.intervals import Interval, ratio
 from routerlib.router.models import FAST, PROFILES
 from routerlib.router.settings import Settings, Weights
 from routerlib.tuning._arrays import judged
-from routerlib.tuning.bootstrap import Interval, ratio
 from routerlib.tuning.learning import fit as learning
 from routerlib.tuning.plain.decisions import Config, routes, situations
 from routerlib.tuning.replaying.replay import Replay, replay

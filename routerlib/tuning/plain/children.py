@@ -10,11 +10,11 @@ import pandas as pd
 
 from routerlib.catalogue.names import canonical
 from routerlib.catalogue.prices import full_catalogue, priced
-from routerlib.history import Array
 from routerlib.history.bill import costs_of
 from routerlib.history.frames import named
 from routerlib.history.history import History
 from routerlib.history.records import SUBAGENT
+from routerlib.plumbing.arrays import Array
 from routerlib.router.delegation.child import delegate
 from routerlib.router.delegation.targets import ROLES, role_of
 from routerlib.router.models import Model, as_models, catalogue, exact

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from routerlib.errors import InputError
-from routerlib.history import Array
 from routerlib.history.history import History
+from routerlib.plumbing.arrays import Array
+from routerlib.plumbing.intervals import ratio
 from routerlib.router.models import PROFILES
-from routerlib.tuning.bootstrap import ratio
 from routerlib.tuning.drawn_table import DrawnTable
 from routerlib.tuning.plain.decisions import Config
 from routerlib.tuning.replaying.replay import Replay, as_history, as_names, replay

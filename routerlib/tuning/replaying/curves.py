@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from routerlib.history import Array
 from routerlib.history.history import History
+from routerlib.plumbing.arrays import Array
 from routerlib.router.settings import KEYS, Settings
 from routerlib.tuning._arrays import Plan, grid_of, totals
 

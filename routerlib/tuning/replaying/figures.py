@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from routerlib.history import Array
 from routerlib.history.history import History
 from routerlib.history.records import WARMING
+from routerlib.plumbing.arrays import Array
 from routerlib.tuning._arrays import AS_LOGGED, REFERENCES, Plan, judged, tally
 from routerlib.tuning.plain.ladders import BASELINES
 

@@ -8,9 +8,9 @@ import msgspec
 import numpy as np
 
 from routerlib.errors import InputError, checked
-from routerlib.history import Array
 from routerlib.history.frames import named
 from routerlib.history.history import History
+from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.files import read_json
 from routerlib.plumbing.writing import Kind, start_of, write_json
 from routerlib.router.models import PROFILES, Profile

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from routerlib.errors import InputError, quote
-from routerlib.history import Array
 from routerlib.history.history import History
+from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.display import Drawn
+from routerlib.plumbing.intervals import MIN_CONVERSATIONS, Interval, interval, resampled_sums
 from routerlib.router.models import Model, resolve
-from routerlib.tuning.bootstrap import MIN_CONVERSATIONS, Interval, interval, resampled_sums
 
 
 @dataclass(frozen=True, eq=False, repr=False)

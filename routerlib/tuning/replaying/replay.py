@@ -11,15 +11,15 @@ import pandas as pd
 
 from routerlib.contextual.classifier import SHIPPED
 from routerlib.errors import InputError, quote
-from routerlib.history import Array
 from routerlib.history.frames import named
 from routerlib.history.history import History, load
 from routerlib.history.labels import RANGE_NAMES
+from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.display import Drawn
+from routerlib.plumbing.intervals import Interval, ratio
 from routerlib.router.models import BALANCED, LEVELS, PROFILES, Model
 from routerlib.router.settings import Settings, warnings_of
 from routerlib.tuning import _arrays
-from routerlib.tuning.bootstrap import Interval, ratio
 from routerlib.tuning.checking.signs import by_profile
 from routerlib.tuning.checking.trial import Trial, compared
 from routerlib.tuning.fitted_on import was_fitted_on

@@ -6,10 +6,10 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from routerlib.history import Array
 from routerlib.history.bill import price
 from routerlib.history.history import History
 from routerlib.history.records import TOKENS, Request
+from routerlib.plumbing.arrays import Array
 from routerlib.router.settings import Settings
 from routerlib.tuning._arrays import AS_LOGGED, Plan
 from routerlib.tuning.plain import cost

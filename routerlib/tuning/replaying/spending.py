@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from routerlib.history import Array
 from routerlib.history.history import History
+from routerlib.plumbing.arrays import Array
 from routerlib.router.models import Model
 from routerlib.router.settings import Settings
 from routerlib.tuning._arrays import AS_LOGGED, Ledger, Runs

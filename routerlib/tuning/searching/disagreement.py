@@ -3,8 +3,8 @@
 import numpy as np
 from msgspec.structs import replace
 
-from routerlib.history import Array
 from routerlib.history.history import History
+from routerlib.plumbing.arrays import Array
 from routerlib.router.models import PROFILES
 from routerlib.router.settings import CLASSIFIERS
 from routerlib.tuning._arrays import grid_over, plan_for, sweep

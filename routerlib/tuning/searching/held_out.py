@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from routerlib.history import Array
-from routerlib.tuning.bootstrap import Interval, ratio
+from routerlib.plumbing.arrays import Array
+from routerlib.plumbing.intervals import Interval, ratio
 from routerlib.tuning.searching.objective import Objective
 from routerlib.tuning.searching.space import Space, Values
 

@@ -6,7 +6,7 @@ import numpy as np
 import scipy  # loads its submodules on first use
 
 from routerlib.errors import InputError
-from routerlib.history import Array
+from routerlib.plumbing.arrays import Array
 from routerlib.tuning.searching.space import AXES, Point, Space, moved
 
 MISS_WEIGHT = 2.0  # how many false escalations a missed one is worth

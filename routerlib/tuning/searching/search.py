@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from routerlib.errors import InputError
-from routerlib.history import Array
 from routerlib.history.history import History, PathLike
+from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.display import Drawn
 from routerlib.plumbing.files import located, project
+from routerlib.plumbing.intervals import MIN_CONVERSATIONS, Interval
 from routerlib.router.settings import Settings
-from routerlib.tuning.bootstrap import MIN_CONVERSATIONS, Interval
 from routerlib.tuning.plain.decisions import Config
 from routerlib.tuning.replaying.replay import Replay, replay
 from routerlib.tuning.replaying.warning import warn

@@ -9,8 +9,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from routerlib.errors import InputError
-from routerlib.history import Array
 from routerlib.history.history import History
+from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.memo import Memo
 from routerlib.router.models import FAST
 from routerlib.router.settings import CLASSIFIERS, KEYS, POLICIES, Classifier, Policy, Scorer, Settings

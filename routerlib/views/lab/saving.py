@@ -25,7 +25,7 @@ def still_picture(caption: str, picture: bytes) -> dict[str, str]:
     """The part of a panel's output that is saved. JupyterLab shows only the picture, so the caption is drawn on top."""
     from PIL import Image  # the server should not wait for these before it starts
 
-    from routerlib.views.canvas import Canvas, words
+    from routerlib.plumbing.canvas import Canvas, words
 
     parts = [Image.open(io.BytesIO(png)) for png in (Canvas().png(words(caption)), picture) if png]
     whole = Image.new("RGB", (parts[0].width, sum(part.height for part in parts)))

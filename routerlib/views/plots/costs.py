@@ -10,10 +10,10 @@ from matplotlib.patches import Patch
 from routerlib.catalogue.names import model_id
 from routerlib.history.history import History
 from routerlib.history.records import TOKENS
+from routerlib.plumbing.amounts import money, percent
+from routerlib.plumbing.canvas import BLUE, FALSE, GREY, INK, PALE, Plot
+from routerlib.plumbing.shapes import bars, boxes, is_narrow, legend, rows
 from routerlib.tuning.replaying.replay import Replay
-from routerlib.views.amounts import money, percent
-from routerlib.views.canvas import BLUE, FALSE, GREY, INK, PALE, Plot
-from routerlib.views.plots.shapes import bars, boxes, is_narrow, legend, rows
 
 _TOKEN_COLOURS = dict(zip(TOKENS, (GREY, BLUE, FALSE, PALE), strict=True))
 _ROWS = {

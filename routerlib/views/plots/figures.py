@@ -12,9 +12,11 @@ from matplotlib.patches import Patch
 from routerlib.catalogue.names import model_id
 from routerlib.contextual.classifier import SHIPPED
 from routerlib.contextual.cues import CUES
-from routerlib.history import Array
 from routerlib.history.history import History
 from routerlib.history.labels import RANGE_NAMES
+from routerlib.plumbing.arrays import Array
+from routerlib.plumbing.canvas import BLUE, FALSE, GREY, INK, MISSED, PALE, PROFILE_COLOURS, Plot
+from routerlib.plumbing.shapes import bars, boxes, in_percent, is_narrow, label, legend, rows
 from routerlib.router.models import PROFILES
 from routerlib.tuning.learning.refit import Fit
 from routerlib.tuning.plain.ladders import BASELINES
@@ -22,8 +24,6 @@ from routerlib.tuning.replaying.compare import MEASURES
 from routerlib.tuning.replaying.figures import SHARES
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay
-from routerlib.views.canvas import BLUE, FALSE, GREY, INK, MISSED, PALE, PROFILE_COLOURS, Plot
-from routerlib.views.plots.shapes import bars, boxes, in_percent, is_narrow, label, legend, rows
 
 _PROFILES: dict[str, str] = dict(zip(PROFILES, PROFILE_COLOURS, strict=True))
 _VERDICTS = {"in range": PALE, "false escalation": FALSE, "missed escalation": MISSED}

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from routerlib.plumbing.canvas import BLUE, GREY, INK, PALE, Plot
+from routerlib.plumbing.shapes import label
 from routerlib.router.delegation.child import Delegation
 from routerlib.router.models import LEVELS, Level
-from routerlib.views.canvas import BLUE, GREY, INK, PALE, Plot
-from routerlib.views.plots.shapes import label
 
 
 def _rung(axes: Axes, row: int, name: str, fill: str, note: str, *, faint: bool = False) -> None:

@@ -13,11 +13,11 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 from routerlib.catalogue.measured import MEASURED_LEVELS
 from routerlib.catalogue.names import canonical, family_name, model_id
 from routerlib.history.history import History
+from routerlib.plumbing.amounts import is_known, money
+from routerlib.plumbing.canvas import BLUE, FALSE, GREY, INK, MISSED, PALE, PROFILE_COLOURS, Plot
+from routerlib.plumbing.shapes import is_narrow, label
 from routerlib.tuning.choosing.pricing import Option
 from routerlib.tuning.choosing.recommend import Advice, Recommendation
-from routerlib.views.amounts import is_known, money
-from routerlib.views.canvas import BLUE, FALSE, GREY, INK, MISSED, PALE, PROFILE_COLOURS, Plot
-from routerlib.views.plots.shapes import is_narrow, label
 from routerlib.views.words import choice
 
 _MODEL_COLOURS = (BLUE, PROFILE_COLOURS[2], PROFILE_COLOURS[1], FALSE, PROFILE_COLOURS[0])  # other models are grey

@@ -10,14 +10,14 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from routerlib.history import Array
 from routerlib.history.labels import RANGE_NAMES
+from routerlib.plumbing.arrays import Array
+from routerlib.plumbing.canvas import BLUE, GREY, INK, MISSED, PALE, PROFILE_COLOURS, Plot
+from routerlib.plumbing.shapes import boxes, label, legend
 from routerlib.router.models import ADVANCED, FAST, LEVELS, PROFILES
 from routerlib.router.settings import Settings
 from routerlib.router.turn import Route
 from routerlib.tuning.replaying.replay import Replay
-from routerlib.views.canvas import BLUE, GREY, INK, MISSED, PALE, PROFILE_COLOURS, Plot
-from routerlib.views.plots.shapes import boxes, label, legend, profile_keys
 
 KIND_COLOURS = {"category": BLUE, "cue": BLUE, "risk": MISSED, "repository": GREY, "cap": PALE}
 _THRESHOLDS: list[dict[str, Any]] = [
@@ -161,3 +161,7 @@ def timeline(runs: Mapping[str, Sequence[Route]], settings: Settings) -> Plot:
 
     grid = {"nrows": 1 + len(runs), "sharex": True, "height_ratios": [4, *[1] * len(runs)]}
     return Plot("Scores and routes, turn by turn", 3.9, backdrop, overlay, (len(routes), *runs), grid)
+
+
+def profile_keys() -> list[Patch]:
+    return [Patch(color=colour, label=name) for name, colour in zip(PROFILES, PROFILE_COLOURS, strict=True)]

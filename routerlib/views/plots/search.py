@@ -9,14 +9,14 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 
-from routerlib.history import Array
+from routerlib.plumbing.arrays import Array
+from routerlib.plumbing.canvas import BLUE, GREY, INK, MISSED, PROFILE_COLOURS, Plot
+from routerlib.plumbing.shapes import in_percent, is_narrow, label, legend
 from routerlib.router.models import FAST, PROFILES
 from routerlib.tuning.plain.ladders import BASELINES
 from routerlib.tuning.replaying.figures import SHARES
 from routerlib.tuning.replaying.replay import Replay
 from routerlib.tuning.searching import AXES, Point, Tuning
-from routerlib.views.canvas import BLUE, GREY, INK, MISSED, PROFILE_COLOURS, Plot
-from routerlib.views.plots.shapes import in_percent, is_narrow, label, legend
 
 _PAIRS = (("advancedThreshold", "hysteresis"), ("fastThreshold", "hysteresis"), ("fastThreshold", "advancedThreshold"))
 _COLOUR_MAP = "cividis_r"

@@ -13,8 +13,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from routerlib.history.history import History, PathLike
+from routerlib.plumbing.blocks import Block, as_html, data_url
+from routerlib.plumbing.canvas import Canvas, Plot
 from routerlib.plumbing.files import located
 from routerlib.plumbing.parallel import mapped
+from routerlib.plumbing.shapes import PHONE_WIDTH, for_phone
 from routerlib.plumbing.writing import Kind, start_of, write_text
 from routerlib.router.models import Level
 from routerlib.tuning.choosing.recommend import recommend
@@ -22,10 +25,7 @@ from routerlib.tuning.plain.decisions import Config
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay, as_history
 from routerlib.tuning.searching.search import Tuning, tune
-from routerlib.views.blocks import Block, as_html, data_url
-from routerlib.views.canvas import Canvas, Plot
 from routerlib.views.evaluation import Evaluation
-from routerlib.views.plots.shapes import PHONE_WIDTH, for_phone
 from routerlib.views.report import printing, sections
 from routerlib.views.report.sliders import slider_data
 from routerlib.views.words import findings, notes

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from routerlib.views.blocks import Block, as_text
+from routerlib.plumbing.blocks import Block, as_text
 
 # All in points, and for Letter paper, which is shorter than A4, or for A4, which is narrower. See style.css.
 _WIDTH = 530

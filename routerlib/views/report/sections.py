@@ -3,13 +3,13 @@
 import json
 
 from routerlib.catalogue.names import model_name
+from routerlib.plumbing.blocks import Block, Code, Fold, Heading, Lead, Note, Table
 from routerlib.plumbing.display import counted, printable
 from routerlib.tuning.checking.evidence import evidence
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay
 from routerlib.tuning.searching import Tuning
 from routerlib.views import as_json, checking, choosing, tables
-from routerlib.views.blocks import Block, Code, Fold, Heading, Lead, Note, Table
 from routerlib.views.evaluation import Evaluation
 from routerlib.views.plots import checking as checking_plots
 from routerlib.views.plots import costs, figures, options, scores, search

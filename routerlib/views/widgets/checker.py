@@ -5,9 +5,9 @@ from functools import cached_property
 import routerlib
 from routerlib.errors import InputError
 from routerlib.history.history import PathLike
+from routerlib.plumbing.blocks import Lead, Note
 from routerlib.tuning.checking.evidence import evidence
 from routerlib.views import checking
-from routerlib.views.blocks import Lead, Note
 from routerlib.views.plots.checking import picture
 from routerlib.views.widgets.inputs import checkbox, dropdown, field
 from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_for

@@ -8,10 +8,10 @@ import ipywidgets as w
 import routerlib
 from routerlib.catalogue.names import family_name, model_id
 from routerlib.history.history import PathLike
+from routerlib.plumbing.blocks import Block, Heading, Lead, Note
+from routerlib.plumbing.canvas import Plot
 from routerlib.router.models import LEVELS
 from routerlib.views import choosing
-from routerlib.views.blocks import Block, Heading, Lead, Note
-from routerlib.views.canvas import Plot
 from routerlib.views.plots.options import cost_against_quality
 from routerlib.views.widgets.choice import Choice
 from routerlib.views.widgets.inputs import checkbox, dropdown, row, share_slider

@@ -7,13 +7,13 @@ import ipywidgets as w
 from msgspec.structs import replace
 
 from routerlib.history.records import Turn
+from routerlib.plumbing.blocks import Table
 from routerlib.plumbing.display import counted, excerpt, printable
 from routerlib.router.facts import Facts
 from routerlib.router.models import PROFILES
 from routerlib.router.settings import Settings
 from routerlib.router.turn import Route
 from routerlib.tuning.plain.decisions import routes, situations
-from routerlib.views.blocks import Table
 from routerlib.views.plots.scores import timeline
 from routerlib.views.widgets.inputs import dropdown, slider
 from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_for

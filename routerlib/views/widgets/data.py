@@ -8,8 +8,8 @@ import ipywidgets as w
 
 from routerlib.errors import InputError
 from routerlib.history.readers.agents import agent_logs
+from routerlib.plumbing.blocks import Block, Lead, Note
 from routerlib.plumbing.files import project
-from routerlib.views.blocks import Block, Lead, Note
 from routerlib.views.lab.memory import Memory, recall
 from routerlib.views.widgets.choice import Choice
 from routerlib.views.widgets.inputs import Button, field

@@ -8,12 +8,12 @@ import pandas as pd
 
 from routerlib.catalogue.models_file import read_models
 from routerlib.errors import InputError
+from routerlib.plumbing.blocks import Note, Table
 from routerlib.router.delegation.child import Delegation, delegate
 from routerlib.router.delegation.effort import ladder_of
 from routerlib.router.delegation.targets import ROLES
 from routerlib.router.delegation.walk import place
 from routerlib.router.models import LEVELS, Model, catalogue
-from routerlib.views.blocks import Note, Table
 from routerlib.views.plots.ladders import ladders, matrix
 from routerlib.views.widgets.inputs import LABELLED, checkbox, dropdown, field, row
 from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_without_data

@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from routerlib.errors import InputError
-from routerlib.history import Array
 from routerlib.history.history import History
 from routerlib.history.labels import Label, range_name, save_labels
+from routerlib.plumbing.arrays import Array
+from routerlib.plumbing.blocks import Note, as_html, paragraph
 from routerlib.plumbing.display import counted, excerpt, printable
 from routerlib.plumbing.writing import locked
 from routerlib.router.models import PROFILES
 from routerlib.tuning.searching import most_disputed, votes
-from routerlib.views.blocks import Note, as_html, paragraph
 from routerlib.views.widgets.inputs import DOUBLE_CLICK, Button, dropdown, row
 from routerlib.views.widgets.panel import Page, Panel, View
 

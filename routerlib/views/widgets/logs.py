@@ -3,9 +3,9 @@
 from functools import cached_property
 
 from routerlib.history.history import PathLike
+from routerlib.plumbing.amounts import money
+from routerlib.plumbing.blocks import Lead, Note
 from routerlib.views import tables
-from routerlib.views.amounts import money
-from routerlib.views.blocks import Lead, Note
 from routerlib.views.plots import costs, scores
 from routerlib.views.widgets.checker import trial_view
 from routerlib.views.widgets.labeller import Labeller

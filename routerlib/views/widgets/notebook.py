@@ -14,10 +14,10 @@ import routerlib
 from routerlib.errors import InputError
 from routerlib.history.history import History, PathLike
 from routerlib.history.readers import agents
+from routerlib.plumbing.blocks import Note, as_html
 from routerlib.plumbing.files import project
 from routerlib.router.settings import Settings, layered
 from routerlib.tuning.settings_file import differences
-from routerlib.views.blocks import Note, as_html
 from routerlib.views.lab.given import given_to_lab
 from routerlib.views.lab.saving import leave_frame, live_view, still_text
 from routerlib.views.widgets.controls import SettingsControls

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import ipywidgets as w
 
 from routerlib.errors import InputError
+from routerlib.plumbing.blocks import Block, Lead, Note, as_html
+from routerlib.plumbing.canvas import Canvas, Plot
 from routerlib.plumbing.display import printable
-from routerlib.views.blocks import Block, Lead, Note, as_html
-from routerlib.views.canvas import Canvas, Plot
 from routerlib.views.lab.saving import leave_frame, live_view, still_picture
 from routerlib.views.widgets.inputs import row
 from routerlib.views.widgets.state import State

@@ -6,11 +6,11 @@ import ipywidgets as w
 from msgspec.structs import replace
 
 from routerlib.catalogue.names import model_name
+from routerlib.plumbing.blocks import Note
 from routerlib.plumbing.display import escape
 from routerlib.router.facts import Repo
 from routerlib.router.models import Model, assumed_available, catalogue, resolve
 from routerlib.router.turn import Route, route
-from routerlib.views.blocks import Note
 from routerlib.views.plots.scores import KIND_COLOURS, waterfall
 from routerlib.views.widgets.inputs import Button, dropdown, slider
 from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_without_data

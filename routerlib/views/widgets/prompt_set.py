@@ -3,10 +3,10 @@
 from functools import cached_property
 
 from routerlib.history.history import PathLike
+from routerlib.plumbing.amounts import percent
+from routerlib.plumbing.blocks import Block, Note
 from routerlib.plumbing.display import counted
 from routerlib.views import tables
-from routerlib.views.amounts import percent
-from routerlib.views.blocks import Block, Note
 from routerlib.views.plots import figures, scores
 from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_for
 from routerlib.views.widgets.panel import Panel, View

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from routerlib.errors import InputError
+from routerlib.plumbing.blocks import Block, Note
 from routerlib.plumbing.files import project
 from routerlib.plumbing.writing import locked
 from routerlib.router.settings import layer_files, layered, load_settings
@@ -21,7 +22,6 @@ from routerlib.tuning.settings_file import (
     settings_in,
     stored,
 )
-from routerlib.views.blocks import Block, Note
 from routerlib.views.widgets.inputs import Button, checkbox, field
 from routerlib.views.widgets.panel import Page, Panel, View
 from routerlib.views.widgets.reporting import PRIVATE, Reporter

@@ -9,11 +9,11 @@ import msgspec
 import routerlib
 from routerlib.errors import InputError
 from routerlib.history.history import PathLike
+from routerlib.plumbing.blocks import Lead, Note
 from routerlib.router.models import PROFILES
 from routerlib.tuning.replaying.outcomes import Outcomes, single_models
 from routerlib.tuning.searching import HEAVY_LIMIT, MISS_WEIGHT, default_miss_weight
 from routerlib.views import results
-from routerlib.views.blocks import Lead, Note
 from routerlib.views.plots import figures, search
 from routerlib.views.widgets.inputs import LABELLED, Button, checkbox, dropdown, share_slider
 from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_for

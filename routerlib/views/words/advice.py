@@ -2,15 +2,15 @@
 
 import json
 
-from routerlib.history import Array
 from routerlib.history.history import History
+from routerlib.plumbing.amounts import change_within, listed, money, percent, points, spread
+from routerlib.plumbing.arrays import Array
+from routerlib.plumbing.blocks import Lead
 from routerlib.plumbing.display import counted
-from routerlib.tuning.bootstrap import MIN_CONVERSATIONS, Interval
+from routerlib.plumbing.intervals import MIN_CONVERSATIONS, Interval
 from routerlib.tuning.learning.refit import Fit
 from routerlib.tuning.replaying.replay import Replay
 from routerlib.tuning.searching import MIN_HEAVY, MIN_LABELS, Objective, Tuning
-from routerlib.views.amounts import change_within, listed, money, percent, points, spread
-from routerlib.views.blocks import Lead
 from routerlib.views.words import terms
 from routerlib.views.words.findings import ladder
 

@@ -4,12 +4,12 @@ import numpy as np
 
 from routerlib.catalogue.names import family_name, mixes_tokenizers, model_id, model_name
 from routerlib.history.history import History
+from routerlib.plumbing.amounts import change, listed, money, percent, points, spread
+from routerlib.plumbing.blocks import Lead
 from routerlib.plumbing.display import counted
 from routerlib.router.models import PROFILES
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay
-from routerlib.views.amounts import change, listed, money, percent, points, spread
-from routerlib.views.blocks import Lead
 from routerlib.views.words import terms
 
 _BALANCED = "always using the balanced model"

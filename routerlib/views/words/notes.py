@@ -6,10 +6,10 @@ from routerlib.catalogue.names import model_name
 from routerlib.errors import quote
 from routerlib.history.history import History
 from routerlib.history.usage import FEW_TOKENS
+from routerlib.plumbing.amounts import listed
 from routerlib.plumbing.display import counted
 from routerlib.tuning.replaying.replay import Replay
 from routerlib.tuning.searching import Tuning
-from routerlib.views.amounts import listed
 
 _IN_SAMPLE = (
     "The contextual classifier's weights were fitted on these same prompts, or on some of them, so every figure for "

@@ -3,12 +3,12 @@
 import math
 from typing import Any
 
+from routerlib.plumbing.amounts import is_known, money, percent
+from routerlib.plumbing.blocks import Lead, Table
 from routerlib.plumbing.display import counted
-from routerlib.tuning.bootstrap import MIN_CONVERSATIONS, Interval
+from routerlib.plumbing.intervals import MIN_CONVERSATIONS, Interval
 from routerlib.tuning.checking.differences import Difference
 from routerlib.tuning.checking.observed import REAL_TROUBLE, Observed
-from routerlib.views.amounts import is_known, money, percent
-from routerlib.views.blocks import Lead, Table
 
 TROUBLE_MEANS = "an interruption, an escalation, a manual switch or a complaint"
 _BELONGING = {"date": "{}", "model": "on {}", "experiment": 'in the arm "{}"', "groups": 'in the group "{}"'}

@@ -10,8 +10,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from routerlib.history import Array
-from routerlib.tuning.bootstrap import MIN_CONVERSATIONS, Interval
+from routerlib.plumbing.arrays import Array
+from routerlib.plumbing.intervals import MIN_CONVERSATIONS, Interval
 
 _BATCHES, _BATCH_SIZE = 20, 100  # 2,000 shuffles, a few at a time to bound the memory
 

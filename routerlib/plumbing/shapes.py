@@ -8,13 +8,11 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
-from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 
+from routerlib.plumbing.canvas import BLUE, Plot
 from routerlib.plumbing.display import excerpt, printable
-from routerlib.router.models import PROFILES
-from routerlib.views.canvas import BLUE, PROFILE_COLOURS, Plot
 
 PHONE_WIDTH = 4.2  # inches, at which the text of a plot can be read on a phone
 _ROOMY_WIDTH = 6  # inches; a narrower figure needs shorter labels and a legend of several rows
@@ -77,7 +75,3 @@ def legend(axes: Axes, handles: Sequence[Artist]) -> None:
 def in_percent(*axis: Any) -> None:
     for each in axis:
         each.set_major_formatter(PercentFormatter(1))
-
-
-def profile_keys() -> list[Patch]:
-    return [Patch(color=colour, label=name) for name, colour in zip(PROFILES, PROFILE_COLOURS, strict=True)]

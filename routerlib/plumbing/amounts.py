@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from routerlib.tuning.bootstrap import Interval
+from routerlib.plumbing.intervals import Interval
 
 _SAME_WITHIN = 0.0005  # a smaller change would be written as 0.0%
 

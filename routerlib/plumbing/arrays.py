@@ -1,10 +1,12 @@
 """Small steps on one-dimensional arrays, which the rest of the package is built from."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from routerlib.history import Array
+Array = NDArray[Any]
 
 
 def ranges(starts: Array, counts: Array) -> Array:

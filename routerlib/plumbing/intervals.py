@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from routerlib.history import Array
+from routerlib.plumbing.arrays import Array
 
 RESAMPLES = 2000
 MIN_CONVERSATIONS = 10  # with fewer, a bootstrap interval is much too narrow

@@ -6,9 +6,9 @@ import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from routerlib.plumbing.amounts import is_known, number
+from routerlib.plumbing.canvas import MISSED, Canvas, Plot
 from routerlib.plumbing.display import escape, one_line
-from routerlib.views.amounts import is_known, number
-from routerlib.views.canvas import MISSED, Canvas, Plot
 
 # A notebook has no style sheet of ours, so each element carries its own style.
 _CELL = "text-align:left;padding:2px 14px 2px 0;vertical-align:top;border-bottom:1px solid #8883"
