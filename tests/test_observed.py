@@ -12,10 +12,10 @@ import pytest
 
 import routerlib
 from routerlib import InputError, observed
+from routerlib.cost import planning
 from routerlib.plumbing.as_json import dumps
 from routerlib.plumbing.blocks import as_html, as_text
 from routerlib.plumbing.canvas import Canvas
-from routerlib.tuning.checking import planning
 from routerlib.tuning.checking.evidence import evidence
 from routerlib.views import checking
 from routerlib.views.plots.checking import picture

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 import routerlib
+from routerlib.cost import planning
+from routerlib.cost.conversations import sessions_of
 from routerlib.plumbing.shuffling import ratios_of_means
-from routerlib.tuning.checking import planning
-from routerlib.tuning.checking.sessions import sessions_of
 
 DIFFERENT = ("cheaper", "dearer", "more trouble")
 SIZES = [(10, 10), (30, 30), (200, 200), (15, 300), (300, 15)]

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from routerlib.tuning.checking.complaints import is_complaint
+from routerlib.history.complaints import is_complaint
 from routerlib.tuning.checking.trial import compared, turns_needed
 from tests.logs import PiLog, trial_log
 from tests.tables import history_of

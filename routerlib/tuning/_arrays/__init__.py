@@ -48,7 +48,6 @@ After a change to the router, nothing here needs to change unless the router rea
 """
 
 from routerlib.tuning._arrays.grid import grid_of, grid_over, without_swept
-from routerlib.tuning._arrays.ledger import AS_LOGGED, Ledger, Runs
 from routerlib.tuning._arrays.plan import REFERENCES, Plan, plan_for
 from routerlib.tuning._arrays.scores import Scores
 from routerlib.tuning._arrays.sweep import Sweep, sweep
@@ -56,11 +55,8 @@ from routerlib.tuning._arrays.tally import changes, judged, tally
 from routerlib.tuning._arrays.totals import totals
 
 __all__ = [
-    "AS_LOGGED",
     "REFERENCES",
-    "Ledger",
     "Plan",
-    "Runs",
     "Scores",
     "Sweep",
     "changes",

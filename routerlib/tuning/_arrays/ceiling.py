@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from routerlib.cost.ledger import Ledger, Runs
 from routerlib.plumbing.arrays import Array, differs, in_step, latest
-from routerlib.tuning._arrays.ledger import Ledger, Runs
 
 _FAST = 1  # the balanced side is 0
 _LONGEST_RUN = 64  # turns; after a longer run on one side, the other's cache is taken to be gone

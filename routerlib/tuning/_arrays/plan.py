@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from routerlib.cost.children import children_of
+from routerlib.cost.ledger import Ledger, Runs
 from routerlib.history.history import History
 from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.memo import Memo
@@ -13,11 +15,9 @@ from routerlib.router.settings import Settings
 from routerlib.router.stability import outlook
 from routerlib.tuning._arrays.ceiling import worth_fast
 from routerlib.tuning._arrays.grid import as_grid, without_swept
-from routerlib.tuning._arrays.ledger import Ledger, Runs
 from routerlib.tuning._arrays.scores import scores_of
 from routerlib.tuning._arrays.situations import distinct_situations
 from routerlib.tuning._arrays.table import NO_ROUTE, table_of
-from routerlib.tuning.plain.children import children_of
 from routerlib.tuning.plain.decisions import ladder_for, unknown_models
 from routerlib.tuning.plain.ladders import BASELINES
 

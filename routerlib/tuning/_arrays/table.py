@@ -15,6 +15,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from routerlib.catalogue.prices import priced
+from routerlib.cost.ledger import AS_LOGGED
 from routerlib.plumbing.arrays import Array
 from routerlib.router.escalation import step_up
 from routerlib.router.models import LEVELS, PROFILES, Model, Profile, clamp
@@ -22,7 +23,6 @@ from routerlib.router.policies import Move, Stakes, policy
 from routerlib.router.selection import Choice, Situation, choice_of, imposed, select
 from routerlib.router.settings import POLICIES, Settings
 from routerlib.router.stability import stakes
-from routerlib.tuning._arrays.ledger import AS_LOGGED
 from routerlib.tuning._arrays.situations import Example
 from routerlib.tuning.plain.decisions import running
 from routerlib.tuning.plain.ladders import on_ladder

@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from routerlib.cost import signs
 from routerlib.history.history import History
 from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.display import Drawn
 from routerlib.plumbing.intervals import MIN_CONVERSATIONS, interval, resampled_sums
-from routerlib.tuning.checking import signs
 
 _LEAST_RATE = 0.05  # of trouble; a doubling of less is too slight to look for
 _MOST_RATE = 0.4  # of trouble; much more could not double

@@ -8,6 +8,7 @@ import numpy as np
 
 from routerlib.catalogue.measured import Estimate, ModelAtLevel, measured, run_of
 from routerlib.catalogue.names import canonical
+from routerlib.cost.spending import too_much_for
 from routerlib.history.ladders import family_name
 from routerlib.plumbing.arrays import Array
 from routerlib.router.models import LEVELS, Level, Model
@@ -15,7 +16,6 @@ from routerlib.tuning.choosing.candidates import Candidate, candidates_for
 from routerlib.tuning.choosing.moves import Moves, destinations, expected_cost, expected_quality
 from routerlib.tuning.choosing.work import Work
 from routerlib.tuning.replaying.replay import Replay
-from routerlib.tuning.replaying.spending import too_much_for
 
 Kind = Literal["as run", "routed", "fixed", "today"]
 MOST_OUTGROWN = 0.1  # a model is not advised if a larger share of the turns open with more context than it holds

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from routerlib.cost.ledger import AS_LOGGED
 from routerlib.history.history import History
 from routerlib.history.records import WARMING
 from routerlib.plumbing.arrays import Array
-from routerlib.tuning._arrays import AS_LOGGED, REFERENCES, Plan, judged, tally
+from routerlib.tuning._arrays import REFERENCES, Plan, judged, tally
 from routerlib.tuning.plain.ladders import BASELINES
 
 SHARES = ("in_range", "false_escalation", "missed_escalation")  # of the labelled turns

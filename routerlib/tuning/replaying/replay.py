@@ -10,6 +10,9 @@ import numpy as np
 import pandas as pd
 
 from routerlib.contextual.classifier import SHIPPED
+from routerlib.cost.children import delegated
+from routerlib.cost.signs import by_profile
+from routerlib.cost.spending import Spending, opening_contexts, spending_of, spending_on
 from routerlib.errors import InputError, quote
 from routerlib.history.frames import named
 from routerlib.history.history import History, load
@@ -20,10 +23,8 @@ from routerlib.plumbing.intervals import Interval, ratio
 from routerlib.router.models import BALANCED, LEVELS, PROFILES, Model
 from routerlib.router.settings import Settings, warnings_of
 from routerlib.tuning import _arrays
-from routerlib.tuning.checking.signs import by_profile
 from routerlib.tuning.checking.trial import Trial, compared
 from routerlib.tuning.fitted_on import was_fitted_on
-from routerlib.tuning.plain.children import delegated
 from routerlib.tuning.plain.decisions import Config, ladder_for, settings_for, taken_away, unknown_models
 from routerlib.tuning.plain.ladders import BASELINES, config_of, names_of, settings_by_family
 from routerlib.tuning.plain.own_scores import with_known_scores
@@ -38,7 +39,6 @@ from routerlib.tuning.replaying.figures import (
 )
 from routerlib.tuning.replaying.outcomes import Outcomes, judge
 from routerlib.tuning.replaying.requests import replayed_requests
-from routerlib.tuning.replaying.spending import Spending, opening_contexts, spending_of, spending_on
 from routerlib.tuning.replaying.warning import warn
 
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from routerlib.cost.signs import SIGNS
 from routerlib.plumbing.amounts import is_known, money, percent
 from routerlib.plumbing.blocks import Lead, Table
 from routerlib.plumbing.display import counted
-from routerlib.tuning.checking.signs import SIGNS
 from routerlib.tuning.checking.trial import Trial
 from routerlib.views.words.observed import TROUBLE_MEANS
 

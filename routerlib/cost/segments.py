@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from routerlib.catalogue.prices import full_catalogue
+from routerlib.cost.rule import BLOCKS_PER_REQUEST, SHRUNK
 from routerlib.history.bill import RATE_FIELDS, RATES
 from routerlib.history.history import History
 from routerlib.history.records import MAIN, WARMING, contexts, failed
 from routerlib.plumbing.arrays import Array, differs, latest, renumbered
 from routerlib.router.models import Model
-from routerlib.tuning.plain.cost import BLOCKS_PER_REQUEST, SHRUNK
 
 _SIDE_FIELDS = ("turn", "session", "kind", "child", "model", "level")  # equal within a side segment
 

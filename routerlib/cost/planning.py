@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from routerlib.cost.conversations import sessions_of
 from routerlib.history.history import History
 from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.intervals import MIN_CONVERSATIONS
 from routerlib.router.families import family_of
-from routerlib.tuning.checking.sessions import sessions_of
 
 REAL_DIFFERENCE = 1.25  # a ratio of costs nearer to 1 than this, either way, is no real difference
 _LARGEST_EFFECT = 2.0  # a larger ratio is more likely luck or hope than fact, so no plan counts on one

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from routerlib.cost.children import Children
+from routerlib.cost.rewrite import rewrite_cost
+from routerlib.cost.rule import LOOK_BACK
+from routerlib.cost.segments import Segments, usage_of
 from routerlib.history.bill import RATES, charges_of, rates_of
 from routerlib.history.history import History
 from routerlib.plumbing.arrays import Array, differs, previous_equal, ranges
 from routerlib.router.models import Model
 from routerlib.router.settings import Settings
-from routerlib.tuning._arrays.usage import Segments, usage_of
-from routerlib.tuning.plain.children import Children
-from routerlib.tuning.plain.cost import LOOK_BACK
-from routerlib.tuning.rewrite import rewrite_cost
 
 AS_LOGGED = -1  # in place of a model, it leaves the requests on the model and level that they ran on
 _INPUT, _READ, _WRITE, _LONG_WRITE = map(RATES.index, ("input", "cache_read", "cache_write", "long_write"))

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from routerlib.cost.ledger import AS_LOGGED, Ledger, Runs
 from routerlib.history.history import History
 from routerlib.plumbing.arrays import Array
 from routerlib.router.models import Model
 from routerlib.router.settings import Settings
-from routerlib.tuning._arrays import AS_LOGGED, Ledger, Runs
 
 
 class Spending(NamedTuple):

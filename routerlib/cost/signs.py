@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 
 from routerlib.catalogue.names import canonical
+from routerlib.cost.rewrite import rewrite_cost
+from routerlib.cost.rule import SHRUNK
 from routerlib.history.bill import rates_of
+from routerlib.history.complaints import is_complaint
 from routerlib.history.frames import named
 from routerlib.history.history import History
 from routerlib.history.records import MAIN, Live, Turn, contexts, failed
 from routerlib.plumbing.arrays import Array
 from routerlib.router.models import PROFILES, Model
-from routerlib.tuning.checking.complaints import is_complaint
-from routerlib.tuning.plain.cost import SHRUNK
-from routerlib.tuning.rewrite import rewrite_cost
 
 TROUBLES = ("interrupted", "escalated", "manual_switch", "complaint")
 SIGNS = (*TROUBLES, "trouble")  # `trouble` is any of the four

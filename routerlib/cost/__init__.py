@@ -1,0 +1,1 @@
+"""What logged work costs on a given model, with its cache."""
