@@ -9,10 +9,10 @@ from routerlib.router.delegation.child import Delegation, delegate
 from routerlib.router.turn import Route, route
 
 if TYPE_CHECKING:
+    from routerlib.choosing.options import options
+    from routerlib.choosing.recommend import Recommendation, recommend
     from routerlib.history.history import History, load
     from routerlib.tuning.checking.observed import Observed, observed
-    from routerlib.tuning.choosing.options import options
-    from routerlib.tuning.choosing.recommend import Recommendation, recommend
     from routerlib.tuning.learning.refit import Fit, fit
     from routerlib.tuning.replaying.compare import compare
     from routerlib.tuning.replaying.replay import Replay, replay
@@ -47,8 +47,8 @@ __all__ = [
 _HOMES = {
     "history.history": ("History", "load"),
     "tuning.checking.observed": ("Observed", "observed"),
-    "tuning.choosing.options": ("options",),
-    "tuning.choosing.recommend": ("Recommendation", "recommend"),
+    "choosing.options": ("options",),
+    "choosing.recommend": ("Recommendation", "recommend"),
     "tuning.replaying.compare": ("compare",),
     "tuning.learning.refit": ("Fit", "fit"),
     "tuning.replaying.replay": ("Replay", "replay"),

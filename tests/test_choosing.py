@@ -9,8 +9,8 @@ import pytest
 
 import routerlib
 from routerlib.catalogue.measured import ModelAtLevel, measured
+from routerlib.choosing.steps import to_run_alone
 from routerlib.router.settings import as_settings, warnings_of
-from routerlib.tuning.choosing.steps import to_run_alone
 from tests.logs import ClaudeLog, CodexLog, PiLog
 
 OPUS, TERRA = "anthropic/claude-opus-4-6", "openai-codex/gpt-5.6-terra"

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from routerlib.choosing.how_to_check import how_to_check as how_to_check
 from routerlib.history.history import History
 from routerlib.plumbing.blocks import Block, Lead, Note, Table
 from routerlib.plumbing.canvas import Plot
@@ -10,7 +11,6 @@ from routerlib.tuning.checking.evidence import evidence
 from routerlib.tuning.checking.observed import Observed
 from routerlib.tuning.checking.trial import Trial
 from routerlib.views.words import observed, trial
-from routerlib.views.words.how_to_check import how_to_check as how_to_check
 
 
 def finding(result: Observed | Trial, names: bool = False) -> Lead:

@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 
+from routerlib.choosing import shown as choosing
+from routerlib.choosing import words
+from routerlib.choosing.recommend import Advice, Recommendation
 from routerlib.history.history import History
 from routerlib.plumbing import as_json as plumbing_as_json
 from routerlib.plumbing.blocks import Block, Heading, Note
-from routerlib.tuning.choosing.recommend import Advice, Recommendation
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay
-from routerlib.views import as_json, checking, choosing, tables
-from routerlib.views.words import choice, findings, notes
+from routerlib.views import as_json, checking, tables
+from routerlib.views.words import findings, notes
 
 _MOST_MAIN_FAMILIES = 2  # more would not fit on one page
 _LEAST_MAIN_SHARE = 0.03  # of the cost
@@ -46,7 +48,7 @@ class Evaluation:
         shown: list[Block] = []
         for advice in self.recommendation.advice:
             if advice.family not in main:
-                shown += [choice.in_short(advice), *choice.how_to_act(advice)]
+                shown += [words.in_short(advice), *words.how_to_act(advice)]
         return [Heading("The rest of your work"), *shown] if shown else []
 
     def _what_to_run(self, details: bool) -> list[Block]:
@@ -62,7 +64,7 @@ class Evaluation:
     def on_routing(self) -> list[Block]:
         """Whether routing pays, by all that the data can show."""
         first, *others = findings.findings(self.now, self.outcomes)
-        measured = [choice.routing_at_measured_use(self.recommendation, each) for each in self.main_advice]
+        measured = [words.routing_at_measured_use(self.recommendation, each) for each in self.main_advice]
         return [first._replace(details=[*first.details, *filter(None, measured)]), *others]
 
     def _routing(self) -> list[Block]:
@@ -91,7 +93,7 @@ class Evaluation:
         shown += [*self._what_to_run(details), *self._routing(), *checking.status(self.history)]
         if not now.has_usage:
             return [*shown, *map(Note, notes.on_replay(now))]
-        assumptions = choice.assumptions(self.recommendation, self.main_advice)
+        assumptions = words.assumptions(self.recommendation, self.main_advice)
         if details:
             return [*shown, *self._details(), *map(Note, [*assumptions, *notes.on_replay(now)])]
         return [*shown, *map(Note, [*assumptions, *notes.weighty(now)]), _MORE]

@@ -12,6 +12,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from routerlib.choosing.recommend import recommend
 from routerlib.history.history import History, PathLike
 from routerlib.plumbing.blocks import Block, as_html, data_url
 from routerlib.plumbing.canvas import Canvas, Plot
@@ -20,7 +21,6 @@ from routerlib.plumbing.parallel import mapped
 from routerlib.plumbing.shapes import PHONE_WIDTH, for_phone
 from routerlib.plumbing.writing import Kind, start_of, write_text
 from routerlib.router.models import Level
-from routerlib.tuning.choosing.recommend import recommend
 from routerlib.tuning.plain.decisions import Config
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay, as_history

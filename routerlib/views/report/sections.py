@@ -3,17 +3,19 @@
 import json
 
 from routerlib.catalogue.names import model_name
+from routerlib.choosing import picture, words
+from routerlib.choosing import shown as choosing
 from routerlib.plumbing.blocks import Block, Code, Fold, Heading, Lead, Note, Table
 from routerlib.plumbing.display import counted, printable
 from routerlib.tuning.checking.evidence import evidence
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay
 from routerlib.tuning.searching import Tuning
-from routerlib.views import as_json, checking, choosing, tables
+from routerlib.views import as_json, checking, tables
 from routerlib.views.evaluation import Evaluation
 from routerlib.views.plots import checking as checking_plots
-from routerlib.views.plots import costs, figures, options, scores, search
-from routerlib.views.words import advice, choice, findings, notes, terms
+from routerlib.views.plots import costs, figures, scores, search
+from routerlib.views.words import advice, findings, notes, terms
 
 _TRUST_THE_MEASURED = "That was measured on your own work, so trust it over the estimates that follow."
 _ONLY_FOR_A_ROUTER = (
@@ -43,7 +45,7 @@ def summary(evaluation: Evaluation, tuning: Tuning | None) -> list[Block]:
         return shown
     if tuning and _tuning_leads(evaluation, tuning):
         shown.append(_in_brief(advice.recommendation(tuning), 2))
-    return shown + choosing.opening(recommendation, main, options.side_by_side(recommendation, main))
+    return shown + choosing.opening(recommendation, main, picture.side_by_side(recommendation, main))
 
 
 def conclusion(first_page: list[Block]) -> str:
@@ -63,7 +65,7 @@ def every_option(evaluation: Evaluation) -> list[Block]:
     """The figures behind the first page's picture."""
     recommendation, main = evaluation.recommendation, evaluation.main_advice
     shown: list[Block] = [choosing.main_options(recommendation, each) for each in main]
-    shown += map(Note, choice.assumptions(recommendation, main))
+    shown += map(Note, words.assumptions(recommendation, main))
     for each in recommendation.advice:
         table = choosing.all_options(recommendation, each)
         shown.append(Fold(table.title, [table._replace(title="")]))

@@ -7,12 +7,12 @@ import ipywidgets as w
 
 import routerlib
 from routerlib.catalogue.names import family_name, model_id
+from routerlib.choosing import shown
+from routerlib.choosing.picture import cost_against_quality
 from routerlib.history.history import PathLike
 from routerlib.plumbing.blocks import Block, Heading, Lead, Note
 from routerlib.plumbing.canvas import Plot
 from routerlib.router.models import LEVELS
-from routerlib.views import choosing
-from routerlib.views.plots.options import cost_against_quality
 from routerlib.views.widgets.choice import Choice
 from routerlib.views.widgets.inputs import checkbox, dropdown, row, share_slider
 from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_for
@@ -91,7 +91,7 @@ class Chooser(Explorer):
         """The chosen family's advice in two parts: what to run, and then how to act and to check."""
         recommendation = self.recommendation()
         plot = cost_against_quality(recommendation, self.family.value)
-        blocks = choosing.blocks(recommendation, plot, family=self.family.value)
+        blocks = shown.blocks(recommendation, plot, family=self.family.value)
         steps_at = next((n for n, block in enumerate(blocks) if isinstance(block, Heading)), len(blocks))
         return blocks[:steps_at], blocks[steps_at:]
 
@@ -132,9 +132,9 @@ class Chooser(Explorer):
             recommendation = self.recommendation()
             for advice in recommendation.advice:
                 if advice.family == self.family.value:
-                    every = choosing.all_options(recommendation, advice)._replace(most=10)
+                    every = shown.all_options(recommendation, advice)._replace(most=10)
                     caption = "Expected cost allows for each model's own use of tokens. Cost at equal tokens does not."
-                    return View(caption, blocks=[choosing.main_options(recommendation, advice), every])
+                    return View(caption, blocks=[shown.main_options(recommendation, advice), every])
             return NO_USAGE
 
         return self._page.panel(view)

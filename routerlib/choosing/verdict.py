@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 from routerlib.catalogue.ladder import place_of, serving
 from routerlib.catalogue.measured import MEASURED_LEVELS, Estimate, measured
 from routerlib.catalogue.prices import priced as with_price
+from routerlib.choosing.moves import between, destinations, expected_cost, expected_quality
+from routerlib.choosing.pricing import Option, Priced
+from routerlib.choosing.today import Today
 from routerlib.router.models import PROFILES, Model, as_model
-from routerlib.tuning.choosing.moves import between, destinations, expected_cost, expected_quality
-from routerlib.tuning.choosing.pricing import Option, Priced
-from routerlib.tuning.choosing.today import Today
 
 Action = Literal["switch", "try", "keep"]
 ALREADY_RUNS = 0.8  # a model and level with this share of today's work is no change

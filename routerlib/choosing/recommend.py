@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 from routerlib.catalogue.measured import Estimate
+from routerlib.choosing import reasons, steps
+from routerlib.choosing.options import allowed_models, as_table, limited
+from routerlib.choosing.pricing import FamilyPrices, Option, Priced, prices_of
+from routerlib.choosing.steps import Step
+from routerlib.choosing.today import Today, today_of
+from routerlib.choosing.verdict import Action, Alternative, verdict_on
+from routerlib.choosing.work import expected_by_conversation
 from routerlib.errors import InputError, quote
 from routerlib.history.history import History
 from routerlib.plumbing.display import Drawn
 from routerlib.router.models import Level, as_level
-from routerlib.tuning.choosing import reasons, steps
-from routerlib.tuning.choosing.options import allowed_models, as_table, limited
-from routerlib.tuning.choosing.pricing import FamilyPrices, Option, Priced, prices_of
-from routerlib.tuning.choosing.steps import Step
-from routerlib.tuning.choosing.today import Today, today_of
-from routerlib.tuning.choosing.verdict import Action, Alternative, verdict_on
-from routerlib.tuning.choosing.work import expected_by_conversation
 from routerlib.tuning.plain.decisions import Config
 from routerlib.tuning.replaying.replay import Replay, replay
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from routerlib.catalogue.measured import ModelAtLevel
+from routerlib.choosing.moves import Mix, Moves
+from routerlib.choosing.pricing import FamilyPrices, Priced
 from routerlib.plumbing.arrays import Array
-from routerlib.tuning.choosing.moves import Mix, Moves
-from routerlib.tuning.choosing.pricing import FamilyPrices, Priced
 
 RECENT_CONVERSATIONS, RECENT_DAYS = 10, 14  # today is at most this many conversations, from the logs' last days
 SETTLED = 3  # this many conversations in a row on a new model or level mean that the team has moved to it

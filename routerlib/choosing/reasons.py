@@ -6,11 +6,11 @@ from pathlib import PureWindowsPath
 
 from routerlib.catalogue.measured import Estimate, measured
 from routerlib.catalogue.names import mixes_tokenizers
+from routerlib.choosing.pricing import FamilyPrices, Option
+from routerlib.choosing.today import Today
+from routerlib.choosing.verdict import ALREADY_RUNS, Alternative, Verdict, holds_clearly
 from routerlib.plumbing.display import counted, one_line
 from routerlib.router.models import Level
-from routerlib.tuning.choosing.pricing import FamilyPrices, Option
-from routerlib.tuning.choosing.today import Today
-from routerlib.tuning.choosing.verdict import ALREADY_RUNS, Alternative, Verdict, holds_clearly
 
 FEW_CONVERSATIONS = 5
 _WORTH_SAYING = 0.01  # of the spend

@@ -5,14 +5,14 @@ import shlex
 from typing import Any
 
 from routerlib.catalogue.names import canonical, unwrapped
+from routerlib.choosing.pricing import Option
+from routerlib.choosing.recommend import Advice
 from routerlib.cost.planning import Plan, plan
 from routerlib.history.history import History
 from routerlib.plumbing.blocks import Block, Code
 from routerlib.plumbing.display import counted
 from routerlib.router.settings import FILE_NAME
 from routerlib.tuning.checking.evidence import evidence
-from routerlib.tuning.choosing.pricing import Option
-from routerlib.tuning.choosing.recommend import Advice
 from routerlib.views.words.observed import about, duration
 
 _ROUTER = {"enabled": True}  # an arm that routes with the settings of the file

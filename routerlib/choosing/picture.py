@@ -12,13 +12,13 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from routerlib.catalogue.measured import MEASURED_LEVELS
 from routerlib.catalogue.names import canonical, family_name, model_id
+from routerlib.choosing import words
+from routerlib.choosing.pricing import Option
+from routerlib.choosing.recommend import Advice, Recommendation
 from routerlib.history.history import History
 from routerlib.plumbing.amounts import is_known, money
 from routerlib.plumbing.canvas import BLUE, FALSE, GREY, INK, MISSED, PALE, PROFILE_COLOURS, Plot
 from routerlib.plumbing.shapes import is_narrow, label
-from routerlib.tuning.choosing.pricing import Option
-from routerlib.tuning.choosing.recommend import Advice, Recommendation
-from routerlib.views.words import choice
 
 _MODEL_COLOURS = (BLUE, PROFILE_COLOURS[2], PROFILE_COLOURS[1], FALSE, PROFILE_COLOURS[0])  # other models are grey
 _MARK: dict[str, Any] = {"linestyle": "", "markeredgecolor": INK, "markeredgewidth": 0.9}
@@ -76,7 +76,7 @@ def _named_models(lines: Lines, advice: Advice, history: History) -> list[str]:
     by_id = {canonical(model_id(model)): model for model in lines}
     ran = [canonical(model_id(name)) for name in history.bill().index]
     dearest = next((by_id[name] for name in ran if name in by_id), None)
-    runners_up = [other.option.model for other in choice.runners_up(advice).values()]
+    runners_up = [other.option.model for other in words.runners_up(advice).values()]
     by_merit = sorted(lines, key=unbeaten_options, reverse=True)
     wanted = dict.fromkeys([advice.option.model, advice.today.model, *runners_up, dearest, *by_merit])
     return [model for model in wanted if model in lines and model is not None][: len(_MODEL_COLOURS)]

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from routerlib.catalogue.measured import Estimate
 from routerlib.catalogue.names import family_name, model_id
+from routerlib.choosing.pricing import Option
+from routerlib.choosing.reasons import at_level
+from routerlib.choosing.recommend import Advice, Recommendation
+from routerlib.choosing.verdict import Alternative
 from routerlib.plumbing.amounts import between, is_known, listed, rough_money
 from routerlib.plumbing.blocks import Block, Code, Lead
-from routerlib.tuning.choosing.pricing import Option
-from routerlib.tuning.choosing.reasons import at_level
-from routerlib.tuning.choosing.recommend import Advice, Recommendation
-from routerlib.tuning.choosing.verdict import Alternative
 
 _QUALITY = "Quality means hard public tasks solved in published runs, not your own tasks."
 _RUNNERS_UP = {

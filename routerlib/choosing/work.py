@@ -8,10 +8,10 @@ import numpy as np
 from routerlib.catalogue.default_levels import default_level
 from routerlib.catalogue.measured import ModelAtLevel, measured, run_of
 from routerlib.catalogue.names import canonical
+from routerlib.choosing.moves import Moves
 from routerlib.cost.spending import Spending
 from routerlib.plumbing.arrays import Array
 from routerlib.router.models import LEVELS, Level, Model, clamp
-from routerlib.tuning.choosing.moves import Moves
 from routerlib.tuning.replaying.replay import Replay
 
 

@@ -7,10 +7,10 @@ import pandas as pd
 from routerlib.catalogue.measured import measured
 from routerlib.catalogue.names import canonical
 from routerlib.catalogue.prices import full_catalogue
+from routerlib.choosing.pricing import FamilyPrices, Option, Priced, prices_of
 from routerlib.errors import InputError, quote
 from routerlib.history.history import History
 from routerlib.router.models import Level, as_level
-from routerlib.tuning.choosing.pricing import FamilyPrices, Option, Priced, prices_of
 from routerlib.tuning.plain.decisions import Config
 from routerlib.tuning.replaying.replay import replay
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from routerlib.catalogue.measured import Estimate, ModelAtLevel, measured, run_of
 from routerlib.catalogue.names import canonical
+from routerlib.choosing.candidates import Candidate, candidates_for
+from routerlib.choosing.moves import Moves, destinations, expected_cost, expected_quality
+from routerlib.choosing.work import Work
 from routerlib.cost.spending import too_much_for
 from routerlib.history.ladders import family_name
 from routerlib.plumbing.arrays import Array
 from routerlib.router.models import LEVELS, Level, Model
-from routerlib.tuning.choosing.candidates import Candidate, candidates_for
-from routerlib.tuning.choosing.moves import Moves, destinations, expected_cost, expected_quality
-from routerlib.tuning.choosing.work import Work
 from routerlib.tuning.replaying.replay import Replay
 
 Kind = Literal["as run", "routed", "fixed", "today"]

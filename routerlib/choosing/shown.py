@@ -6,14 +6,14 @@ from typing import Any
 
 from routerlib.catalogue.measured import Estimate
 from routerlib.catalogue.names import family_name
+from routerlib.choosing import words
+from routerlib.choosing.pricing import Option
+from routerlib.choosing.recommend import Advice, Recommendation
+from routerlib.choosing.verdict import Alternative
 from routerlib.plumbing.amounts import is_known, rough_money
 from routerlib.plumbing.blocks import Block, Column, Heading, Note, Table
 from routerlib.plumbing.canvas import Plot
-from routerlib.tuning.choosing.pricing import Option
-from routerlib.tuning.choosing.recommend import Advice, Recommendation
-from routerlib.tuning.choosing.verdict import Alternative
 from routerlib.views import checking
-from routerlib.views.words import choice
 
 _LINES = "Each line is a model, and its dots are its thinking levels."
 _COLUMNS = {"expected": Column("expected cost", rough_money), "cost": Column("at equal tokens", rough_money)}
@@ -36,10 +36,10 @@ def _against_today(option: Option, today: Option) -> Alternative:
 def _main_row(name: str, option: Option, compared: Alternative | None = None) -> dict[str, Any]:
     row = {"option": name, "expected": option.expected, "change": None, "hard tasks in 100": None}
     if compared and is_known(compared.saving.value):
-        row["change"] = choice.cost_against_today(compared.saving)
+        row["change"] = words.cost_against_today(compared.saving)
     if compared:
         is_measured = is_known(compared.quality.value)
-        row["hard tasks in 100"] = choice.tasks_solved(compared.quality) if is_measured else "not measured"
+        row["hard tasks in 100"] = words.tasks_solved(compared.quality) if is_measured else "not measured"
     return row
 
 
@@ -51,12 +51,12 @@ def main_options(recommendation: Recommendation, advice: Advice) -> Table:
     rows = [_main_row("today (what ran)" if today.option == "as run" else "today", today)]
     if advice.saving and advice.quality:
         advised = Alternative(advice.option, advice.saving, advice.quality)
-        rows.append(_main_row(f"advised: {choice.option_name(advice.option)}", advice.option, advised))
-    for role, other in choice.runners_up(advice).items():
-        rows.append(_main_row(f"{role}: {choice.option_name(other.option)}", other.option, other))
+        rows.append(_main_row(f"advised: {words.option_name(advice.option)}", advice.option, advised))
+    for role, other in words.runners_up(advice).items():
+        rows.append(_main_row(f"{role}: {words.option_name(other.option)}", other.option, other))
     for option in _options_of(recommendation, advice):
         if option.option not in ("fixed", today.option):
-            rows.append(_main_row(choice.option_name(option), option, _against_today(option, today)))
+            rows.append(_main_row(words.option_name(option), option, _against_today(option, today)))
     title = f"Your logged {family_name(advice.family)} work on each option, against today, with 80% ranges"
     return Table(title, rows, columns=_COLUMNS)
 
@@ -64,10 +64,10 @@ def main_options(recommendation: Recommendation, advice: Advice) -> Table:
 def _full_row(option: Option) -> dict[str, Any]:
     quality = Estimate(option.quality, option.quality_low, option.quality_high)
     return {
-        "option": choice.option_name(option),
+        "option": words.option_name(option),
         "expected": option.expected,
         "80% range": f"{rough_money(option.low)} to {rough_money(option.high)}" if is_known(option.low) else None,
-        "tasks in 100, against what ran": choice.tasks_solved(quality) if is_known(quality.value) else "not measured",
+        "tasks in 100, against what ran": words.tasks_solved(quality) if is_known(quality.value) else "not measured",
         "cost": option.cost,
         "sources": option.sources,
     }
@@ -81,7 +81,7 @@ def all_options(recommendation: Recommendation, advice: Advice) -> Table:
 
 
 def _how_to_act(advice: Sequence[Advice]) -> list[Block]:
-    steps = [block for each in advice for block in choice.how_to_act(each)]
+    steps = [block for each in advice for block in words.how_to_act(each)]
     return [Heading("How to act"), *steps] if steps else []
 
 
@@ -104,9 +104,9 @@ def further_checks(recommendation: Recommendation, advice: Sequence[Advice]) -> 
 def opening(recommendation: Recommendation, advice: Sequence[Advice], *drawn: Plot) -> list[Block]:
     """All that is needed to decide and to act. Without a picture, a short table takes its place."""
     figures: list[Block] = [*drawn, Note(_LINES)] if drawn else [main_options(recommendation, each) for each in advice]
-    caption = choice.caption(recommendation, advice)
+    caption = words.caption(recommendation, advice)
     check = _how_to_check(recommendation, _changes_first(advice)[0])
-    return [choice.lead(recommendation, advice), *figures, *caption, *_how_to_act(advice), *check]
+    return [words.lead(recommendation, advice), *figures, *caption, *_how_to_act(advice), *check]
 
 
 def blocks(recommendation: Recommendation, *drawn: Plot, family: str | None = None) -> list[Block]:
@@ -114,7 +114,7 @@ def blocks(recommendation: Recommendation, *drawn: Plot, family: str | None = No
     advice = [each for each in recommendation.advice if family in (None, each.family)]
     if not advice:
         return ["Only agent logs show what work costs, so this data cannot say which model to run."]
-    remarks = map(Note, choice.assumptions(recommendation, advice))
+    remarks = map(Note, words.assumptions(recommendation, advice))
     return [*opening(recommendation, advice, *drawn), *further_checks(recommendation, advice), *remarks]
 
 
