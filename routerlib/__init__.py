@@ -9,10 +9,10 @@ from routerlib.router.delegation.child import Delegation, delegate
 from routerlib.router.turn import Route, route
 
 if TYPE_CHECKING:
+    from routerlib.checking.observed import Observed, observed
     from routerlib.choosing.options import options
     from routerlib.choosing.recommend import Recommendation, recommend
     from routerlib.history.history import History, load
-    from routerlib.tuning.checking.observed import Observed, observed
     from routerlib.tuning.learning.refit import Fit, fit
     from routerlib.tuning.replaying.compare import compare
     from routerlib.tuning.replaying.replay import Replay, replay
@@ -46,7 +46,7 @@ __all__ = [
 # These load on first use, so that a live decision never waits for numpy or pandas.
 _HOMES = {
     "history.history": ("History", "load"),
-    "tuning.checking.observed": ("Observed", "observed"),
+    "checking.observed": ("Observed", "observed"),
     "choosing.options": ("options",),
     "choosing.recommend": ("Recommendation", "recommend"),
     "tuning.replaying.compare": ("compare",),

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 import routerlib
+from routerlib.checking.shown import how_to_check
 from routerlib.plumbing.blocks import as_text
 from routerlib.router.settings import as_settings, warnings_of
-from routerlib.views.checking import how_to_check
 from tests.logs import ClaudeLog, CodexLog, PiLog
 from tests.tables import history_of
 

@@ -12,13 +12,13 @@ import pytest
 
 import routerlib
 from routerlib import InputError, observed
+from routerlib.checking import shown
+from routerlib.checking.evidence import evidence
+from routerlib.checking.picture import picture
 from routerlib.cost import planning
 from routerlib.plumbing.as_json import dumps
 from routerlib.plumbing.blocks import as_html, as_text
 from routerlib.plumbing.canvas import Canvas
-from routerlib.tuning.checking.evidence import evidence
-from routerlib.views import checking
-from routerlib.views.plots.checking import picture
 from tests.logs import ClaudeLog, PiLog, trial_log
 from tests.make_samples import drawn
 from tests.tables import as_lines
@@ -62,7 +62,7 @@ def arm(number, name, model=TERRA, day=0, **experiment):
 
 
 def words(result, **options):
-    return as_text(checking.blocks(result, **options))
+    return as_text(shown.blocks(result, **options))
 
 
 def test_a_lower_price_and_more_use_are_told_apart():
@@ -222,15 +222,15 @@ def test_a_group_that_cost_nothing_may_be_first_or_second():
     assert (cheaper.verdict, cheaper.cost.value, cheaper.price) == ("cheaper", 0, 1)
     assert (dearer.verdict, dearer.cost.value) == ("dearer", math.inf)
     for result in (cheaper, dearer):
-        json.loads(dumps(checking.as_json(result)), parse_constant=pytest.fail)
-        assert "nan" not in as_html(checking.blocks(result)).lower()
+        json.loads(dumps(shown.as_json(result)), parse_constant=pytest.fail)
+        assert "nan" not in as_html(shown.blocks(result)).lower()
         assert Canvas().png(picture(result))
 
 
 def test_few_conversations_are_too_early_however_far_apart():
     result = observed(history_of(*before_and_after(9, model=HAIKU)), "model")
     assert (result.verdict, result.cost) == ("too early", pytest.approx((5, 0, math.inf)))
-    assert checking.as_json(result)["cost"]["high"] is None
+    assert shown.as_json(result)["cost"]["high"] is None
     assert "An interval needs 10 conversations in each group" in words(result)
 
 
@@ -265,9 +265,9 @@ def test_a_shift_between_projects_is_shown_without_their_names():
     assert (result.verdict, result.cost.value) == ("dearer", pytest.approx(310 / 130))
     assert result.cost_within_projects == pytest.approx((1, 1, 1))
     assert "The projects differ" in words(result)
-    assert "secret" not in words(result) + repr(result) + dumps(checking.as_json(result))
+    assert "secret" not in words(result) + repr(result) + dumps(shown.as_json(result))
     assert "secret" in words(result, names=True)
-    assert "secret" in dumps(checking.as_json(result, names=True))
+    assert "secret" in dumps(shown.as_json(result, names=True))
 
 
 def test_the_latest_experiment_is_read_with_its_reference_first():
@@ -286,32 +286,32 @@ def test_the_latest_experiment_is_read_with_its_reference_first():
 @pytest.mark.parametrize("name", ["now", "new"])
 def test_an_experiment_with_one_conversation_is_too_early(name):
     history = history_of(arm(1, name))
-    assert not checking.leading(history)
-    assert "The experiment says: too early." in as_html(checking.status(history))
-    assert json.loads(dumps(checking.evidence_json(history)))["experiment"]["cost"]["value"] is None
+    assert not shown.leading(history)
+    assert "The experiment says: too early." in as_html(shown.status(history))
+    assert json.loads(dumps(shown.evidence_json(history)))["experiment"]["cost"]["value"] is None
     assert Canvas().png(picture(evidence(history).experiment))
 
 
 def test_an_experiment_that_cannot_be_priced_does_not_stop_an_evaluation():
     log = drawn(PiLog(), "new").prompt("Go").reply(model="local/mystery", rates=(0, 0, 0, 0))
-    assert "These logs hold an experiment. The groups cannot be compared" in as_text(checking.status(history_of(log)))
+    assert "These logs hold an experiment. The groups cannot be compared" in as_text(shown.status(history_of(log)))
 
 
 def test_only_a_verdict_leads_an_evaluation():
     experiment = routerlib.load(routerlib.sample("experiment"))
-    assert as_text(checking.leading(experiment)).startswith("The experiment says: cheaper.")
-    assert not checking.status(experiment)
+    assert as_text(shown.leading(experiment)).startswith("The experiment says: cheaper.")
+    assert not shown.status(experiment)
     rng = random.Random(0)
     trial = history_of(*(trial_log(rng, n, 10, {"fast": 0.6, "control": 0}) for n in range(12)))
-    assert as_text(checking.leading(trial)).startswith("The trial says: fast is worse.")
+    assert as_text(shown.leading(trial)).startswith("The trial says: fast is worse.")
     plain = history_of(talk("one"))
-    assert not checking.leading(plain)
-    assert "routerlib observed" in as_text(checking.status(plain))
+    assert not shown.leading(plain)
+    assert "routerlib observed" in as_text(shown.status(plain))
 
 
 def test_turns_in_shadow_are_counted():
     log = PiLog().routed("fast", shadow=True).prompt("Rename it").reply().routed("fast").prompt("Again").reply()
-    assert "in shadow on 1 of 2 turns" in as_text(checking.status(history_of(log)))
+    assert "in shadow on 1 of 2 turns" in as_text(shown.status(history_of(log)))
 
 
 def test_a_result_is_repeatable_and_the_callers_own():
@@ -326,5 +326,5 @@ def test_the_names_of_groups_stay_text():
     history = history_of(*before_and_after(10))
     name = "<b>$x^$\x1b[2J"
     result = observed(history, {each: name if "new" in each else "change" for each in history.conversations["session"]})
-    assert "<b>" not in as_html(checking.blocks(result, picture(result)))
+    assert "<b>" not in as_html(shown.blocks(result, picture(result)))
     assert "\x1b" not in words(result)

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from routerlib.history.complaints import is_complaint
-from routerlib.tuning.checking.trial import compared, turns_needed
+from routerlib.tuning.trial.trial import compared, turns_needed
 from tests.logs import PiLog, trial_log
 from tests.tables import history_of
 

@@ -5,15 +5,15 @@ import shlex
 from typing import Any
 
 from routerlib.catalogue.names import canonical, unwrapped
+from routerlib.checking.evidence import evidence
 from routerlib.choosing.pricing import Option
 from routerlib.choosing.recommend import Advice
 from routerlib.cost.planning import Plan, plan
 from routerlib.history.history import History
+from routerlib.plumbing.amounts import about, duration
 from routerlib.plumbing.blocks import Block, Code
 from routerlib.plumbing.display import counted
 from routerlib.router.settings import FILE_NAME
-from routerlib.tuning.checking.evidence import evidence
-from routerlib.views.words.observed import about, duration
 
 _ROUTER = {"enabled": True}  # an arm that routes with the settings of the file
 _LOGS = {"claude": "~/.claude/projects", "codex": "~/.codex/sessions"}

@@ -7,13 +7,13 @@ from typing import Any
 from routerlib.catalogue.measured import Estimate
 from routerlib.catalogue.names import family_name
 from routerlib.choosing import words
+from routerlib.choosing.how_to_check import how_to_check
 from routerlib.choosing.pricing import Option
 from routerlib.choosing.recommend import Advice, Recommendation
 from routerlib.choosing.verdict import Alternative
 from routerlib.plumbing.amounts import is_known, rough_money
 from routerlib.plumbing.blocks import Block, Column, Heading, Note, Table
 from routerlib.plumbing.canvas import Plot
-from routerlib.views import checking
 
 _LINES = "Each line is a model, and its dots are its thinking levels."
 _COLUMNS = {"expected": Column("expected cost", rough_money), "cost": Column("at equal tokens", rough_money)}
@@ -86,7 +86,7 @@ def _how_to_act(advice: Sequence[Advice]) -> list[Block]:
 
 
 def _how_to_check(recommendation: Recommendation, advice: Advice) -> list[Block]:
-    steps = checking.how_to_check(recommendation.history, advice)
+    steps = how_to_check(recommendation.history, advice)
     whose = f" your {family_name(advice.family)} work" if len(recommendation.advice) > 1 else ""
     return [Heading(f"How to check{whose}"), *steps] if steps else []
 

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import routerlib
+from routerlib.checking import shown as checking
 from routerlib.cli.common import say, tell, text_width, warn
 from routerlib.cli.reading import evaluation_of, history_of, settings_of
 from routerlib.plumbing import as_json as plumbing_as_json
 from routerlib.plumbing.blocks import Note, as_text
 from routerlib.router.settings import Settings, load_settings, read_settings
 from routerlib.tuning.settings_file import SETTINGS, overriding, settings_in
-from routerlib.views import as_json, checking, results
+from routerlib.views import as_json, results
 from routerlib.views.export import check_target, write_export
 from routerlib.views.report import REPORT, tuning_for, write_report
 from routerlib.views.words import findings, notes

@@ -16,6 +16,8 @@ from routerlib.history.records import MAIN, Live, Turn, contexts, failed
 from routerlib.plumbing.arrays import Array
 from routerlib.router.models import PROFILES, Model
 
+TROUBLE_MEANS = "an interruption, an escalation, a manual switch or a complaint"
+
 TROUBLES = ("interrupted", "escalated", "manual_switch", "complaint")
 SIGNS = (*TROUBLES, "trouble")  # `trouble` is any of the four
 _OTHER_MODEL = "another model"

@@ -1,9 +1,13 @@
 """How amounts, shares, intervals and model names are written, in every sentence, table and plot."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
+from routerlib.plumbing.display import counted
 from routerlib.plumbing.intervals import Interval
+
+_LONGEST_IN_DAYS, _DAYS_IN_A_MONTH = 90, 30.4
 
 _SAME_WITHIN = 0.0005  # a smaller change would be written as 0.0%
 
@@ -74,3 +78,16 @@ def listed(items: Sequence[str], most: int | None = None) -> str:
     if len(items) < 2:
         return "".join(items)
     return f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+def about(count: int) -> int:
+    """An estimate, rounded up to two significant figures."""
+    unit = 10 ** max(len(str(count)) - 2, 0)
+    return int(math.ceil(count / unit) * unit)
+
+
+def duration(days: int) -> str:
+    if days <= _LONGEST_IN_DAYS:
+        return counted(days, "day")
+    months = days / _DAYS_IN_A_MONTH
+    return counted(round(months), "month") if months < 24 else counted(round(months / 12), "year")

@@ -1,5 +1,6 @@
 """What the commands print with `--json`. Programs read these keys, so none may go."""
 
+from routerlib.checking import shown
 from routerlib.history.history import History
 from routerlib.history.records import TOKENS
 from routerlib.plumbing.as_json import Json
@@ -8,7 +9,7 @@ from routerlib.tuning.replaying.figures import SHARES
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay
 from routerlib.tuning.searching import AXES, Tuning
-from routerlib.views import checking, tables
+from routerlib.views import tables
 from routerlib.views.words import advice, notes
 
 
@@ -68,7 +69,7 @@ def of_replay(now: Replay) -> Json:
         "saving_over_balanced": now.saving,
         "delegation": now.delegation if now.has_usage else None,
         "signs": now.signs if now.has_usage else None,
-        **checking.evidence_json(history),
+        **shown.evidence_json(history),
         "price_day": str(history.price_day),
         "skipped_lines": history.left_out.lines,
         "notes": notes.on_replay(now),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from routerlib.checking import shown as checking
 from routerlib.choosing import shown as choosing
 from routerlib.choosing import words
 from routerlib.choosing.recommend import Advice, Recommendation
@@ -10,7 +11,7 @@ from routerlib.plumbing import as_json as plumbing_as_json
 from routerlib.plumbing.blocks import Block, Heading, Note
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay
-from routerlib.views import as_json, checking, tables
+from routerlib.views import as_json, tables
 from routerlib.views.words import findings, notes
 
 _MOST_MAIN_FAMILIES = 2  # more would not fit on one page

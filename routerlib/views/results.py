@@ -2,21 +2,22 @@
 
 from typing import Any
 
+from routerlib.checking import picture as checking_plots
+from routerlib.checking import shown as checking
+from routerlib.checking.observed import Observed
 from routerlib.choosing import picture as options
 from routerlib.choosing import shown as choosing
 from routerlib.choosing.recommend import Recommendation
 from routerlib.history.history import History
 from routerlib.plumbing.blocks import Block, Note, as_html, as_text
 from routerlib.plumbing.canvas import Plot
-from routerlib.tuning.checking.observed import Observed
-from routerlib.tuning.checking.trial import Trial
 from routerlib.tuning.learning.refit import Fit
 from routerlib.tuning.replaying.compare import Comparison
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay
 from routerlib.tuning.searching import Tuning
-from routerlib.views import checking, tables
-from routerlib.views.plots import checking as checking_plots
+from routerlib.tuning.trial.trial import Trial
+from routerlib.views import tables
 from routerlib.views.plots import costs, figures, scores, search
 from routerlib.views.words import advice, findings, notes
 

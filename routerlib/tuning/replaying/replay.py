@@ -23,7 +23,6 @@ from routerlib.plumbing.intervals import Interval, ratio
 from routerlib.router.models import BALANCED, LEVELS, PROFILES, Model
 from routerlib.router.settings import Settings, warnings_of
 from routerlib.tuning import _arrays
-from routerlib.tuning.checking.trial import Trial, compared
 from routerlib.tuning.fitted_on import was_fitted_on
 from routerlib.tuning.plain.decisions import Config, ladder_for, settings_for, taken_away, unknown_models
 from routerlib.tuning.plain.ladders import BASELINES, config_of, names_of, settings_by_family
@@ -40,6 +39,7 @@ from routerlib.tuning.replaying.figures import (
 from routerlib.tuning.replaying.outcomes import Outcomes, judge
 from routerlib.tuning.replaying.requests import replayed_requests
 from routerlib.tuning.replaying.warning import warn
+from routerlib.tuning.trial.trial import Trial, compared
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -3,17 +3,18 @@
 import json
 
 from routerlib.catalogue.names import model_name
+from routerlib.checking import picture as checking_plots
+from routerlib.checking import shown as checking
+from routerlib.checking.evidence import evidence
 from routerlib.choosing import picture, words
 from routerlib.choosing import shown as choosing
 from routerlib.plumbing.blocks import Block, Code, Fold, Heading, Lead, Note, Table
 from routerlib.plumbing.display import counted, printable
-from routerlib.tuning.checking.evidence import evidence
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay
 from routerlib.tuning.searching import Tuning
-from routerlib.views import as_json, checking, tables
+from routerlib.views import as_json, tables
 from routerlib.views.evaluation import Evaluation
-from routerlib.views.plots import checking as checking_plots
 from routerlib.views.plots import costs, figures, scores, search
 from routerlib.views.words import advice, findings, notes, terms
 

@@ -3,12 +3,12 @@
 from functools import cached_property
 
 import routerlib
+from routerlib.checking import shown
+from routerlib.checking.evidence import evidence
+from routerlib.checking.picture import picture
 from routerlib.errors import InputError
 from routerlib.history.history import PathLike
 from routerlib.plumbing.blocks import Lead, Note
-from routerlib.tuning.checking.evidence import evidence
-from routerlib.views import checking
-from routerlib.views.plots.checking import picture
 from routerlib.views.widgets.inputs import checkbox, dropdown, field
 from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_for
 from routerlib.views.widgets.panel import NO_USAGE, Panel, View
@@ -26,7 +26,7 @@ _GROUPINGS = [
 def trial_view(now: routerlib.Replay) -> View:
     if not now.trial:
         return View("These logs hold no trial.")
-    return View(checking.finding(now.trial), picture(now.trial), [checking.table(now.trial)])
+    return View(shown.finding(now.trial), picture(now.trial), [shown.table(now.trial)])
 
 
 class Checker(Explorer):
@@ -74,7 +74,7 @@ class Checker(Explorer):
                 result = self.observed()
             except InputError as error:
                 return View("These conversations cannot be compared in this way.", blocks=[Note(str(error), True)])
-            lead, *details = checking.blocks(result)
+            lead, *details = shown.blocks(result)
             assert isinstance(lead, Lead)
             return View(lead, picture(result), details)
 

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from routerlib.checking.observed import Observed, observed
 from routerlib.errors import InputError
 from routerlib.history.history import History
-from routerlib.tuning.checking.observed import Observed, observed
-from routerlib.tuning.checking.trial import Trial, compared
+from routerlib.tuning.trial.trial import Trial, compared
 
 
 class Evidence(NamedTuple):

@@ -8,6 +8,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from routerlib.checking.differences import Difference, differences
+from routerlib.checking.groups import By, Groups, Kind, grouped
+from routerlib.checking.price_list import price_factor
 from routerlib.cost import planning
 from routerlib.cost.conversations import minutes_at_work, sessions_of, short_name
 from routerlib.cost.signs import SIGNS, troubles
@@ -17,9 +20,6 @@ from routerlib.plumbing import shuffling
 from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.display import Drawn, counted
 from routerlib.plumbing.intervals import Interval
-from routerlib.tuning.checking.differences import Difference, differences
-from routerlib.tuning.checking.groups import By, Groups, Kind, grouped
-from routerlib.tuning.checking.price_list import price_factor
 
 Verdict = Literal["cheaper", "dearer", "more trouble", "no real difference", "too early"]
 REAL_TROUBLE = 0.01  # a share of turns; trouble counts as more only if the interval shows this much more

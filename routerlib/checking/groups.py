@@ -9,10 +9,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from routerlib.checking.group_file import read_groups
 from routerlib.errors import InputError, quote
 from routerlib.history.dates import span_of
 from routerlib.plumbing.display import counted
-from routerlib.tuning.checking.group_file import read_groups
 
 By = str | date | np.datetime64 | os.PathLike[str] | Mapping[str, Any]
 Kind = Literal["date", "model", "experiment", "groups"]

@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
+from routerlib.checking.observed import Observed
 from routerlib.cost.signs import SIGNS
 from routerlib.plumbing.canvas import BLUE, GREY, INK, Plot
 from routerlib.plumbing.intervals import MIN_CONVERSATIONS, Interval
 from routerlib.plumbing.shapes import in_percent, label, rows
-from routerlib.tuning.checking.observed import Observed
-from routerlib.tuning.checking.trial import Trial
+from routerlib.tuning.trial.trial import Trial
 
 _TICKS = {1 / 4: "a quarter", 1 / 2: "half", 1: "same", 2: "twice", 4: "4 times"}
 _WIDEST = 6  # a ratio further from 1 than this is drawn at the edge

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from routerlib.checking.groups import Groups
 from routerlib.cost.planning import DAY
 from routerlib.plumbing.arrays import Array
-from routerlib.tuning.checking.groups import Groups
 
 _NOTABLE = 0.15  # the share of a group's conversations that differ from the other group's, beyond what chance gives
 

@@ -2,32 +2,32 @@
 
 from typing import Any
 
-from routerlib.choosing.how_to_check import how_to_check as how_to_check
+from routerlib.checking import words
+from routerlib.checking.evidence import evidence
+from routerlib.checking.observed import Observed
 from routerlib.history.history import History
 from routerlib.plumbing.blocks import Block, Lead, Note, Table
 from routerlib.plumbing.canvas import Plot
 from routerlib.plumbing.display import counted
-from routerlib.tuning.checking.evidence import evidence
-from routerlib.tuning.checking.observed import Observed
-from routerlib.tuning.checking.trial import Trial
-from routerlib.views.words import observed, trial
+from routerlib.tuning.trial import words as trial
+from routerlib.tuning.trial.trial import Trial
 
 
 def finding(result: Observed | Trial, names: bool = False) -> Lead:
     """The verdict and the reasons for it. A project is named only if `names` is true."""
-    return trial.finding(result) if isinstance(result, Trial) else observed.finding(result, names)
+    return trial.finding(result) if isinstance(result, Trial) else words.finding(result, names)
 
 
 def table(result: Observed | Trial) -> Table:
-    return trial.table(result) if isinstance(result, Trial) else observed.table(result)
+    return trial.table(result) if isinstance(result, Trial) else words.table(result)
 
 
 def as_json(result: Observed | Trial, names: bool = False) -> dict[str, Any]:
-    return trial.as_json(result) if isinstance(result, Trial) else observed.as_json(result, names)
+    return trial.as_json(result) if isinstance(result, Trial) else words.as_json(result, names)
 
 
 def blocks(result: Observed | Trial, *drawn: Plot, names: bool = False) -> list[Block]:
-    notes = [] if isinstance(result, Trial) else observed.notes(result)
+    notes = [] if isinstance(result, Trial) else words.notes(result)
     return [finding(result, names), *drawn, table(result), *map(Note, notes)]
 
 

@@ -3,14 +3,14 @@
 import math
 from typing import Any
 
-from routerlib.plumbing.amounts import is_known, money, percent
+from routerlib.checking.differences import Difference
+from routerlib.checking.observed import REAL_TROUBLE, Observed
+from routerlib.cost.signs import TROUBLE_MEANS
+from routerlib.plumbing.amounts import about, duration, is_known, money, percent
 from routerlib.plumbing.blocks import Lead, Table
 from routerlib.plumbing.display import counted
 from routerlib.plumbing.intervals import MIN_CONVERSATIONS, Interval
-from routerlib.tuning.checking.differences import Difference
-from routerlib.tuning.checking.observed import REAL_TROUBLE, Observed
 
-TROUBLE_MEANS = "an interruption, an escalation, a manual switch or a complaint"
 _BELONGING = {"date": "{}", "model": "on {}", "experiment": 'in the arm "{}"', "groups": 'in the group "{}"'}
 _AMOUNTS = {"cost": "cost", "turns": "turns", "requests": "requests", "minutes": "minutes at work"}
 _SIGNS = {
@@ -20,7 +20,6 @@ _SIGNS = {
     "complaint": "turns followed by a complaint",
     "trouble": "turns with any such trouble",
 }
-_LONGEST_IN_DAYS, _DAYS_IN_A_MONTH = 90, 30.4
 
 
 def _belonging(result: Observed) -> list[str]:
@@ -47,19 +46,6 @@ def _with_interval(ratio: Interval) -> str:
     if not has_interval(ratio):
         return relative(ratio.value)
     return f"{relative(ratio.value)} (95% interval: {relative(ratio.low)} to {relative(ratio.high)})"
-
-
-def about(count: int) -> int:
-    """An estimate, rounded up to two significant figures."""
-    unit = 10 ** max(len(str(count)) - 2, 0)
-    return int(math.ceil(count / unit) * unit)
-
-
-def duration(days: int) -> str:
-    if days <= _LONGEST_IN_DAYS:
-        return counted(days, "day")
-    months = days / _DAYS_IN_A_MONTH
-    return counted(round(months), "month") if months < 24 else counted(round(months / 12), "year")
 
 
 def _headline(result: Observed) -> str:

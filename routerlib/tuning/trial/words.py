@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from routerlib.cost.signs import SIGNS
+from routerlib.cost.signs import SIGNS, TROUBLE_MEANS
 from routerlib.plumbing.amounts import is_known, money, percent
 from routerlib.plumbing.blocks import Lead, Table
 from routerlib.plumbing.display import counted
-from routerlib.tuning.checking.trial import Trial
-from routerlib.views.words.observed import TROUBLE_MEANS
+from routerlib.tuning.trial.trial import Trial
 
 
 def finding(trial: Trial) -> Lead:
