@@ -15,8 +15,8 @@ from routerlib import InputError, load, sample
 from routerlib.history.labels import Label
 from routerlib.history.readers import sources
 from routerlib.history.records import digest
+from routerlib.history.words import size
 from routerlib.pi.service import answer
-from routerlib.views.words.findings import size
 from tests.logs import ClaudeLog, CodexLog, PiLog
 from tests.strategies import JSON
 from tests.tables import as_lines, figures_of, history_of, read

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from routerlib import InputError, load, replay
 from routerlib.errors import MAX_LINE_BYTES, MAX_PROMPT_CHARS
+from routerlib.history.notes import on_history
 from routerlib.history.readers.files import read_stream
 from routerlib.history.readers.rows import COLUMNS
-from routerlib.views.words.notes import on_history
 from tests.logs import ClaudeLog
 from tests.strategies import JSON
 from tests.tables import as_lines, figures_of, history_of, read, save

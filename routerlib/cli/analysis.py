@@ -10,6 +10,8 @@ import routerlib
 from routerlib.checking import shown as checking
 from routerlib.cli.common import say, tell, text_width, warn
 from routerlib.cli.reading import evaluation_of, history_of, settings_of
+from routerlib.history import notes as history_notes
+from routerlib.history import words
 from routerlib.plumbing import as_json as plumbing_as_json
 from routerlib.plumbing.blocks import Note, as_text
 from routerlib.router.settings import Settings, load_settings, read_settings
@@ -17,7 +19,6 @@ from routerlib.tuning.settings_file import SETTINGS, overriding, settings_in
 from routerlib.views import as_json, results
 from routerlib.views.export import check_target, write_export
 from routerlib.views.report import REPORT, tuning_for, write_report
-from routerlib.views.words import findings, notes
 
 
 def _replay(args: Namespace, config: Settings | None = None) -> routerlib.Replay:
@@ -29,13 +30,13 @@ def _replay(args: Namespace, config: Settings | None = None) -> routerlib.Replay
 def observed(args: Namespace) -> None:
     history = history_of(args)
     result = routerlib.observed(history, args.by, randomised=args.randomised)
-    remarks = notes.on_data(history)
+    remarks = history_notes.on_data(history)
     if args.json:
         figures = checking.as_json(result, args.include_names)
         print(plumbing_as_json.dumps(figures | {"notes": [*figures["notes"], *remarks]}))
     else:
         shown = checking.blocks(result, names=args.include_names)
-        print(as_text([findings.whose(history), *shown, *map(Note, remarks)], width=text_width()))
+        print(as_text([words.whose(history), *shown, *map(Note, remarks)], width=text_width()))
 
 
 def compare(args: Namespace) -> None:

@@ -60,3 +60,7 @@ class Drawn:
 
     def __repr__(self) -> str:
         return str(import_module("routerlib.views.results").text(self))
+
+
+def were(count: int, noun: str) -> str:
+    return f"{counted(count, noun)} {'was' if count == 1 else 'were'}"

@@ -1,8 +1,7 @@
 """What the commands print with `--json`. Programs read these keys, so none may go."""
 
 from routerlib.checking import shown
-from routerlib.history.history import History
-from routerlib.history.records import TOKENS
+from routerlib.history.as_json import of_usage
 from routerlib.plumbing.as_json import Json
 from routerlib.router.models import PROFILES
 from routerlib.tuning.replaying.figures import SHARES
@@ -29,24 +28,6 @@ def of_outcomes(outcomes: Outcomes) -> Json:
     }
 
 
-def _of_usage(history: History) -> Json:
-    """The work as it ran."""
-    if not history.has_usage:
-        return dict.fromkeys(("recorded_cost", "logged_models_cost", "tokens", "bill"))
-    bill = history.bill()
-    return {
-        "recorded_cost": bill["recorded_cost"].sum() or None,
-        "logged_models_cost": bill["cost"].sum(min_count=1),
-        "tokens": {kind: int(bill[kind].sum()) for kind in TOKENS},
-        "bill": {
-            "total": bill["cost"].sum(),
-            "requests": int(bill["requests"].sum()),
-            "unpriced_requests": int(bill["unpriced_requests"].sum()),
-            "by_model": bill["cost"].to_dict(),
-        },
-    }
-
-
 def of_replay(now: Replay) -> Json:
     history = now.history
     turns = now.turns_by_profile()
@@ -59,7 +40,7 @@ def of_replay(now: Replay) -> Json:
         "unrouted": turns["unrouted"],
         "profiles": {profile: turns[profile] for profile in PROFILES},
         **now.figures["router"],
-        **_of_usage(history),
+        **of_usage(history),
         "ladder": now.ladder,
         "ladders": now.ladders,
         "ceiling": now.ceiling,

@@ -6,6 +6,8 @@ from routerlib.checking import shown as checking
 from routerlib.choosing import shown as choosing
 from routerlib.choosing import words
 from routerlib.choosing.recommend import Advice, Recommendation
+from routerlib.history import tables as history_tables
+from routerlib.history import words as history_words
 from routerlib.history.history import History
 from routerlib.plumbing import as_json as plumbing_as_json
 from routerlib.plumbing.blocks import Block, Heading, Note
@@ -84,13 +86,13 @@ class Evaluation:
 
     def _details(self) -> list[Block]:
         now = self.now
-        spending = tables.spending(self.history, self.names)
+        spending = history_tables.spending(self.history, self.names)
         return [tables.costs(now), Heading("Where the money went"), *spending, tables.delegation(now)]
 
     def blocks(self, details: bool) -> list[Block]:
         """For the terminal. The details are worked out only if they are asked for."""
         now = self.now
-        shown: list[Block] = [findings.whose(self.history), *checking.leading(self.history)]
+        shown: list[Block] = [history_words.whose(self.history), *checking.leading(self.history)]
         shown += [*self._what_to_run(details), *self._routing(), *checking.status(self.history)]
         if not now.has_usage:
             return [*shown, *map(Note, notes.on_replay(now))]

@@ -8,6 +8,8 @@ from routerlib.checking.observed import Observed
 from routerlib.choosing import picture as options
 from routerlib.choosing import shown as choosing
 from routerlib.choosing.recommend import Recommendation
+from routerlib.history import notes as history_notes
+from routerlib.history import pictures, words
 from routerlib.history.history import History
 from routerlib.plumbing.blocks import Block, Note, as_html, as_text
 from routerlib.plumbing.canvas import Plot
@@ -28,7 +30,7 @@ def picture(result: object) -> Plot:
         case Recommendation():
             return options.cost_against_quality(result)
         case History():
-            return costs.bill(result) if result.has_usage else figures.labels(result)
+            return pictures.bill(result) if result.has_usage else pictures.labels(result)
         case Replay():
             return costs.four_figures(result) if result.is_priced else scores.by_profile(result)
         case Tuning() if result.objective.by_cost:
@@ -46,8 +48,8 @@ def picture(result: object) -> Plot:
 
 
 def _of_history(history: History, *drawn: Plot) -> list[Block]:
-    bill = [findings.bill(history)] if history.has_usage else []
-    return [*bill, *drawn, *map(Note, notes.on_history(history))]
+    bill = [words.bill(history)] if history.has_usage else []
+    return [*bill, *drawn, *map(Note, history_notes.on_history(history))]
 
 
 def _of_replay(now: Replay, *drawn: Plot) -> list[Block]:
@@ -89,12 +91,12 @@ def blocks(result: Any, *drawn: Plot) -> list[Block]:
 def _whose(result: Any) -> str:
     match result:
         case History():
-            return findings.whose(result)
+            return words.whose(result)
         case Tuning() | Fit():
-            return findings.whose(result.before.history)
+            return words.whose(result.before.history)
         case Comparison():
-            return findings.whose_data(**result.attrs["data"])
-    return findings.whose(result.history)
+            return words.whose_data(**result.attrs["data"])
+    return words.whose(result.history)
 
 
 def text(result: object, width: int | None = None) -> str:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from routerlib.catalogue.names import model_name
-from routerlib.history.history import History
-from routerlib.plumbing.amounts import is_known, money, percent
-from routerlib.plumbing.blocks import Column, Table
+from routerlib.plumbing.amounts import is_known, money
+from routerlib.plumbing.blocks import Table
 from routerlib.plumbing.display import excerpt
+from routerlib.plumbing.tables import Row, figure_table, rows_of
 from routerlib.router.models import PROFILES
 from routerlib.tuning.plain.ladders import BASELINES
 from routerlib.tuning.replaying.compare import MEASURES, MOVES
@@ -19,66 +19,7 @@ from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay
 from routerlib.tuning.searching import Tuning
 
-Row = dict[str, Any]
-_MOST_GROUPS = 36  # a bill sums the rest into one row
-_BILLS = {
-    "model": "The bill by model",
-    "month": "The bill by month",
-    "project": "The bill by project",
-    "kind": "The bill by kind of request",
-    "session": "The dearest conversations",
-}
 _OF_A_POLICY = (*SHARES, "thinking_in_range", "on_fast", "heavy_on_fast", "switches", "cost", "unpriced_requests")
-_COLUMNS = {
-    "cost": Column("cost", money),
-    "recorded_cost": Column("recorded cost", money),
-    "delegated_cost": Column("cost with delegation", money),
-    "input": Column("input", money),
-    "cache_read": Column("cache reads", money),
-    "cache_write": Column("cache writes", money),
-    "output": Column("output", money),
-    "switching": Column("of which switching", money),
-    "share": Column("share", percent),
-    "solved": Column("solved", percent),
-    "in_range": Column("in range", percent),
-    "false_escalation": Column("false escalations", percent),
-    "missed_escalation": Column("missed escalations", percent),
-    "thinking_in_range": Column("level in range", percent),
-    "on_fast": Column("turns on fast", percent),
-    "heavy_on_fast": Column("heavy turns on fast", percent),
-}
-
-
-def _table(title: str, rows: list[Row], most: int = 12) -> Table:
-    """A table of figures. It counts unpriced requests only if there are some."""
-    if not any(row.get("unpriced_requests") for row in rows):
-        rows = [row | {"unpriced_requests": None} for row in rows]
-    return Table(title, rows, most, _COLUMNS)
-
-
-def rows_of(frame: pd.DataFrame) -> list[Row]:
-    return [dict(zip(frame.columns, values, strict=True)) for values in frame.to_numpy(object).tolist()]
-
-
-def _bill(history: History, by: str, names: bool) -> Table:
-    """The bill in one grouping. Projects and conversations are numbered, dearest first, unless `names` is true."""
-    noun = "conversation" if by == "session" else by
-    frame = history.bill(by)[["cost", "requests", "unpriced_requests", "recorded_cost"]]
-    if by in ("project", "session") and not names:
-        frame = frame.set_axis([f"{noun} {rank}" for rank in range(1, len(frame) + 1)])
-    elif by == "model":
-        frame = frame.rename(index=model_name)
-    rest = frame.iloc[_MOST_GROUPS:]
-    if by != "month" and len(rest) > 1:
-        others = rest.sum(min_count=1).to_frame(f"{len(rest):,} others").T
-        frame = pd.concat([frame.iloc[:_MOST_GROUPS], others])
-    frame.insert(1, "share", frame["cost"] / (frame["cost"].sum() or np.nan))
-    return _table(_BILLS[by], rows_of(frame.reset_index(names=noun)), 12 if by == "month" else 8)
-
-
-def spending(history: History, names: bool) -> list[Table]:
-    """The bill in each grouping."""
-    return [_bill(history, by, names) for by in _BILLS] if history.has_usage else []
 
 
 def baselines(now: Replay) -> Table:
@@ -88,13 +29,13 @@ def baselines(now: Replay) -> Table:
         figures = now.figures[name] | {"on_fast": on_fast}
         rows.append({"policy": name} | {column: figures[column] for column in _OF_A_POLICY})
     title = "The router against the baselines, which each ask for one model"
-    return _table(f"{title} (cost at equal tokens)" if now.has_usage else title, rows)
+    return figure_table(f"{title} (cost at equal tokens)" if now.has_usage else title, rows)
 
 
 def costs(now: Replay) -> Table:
     figures = now.figures if now.has_usage else {}
     rows = [{"policy": name, "cost": each["cost"], **each["cost_parts"]} for name, each in figures.items()]
-    return _table("Cost by part, at equal tokens", rows)
+    return figure_table("Cost by part, at equal tokens", rows)
 
 
 def by_kind(errors: pd.DataFrame) -> list[Row]:
@@ -105,7 +46,7 @@ def by_kind(errors: pd.DataFrame) -> list[Row]:
 
 
 def errors(now: Replay) -> Table:
-    return _table("Errors by kind, with the current settings", by_kind(now.errors))
+    return figure_table("Errors by kind, with the current settings", by_kind(now.errors))
 
 
 def misrouted(now: Replay, most: int, width: int) -> Table:
@@ -113,7 +54,7 @@ def misrouted(now: Replay, most: int, width: int) -> Table:
     first = now.errors.groupby("kind", sort=False).head(most)
     prompts = [excerpt(now.history.prompts[position], width) for position in first["position"]]
     shown = first[["kind", "category", "expected", "routed", "score"]].assign(prompt=prompts)
-    return _table("Misrouted prompts", rows_of(shown))
+    return figure_table("Misrouted prompts", rows_of(shown))
 
 
 def repeated_errors(tuning: Tuning) -> list[Table]:
@@ -122,7 +63,10 @@ def repeated_errors(tuning: Tuning) -> list[Table]:
         return []
     removed, added = map(by_kind, tuning.errors_moved())
     repeated = [row for row in removed if row["turns"] > 1]
-    return [_table("Repeated errors that the change removes", repeated, 8), _table("Errors that it adds", added, 8)]
+    return [
+        figure_table("Repeated errors that the change removes", repeated, 8),
+        figure_table("Errors that it adds", added, 8),
+    ]
 
 
 def compared_alternatives(tuning: Tuning) -> list[Row]:
@@ -135,13 +79,13 @@ def compared_alternatives(tuning: Tuning) -> list[Row]:
 def alternatives(tuning: Tuning) -> Table:
     current = rows_of(tuning.alternatives)[0]
     thresholds = "thresholds {fastThreshold} and {advancedThreshold}, hysteresis {hysteresis}".format(**current)
-    return _table(f"Each classifier and switch policy at {thresholds}", compared_alternatives(tuning))
+    return figure_table(f"Each classifier and switch policy at {thresholds}", compared_alternatives(tuning))
 
 
 def single_models(outcomes: Outcomes) -> Table:
     profiles = pd.Series(PROFILES, outcomes.columns).groupby(level=0).agg(", ".join)
     frame = outcomes.singles.assign(profile=profiles).rename(index=model_name)
-    return _table("Single models", rows_of(frame.reset_index()))
+    return figure_table("Single models", rows_of(frame.reset_index()))
 
 
 def delegation(now: Replay) -> Table:
@@ -151,7 +95,9 @@ def delegation(now: Replay) -> Table:
         effect = "would not change that"
     else:
         effect = f"would make that {money(delegated)} at equal tokens"
-    return _table(f"Sub-agents cost {money(logged)}, and delegation {effect}", rows_of(now.delegation.reset_index()))
+    return figure_table(
+        f"Sub-agents cost {money(logged)}, and delegation {effect}", rows_of(now.delegation.reset_index())
+    )
 
 
 def _difference(row: "pd.Series[Any]", measure: str) -> str | None:
@@ -179,7 +125,7 @@ def comparison(frame: pd.DataFrame) -> list[Table]:
         moves += [{"name": name, "move": move.replace("_", " "), "turns": row[move]} for move in MOVES if row[move]]
     title = "Each setting (cost at equal tokens)" if has_cost else "Each setting"
     return [
-        _table(title, rows_of(figures.reset_index()), 50),
-        _table(f"Against {frame.index[0]}, with 95% intervals", differences, 50),
-        _table("Turns that move", moves, 50),
+        figure_table(title, rows_of(figures.reset_index()), 50),
+        figure_table(f"Against {frame.index[0]}, with 95% intervals", differences, 50),
+        figure_table("Turns that move", moves, 50),
     ]

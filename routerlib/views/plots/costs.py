@@ -7,12 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from routerlib.catalogue.names import model_id
-from routerlib.history.history import History
 from routerlib.history.records import TOKENS
 from routerlib.plumbing.amounts import money, percent
 from routerlib.plumbing.canvas import BLUE, FALSE, GREY, INK, PALE, Plot
-from routerlib.plumbing.shapes import bars, boxes, is_narrow, legend, rows
+from routerlib.plumbing.shapes import boxes, is_narrow, legend, rows
 from routerlib.tuning.replaying.replay import Replay
 
 _TOKEN_COLOURS = dict(zip(TOKENS, (GREY, BLUE, FALSE, PALE), strict=True))
@@ -23,16 +21,6 @@ _ROWS = {
     "ceiling": "4. ceiling",
 }
 _AXIS_STEP = 1.5  # the axis grows by this factor at a time, so that a moving slider seldom redraws it
-
-
-def bill(history: History) -> Plot:
-    """The ten dearest models."""
-    cost = history.bill()["cost"].iloc[:10]
-
-    def backdrop(axes: Axes) -> None:
-        bars(axes, [model_id(name) for name in cost.index], cost, list(map(money, cost)), "USD at list prices")
-
-    return Plot("The bill by model", 0.7 + 0.28 * len(cost), backdrop)
 
 
 def _axis_end(fixed: float, moving: float) -> float:

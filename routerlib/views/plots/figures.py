@@ -12,8 +12,6 @@ from matplotlib.patches import Patch
 from routerlib.catalogue.names import model_id
 from routerlib.contextual.classifier import SHIPPED
 from routerlib.contextual.cues import CUES
-from routerlib.history.history import History
-from routerlib.history.labels import RANGE_NAMES
 from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.canvas import BLUE, FALSE, GREY, INK, MISSED, PALE, PROFILE_COLOURS, Plot
 from routerlib.plumbing.shapes import bars, boxes, in_percent, is_narrow, label, legend, rows
@@ -33,18 +31,6 @@ _CURVES: dict[str, dict[str, Any]] = {
 }
 _CURRENT: dict[str, Any] = {"label": "current value", "color": INK, "linewidth": 1}
 _SMALLEST_LABELLED_SHARE = 0.14  # a narrower part of a bar has no room for its figure
-
-
-def labels(history: History) -> Plot:
-    """How many turns carry each label."""
-    expected = history.expected
-    by_turn = np.where(expected.labelled, RANGE_NAMES[expected.low, expected.high], "no label")
-    names, counts = np.unique(by_turn, return_counts=True)
-
-    def backdrop(axes: Axes) -> None:
-        bars(axes, list(names), counts, [f"{count:,}" for count in counts], "turns")
-
-    return Plot("The turns by label", 0.7 + 0.28 * len(names), backdrop)
 
 
 def _stacked(axes: Axes, row: int, shares: Array, colours: Sequence[str]) -> None:

@@ -13,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from routerlib.choosing.recommend import recommend
+from routerlib.history import words
 from routerlib.history.history import History, PathLike
 from routerlib.plumbing.blocks import Block, as_html, data_url
 from routerlib.plumbing.canvas import Canvas, Plot
@@ -28,7 +29,7 @@ from routerlib.tuning.searching.search import Tuning, tune
 from routerlib.views.evaluation import Evaluation
 from routerlib.views.report import printing, sections
 from routerlib.views.report.sliders import slider_data
-from routerlib.views.words import findings, notes
+from routerlib.views.words import notes
 
 _MARKS = ('<meta name="generator" content="routerlib">', "<title>Threshold-tuning report</title>")  # newer, older
 REPORT = Kind("a routerlib report", lambda path: any(mark in start_of(path) for mark in _MARKS))
@@ -87,7 +88,7 @@ def write_report(evaluation: Evaluation, tuning: Tuning | None, file: Path) -> s
         sections=sections,
         evaluation=evaluation,
         tuning=tuning,
-        whose=findings.whose(history),
+        whose=words.whose(history),
         taken_away=notes.taken_away(evaluation.now),
         font_size=printing.font_size(first_page),
         lead=first_page[0],

@@ -8,6 +8,10 @@ from routerlib.checking import shown as checking
 from routerlib.checking.evidence import evidence
 from routerlib.choosing import picture, words
 from routerlib.choosing import shown as choosing
+from routerlib.history import notes as history_notes
+from routerlib.history import pictures
+from routerlib.history import tables as history_tables
+from routerlib.history import words as history_words
 from routerlib.plumbing.blocks import Block, Code, Fold, Heading, Lead, Note, Table
 from routerlib.plumbing.display import counted, printable
 from routerlib.tuning.replaying.outcomes import Outcomes
@@ -169,8 +173,8 @@ def search_evidence(evaluation: Evaluation, tuning: Tuning) -> list[Block]:
 
 def spending(evaluation: Evaluation) -> list[Block]:
     history = evaluation.history
-    shown: list[Block] = [findings.bill(history), costs.bill(history)]
-    for table in tables.spending(history, evaluation.names):
+    shown: list[Block] = [history_words.bill(history), pictures.bill(history)]
+    for table in history_tables.spending(history, evaluation.names):
         shown.append(Fold(table.title, [table._replace(title="", most=len(table.rows))]))
     pinned = Note("A sub-agent that ran on another model than its parent counts as pinned, and stays on that model.")
     if len(evaluation.now.delegation):
@@ -194,7 +198,7 @@ def small_print(evaluation: Evaluation, tuning: Tuning | None) -> list[Block]:
     now = evaluation.now
     weighty = [*notes.weighty(now), *notes.on_warnings(now)]
     shown_already = weighty + notes.optimistic(tuning) if tuning else weighty
-    remarks = notes.on_tuning(tuning) if tuning else notes.on_history(now.history)
+    remarks = notes.on_tuning(tuning) if tuning else history_notes.on_history(now.history)
     routine = [remark for remark in remarks if remark not in shown_already]
     settings = _settings(now, in_full=evaluation.prompts or evaluation.names)
     return [

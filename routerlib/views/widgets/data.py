@@ -7,6 +7,8 @@ from pathlib import Path
 import ipywidgets as w
 
 from routerlib.errors import InputError
+from routerlib.history import notes as history_notes
+from routerlib.history import words
 from routerlib.history.readers.agents import agent_logs
 from routerlib.plumbing.blocks import Block, Lead, Note
 from routerlib.plumbing.files import project
@@ -16,7 +18,6 @@ from routerlib.views.widgets.inputs import Button, field
 from routerlib.views.widgets.panel import Page, Panel, View
 from routerlib.views.widgets.source import SAMPLES, Source, typed_path
 from routerlib.views.widgets.wording import on_settings, on_source
-from routerlib.views.words import findings, notes
 
 _CELLS_ARE_BEHIND = (
     "These controls now hold other data than the cell gave them. Results outside the panels, such as any above, still"
@@ -141,7 +142,7 @@ class DataControls:
         remarks: list[Block] = [Note(alert, is_alert=True) for alert in alerts]
         if not state.source.is_example:
             remarks.append(on_source(state.source))
-        return [*remarks, on_settings(state), *map(Note, notes.on_history(history))]
+        return [*remarks, on_settings(state), *map(Note, history_notes.on_history(history))]
 
     @cached_property
     def data(self) -> Panel:
@@ -149,9 +150,9 @@ class DataControls:
             if not (history := self._state.loaded):
                 return View("There is no data.", blocks=[Note(self._state.problem, is_alert=True)])
             if history.is_sample:
-                lead = Lead(f"{findings.size(history)} (the sample).")
+                lead = Lead(f"{words.size(history)} (the sample).")
             else:
-                lead = Lead(f"{findings.size(history)}.", ["This is your data."])
+                lead = Lead(f"{words.size(history)}.", ["This is your data."])
             return View(lead, blocks=self._remarks())
 
         choices = [self.find_logs, self.upload, self.use_sample, self.other_sample, self._progress]

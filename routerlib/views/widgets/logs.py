@@ -2,6 +2,8 @@
 
 from functools import cached_property
 
+from routerlib.history import pictures, words
+from routerlib.history import tables as history_tables
 from routerlib.history.history import PathLike
 from routerlib.plumbing.amounts import money
 from routerlib.plumbing.blocks import Lead, Note
@@ -61,7 +63,9 @@ class Logs(Explorer):
             key = self._state.loads, history.prices
             if key not in shown:
                 shown.clear()
-                shown[key] = View(findings.bill(history), costs.bill(history), tables.spending(history, names=True))
+                shown[key] = View(
+                    words.bill(history), pictures.bill(history), history_tables.spending(history, names=True)
+                )
             return shown[key]
 
         return self._page.panel(view)

@@ -14,6 +14,7 @@ import routerlib
 from routerlib.errors import InputError
 from routerlib.history.history import History, PathLike
 from routerlib.history.readers import agents
+from routerlib.history.words import size, whose
 from routerlib.plumbing.blocks import Note, as_html
 from routerlib.plumbing.files import project
 from routerlib.router.settings import Settings, layered
@@ -25,7 +26,6 @@ from routerlib.views.widgets.data import DataControls
 from routerlib.views.widgets.panel import Page, Panel
 from routerlib.views.widgets.source import Data, Source, typed_path
 from routerlib.views.widgets.state import State, checked_edits
-from routerlib.views.words.findings import size, whose
 
 Config = Settings | Mapping[str, Any] | PathLike | None
 _OUT_OF_DATE = "This result is out of date, because the data or the settings have changed. Run this cell again."

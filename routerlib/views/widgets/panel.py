@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import ipywidgets as w
 
 from routerlib.errors import InputError
+from routerlib.history.words import whose
 from routerlib.plumbing.blocks import Block, Lead, Note, as_html
 from routerlib.plumbing.canvas import Canvas, Plot
 from routerlib.plumbing.display import printable
 from routerlib.views.lab.saving import leave_frame, live_view, still_picture
 from routerlib.views.widgets.inputs import row
 from routerlib.views.widgets.state import State
-from routerlib.views.words.findings import whose
 
 _REPLACED = "This panel no longer follows the controls, because a newer one has taken its place. Run this cell again."
 

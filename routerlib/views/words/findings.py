@@ -3,7 +3,7 @@
 import numpy as np
 
 from routerlib.catalogue.names import family_name, mixes_tokenizers, model_id, model_name
-from routerlib.history.history import History
+from routerlib.history.words import bill
 from routerlib.plumbing.amounts import change, listed, money, percent, points, spread
 from routerlib.plumbing.blocks import Lead
 from routerlib.plumbing.display import counted
@@ -14,34 +14,6 @@ from routerlib.views.words import terms
 
 _BALANCED = "always using the balanced model"
 _NOTICEABLE = 0.005  # a smaller change of cost would be written as 0%
-
-
-def _size(turns: int, conversations: int) -> str:
-    return f"{counted(turns, 'turn')} in {counted(conversations, 'conversation')}"
-
-
-def size(history: History) -> str:
-    return f"{_size(history.turn_count, history.conversation_count)}, {history.expected.labelled.sum():,} labelled"
-
-
-def whose_data(is_sample: bool, turns: int, conversations: int, labelled: int, days: str = "") -> str:
-    """Whose data a result shows, and how much of it there is."""
-    owner = "routerlib's sample data" if is_sample else "your data"
-    parts = [_size(turns, conversations), f"{labelled:,} labelled" if labelled else "", days]
-    return f"This is {owner}: {', '.join(filter(None, parts))}."
-
-
-def _days(history: History) -> str:
-    if history.period is None:
-        return ""
-    first, last = (time.astimezone(history.time_zone).date() for time in history.period)
-    return f"on {first}" if first == last else f"from {first} to {last}"
-
-
-def whose(history: History) -> str:
-    """`whose_data` for a history, with the days that it covers."""
-    labelled = history.expected.labelled.sum()
-    return whose_data(history.is_sample, history.turn_count, history.conversation_count, labelled, _days(history))
 
 
 def sent(now: Replay) -> str:
@@ -69,45 +41,6 @@ def ladder(now: Replay) -> str:
     for family, usd in now.left_as_logged.items():
         sentences.append(f"Your {family_name(family)} work ({money(usd)}) has no such three, and stays as it ran.")
     return " ".join(sentences)
-
-
-def _recorded(history: History) -> str:
-    """What the logs themselves say was paid, where they say so, beside the list price of the same requests."""
-    sums = history.recorded
-    text = f"The logs record {money(sums['recorded_cost'].sum())} as paid"
-    if sums["requests"].sum() < history.bill()["requests"].sum():
-        text += f" for {counted(sums['requests'].sum(), 'request')}, which list at {money(sums['cost'].sum())}"
-    differing = sums[~np.isclose(sums["recorded_cost"], sums["cost"], rtol=0.01)]
-    if differing.empty:
-        return f"{text}."
-    models = [
-        f"{model_name(name)} ({money(paid)} paid, {money(cost or None)} listed)"
-        for name, paid, cost in differing[["recorded_cost", "cost"]].itertuples()
-    ]
-    return f"{text}. The two differ on {listed(models)}."
-
-
-def _bill(history: History) -> str:
-    table = history.bill()
-    unpriced = table["unpriced_requests"]
-    total = table["cost"].sum(min_count=1)
-    if unpriced.all() and not total > 0:
-        sentences = ["The cost of the logged work is unknown."]
-    else:
-        sentences = [f"The logged work cost {money(total)} at list prices, which subscribers do not pay."]
-    if unpriced.any():
-        models = ", ".join(f"{count:,} on {model_name(str(name))}" for name, count in unpriced[unpriced > 0].items())
-        sentences.append(
-            f"No price is known for {counted(unpriced.sum(), 'request')} ({models}); --models can supply one."
-        )
-    if table["recorded_cost"].notna().any():
-        sentences.append(_recorded(history))
-    return " ".join(sentences)
-
-
-def bill(history: History) -> str:
-    """What the logged work cost, and all that qualifies the figure."""
-    return history.remembered("the bill in words", lambda: _bill(history))
 
 
 def _cost_verdict(now: Replay, share: float) -> str:

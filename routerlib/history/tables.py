@@ -1,0 +1,39 @@
+"""The bill, as a table for each grouping."""
+
+import numpy as np
+import pandas as pd
+
+from routerlib.catalogue.names import model_name
+from routerlib.history.history import History
+from routerlib.plumbing.blocks import Table
+from routerlib.plumbing.tables import figure_table, rows_of
+
+_MOST_GROUPS = 36  # a bill sums the rest into one row
+_BILLS = {
+    "model": "The bill by model",
+    "month": "The bill by month",
+    "project": "The bill by project",
+    "kind": "The bill by kind of request",
+    "session": "The dearest conversations",
+}
+
+
+def _bill(history: History, by: str, names: bool) -> Table:
+    """The bill in one grouping. Projects and conversations are numbered, dearest first, unless `names` is true."""
+    noun = "conversation" if by == "session" else by
+    frame = history.bill(by)[["cost", "requests", "unpriced_requests", "recorded_cost"]]
+    if by in ("project", "session") and not names:
+        frame = frame.set_axis([f"{noun} {rank}" for rank in range(1, len(frame) + 1)])
+    elif by == "model":
+        frame = frame.rename(index=model_name)
+    rest = frame.iloc[_MOST_GROUPS:]
+    if by != "month" and len(rest) > 1:
+        others = rest.sum(min_count=1).to_frame(f"{len(rest):,} others").T
+        frame = pd.concat([frame.iloc[:_MOST_GROUPS], others])
+    frame.insert(1, "share", frame["cost"] / (frame["cost"].sum() or np.nan))
+    return figure_table(_BILLS[by], rows_of(frame.reset_index(names=noun)), 12 if by == "month" else 8)
+
+
+def spending(history: History, names: bool) -> list[Table]:
+    """The bill in each grouping."""
+    return [_bill(history, by, names) for by in _BILLS] if history.has_usage else []
