@@ -4,7 +4,7 @@ import json
 
 import routerlib
 from routerlib.plumbing import as_json as plumbing_as_json
-from routerlib.views import as_json
+from routerlib.tuning.shown import as_json
 
 
 def as_lines(rows):

@@ -11,9 +11,7 @@ from routerlib.plumbing import as_json as plumbing_as_json
 from routerlib.plumbing.blocks import Code, Column, Fold, Table, as_html, as_text
 from routerlib.plumbing.canvas import Canvas
 from routerlib.plumbing.intervals import Interval
-from routerlib.views import as_json
-from routerlib.views.plots import figures, search
-from routerlib.views.words import findings
+from routerlib.tuning.shown import as_json, figures, findings, search
 from tests.logs import ClaudeLog, PiLog
 
 

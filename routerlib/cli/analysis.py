@@ -15,9 +15,10 @@ from routerlib.history import words
 from routerlib.plumbing import as_json as plumbing_as_json
 from routerlib.plumbing.blocks import Note, as_text
 from routerlib.router.settings import Settings, load_settings, read_settings
+from routerlib.tuning.export import check_target, write_export
 from routerlib.tuning.settings_file import SETTINGS, overriding, settings_in
-from routerlib.views import as_json, results
-from routerlib.views.export import check_target, write_export
+from routerlib.tuning.shown import as_json
+from routerlib.views import results
 from routerlib.views.report import REPORT, tuning_for, write_report
 
 

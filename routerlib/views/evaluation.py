@@ -13,8 +13,7 @@ from routerlib.plumbing import as_json as plumbing_as_json
 from routerlib.plumbing.blocks import Block, Heading, Note
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay
-from routerlib.views import as_json, tables
-from routerlib.views.words import findings, notes
+from routerlib.tuning.shown import as_json, findings, notes, tables
 
 _MOST_MAIN_FAMILIES = 2  # more would not fit on one page
 _LEAST_MAIN_SHARE = 0.03  # of the cost

@@ -18,10 +18,8 @@ from routerlib.tuning.replaying.compare import Comparison
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay
 from routerlib.tuning.searching import Tuning
+from routerlib.tuning.shown import advice, costs, figures, findings, notes, scores, search, tables
 from routerlib.tuning.trial.trial import Trial
-from routerlib.views import tables
-from routerlib.views.plots import costs, figures, scores, search
-from routerlib.views.words import advice, findings, notes
 
 
 def picture(result: object) -> Plot:

@@ -26,10 +26,10 @@ from routerlib.tuning.plain.decisions import Config
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay, as_history
 from routerlib.tuning.searching.search import Tuning, tune
+from routerlib.tuning.shown import notes
 from routerlib.views.evaluation import Evaluation
 from routerlib.views.report import printing, sections
 from routerlib.views.report.sliders import slider_data
-from routerlib.views.words import notes
 
 _MARKS = ('<meta name="generator" content="routerlib">', "<title>Threshold-tuning report</title>")  # newer, older
 REPORT = Kind("a routerlib report", lambda path: any(mark in start_of(path) for mark in _MARKS))

@@ -17,10 +17,8 @@ from routerlib.plumbing.display import counted, printable
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay
 from routerlib.tuning.searching import Tuning
-from routerlib.views import as_json, tables
+from routerlib.tuning.shown import advice, as_json, costs, figures, findings, notes, scores, search, tables, terms
 from routerlib.views.evaluation import Evaluation
-from routerlib.views.plots import costs, figures, scores, search
-from routerlib.views.words import advice, findings, notes, terms
 
 _TRUST_THE_MEASURED = "That was measured on your own work, so trust it over the estimates that follow."
 _ONLY_FOR_A_ROUTER = (

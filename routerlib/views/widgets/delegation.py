@@ -14,8 +14,8 @@ from routerlib.router.delegation.effort import ladder_of
 from routerlib.router.delegation.targets import ROLES
 from routerlib.router.delegation.walk import place
 from routerlib.router.models import LEVELS, Model, catalogue
-from routerlib.views.plots.ladders import ladders, matrix
 from routerlib.views.widgets.inputs import LABELLED, checkbox, dropdown, field, row
+from routerlib.views.widgets.ladders import ladders, matrix
 from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_without_data
 from routerlib.views.widgets.panel import Panel, View
 from routerlib.views.widgets.source import typed_path

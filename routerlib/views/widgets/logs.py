@@ -7,15 +7,13 @@ from routerlib.history import tables as history_tables
 from routerlib.history.history import PathLike
 from routerlib.plumbing.amounts import money
 from routerlib.plumbing.blocks import Lead, Note
-from routerlib.views import tables
-from routerlib.views.plots import costs, scores
+from routerlib.tuning.shown import costs, findings, notes, scores, tables
 from routerlib.views.widgets.checker import trial_view
 from routerlib.views.widgets.labeller import Labeller
 from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_for
 from routerlib.views.widgets.panel import NO_USAGE, Panel, View
 from routerlib.views.widgets.sharing import Exporter
 from routerlib.views.widgets.source import Data
-from routerlib.views.words import findings, notes
 
 _UNSET = "cacheSeconds is not set until you move it. Until then, a cache lasts as long as the log or the model says."
 

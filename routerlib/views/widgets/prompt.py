@@ -11,7 +11,7 @@ from routerlib.plumbing.display import escape
 from routerlib.router.facts import Repo
 from routerlib.router.models import Model, assumed_available, catalogue, resolve
 from routerlib.router.turn import Route, route
-from routerlib.views.plots.scores import KIND_COLOURS, waterfall
+from routerlib.tuning.shown.scores import KIND_COLOURS, waterfall
 from routerlib.views.widgets.inputs import Button, dropdown, slider
 from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_without_data
 from routerlib.views.widgets.panel import Panel, View

@@ -6,13 +6,11 @@ from routerlib.history.history import PathLike
 from routerlib.plumbing.amounts import percent
 from routerlib.plumbing.blocks import Block, Note
 from routerlib.plumbing.display import counted
-from routerlib.views import tables
-from routerlib.views.plots import figures, scores
+from routerlib.tuning.shown import figures, findings, notes, scores, tables
 from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_for
 from routerlib.views.widgets.panel import Panel, View
 from routerlib.views.widgets.sharing import Exporter
 from routerlib.views.widgets.source import Data
-from routerlib.views.words import findings, notes
 
 NO_LABELS = View("This data has no labels. Add a profile column to the table, or label turns in the history notebook.")
 _MOST_LISTED = 30  # of each kind of error

@@ -13,15 +13,14 @@ from routerlib.plumbing.blocks import Lead, Note
 from routerlib.router.models import PROFILES
 from routerlib.tuning.replaying.outcomes import Outcomes, single_models
 from routerlib.tuning.searching import HEAVY_LIMIT, MISS_WEIGHT, default_miss_weight
+from routerlib.tuning.shown import advice, figures, findings, search
 from routerlib.views import results
-from routerlib.views.plots import figures, search
 from routerlib.views.widgets.inputs import LABELLED, Button, checkbox, dropdown, share_slider
 from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_for
 from routerlib.views.widgets.panel import Panel, View
 from routerlib.views.widgets.prompt_set import NO_LABELS
 from routerlib.views.widgets.sharing import Exporter
 from routerlib.views.widgets.source import Data
-from routerlib.views.words import advice, findings
 
 _FROM_SETTINGS = ("(from the settings)", "")
 

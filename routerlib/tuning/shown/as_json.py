@@ -8,8 +8,7 @@ from routerlib.tuning.replaying.figures import SHARES
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay
 from routerlib.tuning.searching import AXES, Tuning
-from routerlib.views import tables
-from routerlib.views.words import advice, notes
+from routerlib.tuning.shown import advice, notes, tables
 
 
 def of_outcomes(outcomes: Outcomes) -> Json:

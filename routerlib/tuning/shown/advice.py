@@ -11,8 +11,8 @@ from routerlib.plumbing.intervals import MIN_CONVERSATIONS, Interval
 from routerlib.tuning.learning.refit import Fit
 from routerlib.tuning.replaying.replay import Replay
 from routerlib.tuning.searching import MIN_HEAVY, MIN_LABELS, Objective, Tuning
-from routerlib.views.words import terms
-from routerlib.views.words.findings import ladder
+from routerlib.tuning.shown import terms
+from routerlib.tuning.shown.findings import ladder
 
 _HELD_OUT = "on held-out conversations, the best settings found"
 _REASONS = {

@@ -10,7 +10,7 @@ from routerlib.plumbing.display import counted
 from routerlib.router.models import PROFILES
 from routerlib.tuning.replaying.outcomes import Outcomes
 from routerlib.tuning.replaying.replay import Replay
-from routerlib.views.words import terms
+from routerlib.tuning.shown import terms
 
 _BALANCED = "always using the balanced model"
 _NOTICEABLE = 0.005  # a smaller change of cost would be written as 0%

@@ -1,0 +1,1 @@
+"""The results of tuning in words, tables and pictures."""
