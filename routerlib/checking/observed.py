@@ -18,7 +18,10 @@ from routerlib.errors import InputError
 from routerlib.history.history import History
 from routerlib.plumbing import shuffling
 from routerlib.plumbing.arrays import Array
-from routerlib.plumbing.display import Drawn, counted
+from routerlib.plumbing.blocks import Block
+from routerlib.plumbing.canvas import Plot
+from routerlib.plumbing.display import counted
+from routerlib.plumbing.drawn import Drawn
 from routerlib.plumbing.intervals import Interval
 
 Verdict = Literal["cheaper", "dearer", "more trouble", "no real difference", "too early"]
@@ -57,6 +60,19 @@ class Observed(Drawn):
     def difference(self, sign: str) -> Interval:
         """The second group's share of turns with one of SIGNS, less the first's."""
         return _row(self.signs, sign, "difference")
+
+    def whose(self) -> str:
+        return self.history.whose()
+
+    def blocks(self, *drawn: Plot) -> list[Block]:
+        from routerlib.checking import shown
+
+        return shown.blocks(self, *drawn)
+
+    def picture(self) -> Plot:
+        from routerlib.checking.picture import picture
+
+        return picture(self)
 
 
 def _row(table: pd.DataFrame, name: str, value: str) -> Interval:

@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
 from routerlib.checking.observed import Observed
-from routerlib.cost.signs import SIGNS
 from routerlib.plumbing.canvas import BLUE, GREY, INK, Plot
 from routerlib.plumbing.intervals import MIN_CONVERSATIONS, Interval
-from routerlib.plumbing.shapes import in_percent, label, rows
+from routerlib.plumbing.shapes import label, rows
+from routerlib.tuning.trial.picture import arms
 from routerlib.tuning.trial.trial import Trial
 
 _TICKS = {1 / 4: "a quarter", 1 / 2: "half", 1: "same", 2: "twice", 4: "4 times"}
@@ -59,21 +59,5 @@ def _groups(result: Observed) -> Plot:
     return Plot("The second group of conversations against the first", 1.3 + 0.36 * len(ratios), backdrop)
 
 
-def _arms(trial: Trial) -> Plot:
-    table = trial.table.loc[list(SIGNS)]
-    places = range(len(table))
-
-    def backdrop(axes: Axes) -> None:
-        axes.axvline(0, color=GREY, linewidth=1)
-        axes.hlines(places, table["low"], table["high"], color=BLUE, linewidth=2)
-        axes.plot(table["difference"], places, "o", color=INK)
-        names = [name.replace("_", " ") for name in SIGNS]
-        rows(axes, names, xlabel="share of turns on fast, less that on balanced")
-        axes.set_title("Signs of trouble, with 95% intervals")
-        in_percent(axes.xaxis)
-
-    return Plot("Signs of trouble on fast against the control", 1.1 + 0.3 * len(table), backdrop)
-
-
 def picture(result: Observed | Trial) -> Plot:
-    return _arms(result) if isinstance(result, Trial) else _groups(result)
+    return arms(result) if isinstance(result, Trial) else _groups(result)

@@ -18,7 +18,9 @@ from routerlib.choosing.verdict import Action, Alternative, verdict_on
 from routerlib.choosing.work import expected_by_conversation
 from routerlib.errors import InputError, quote
 from routerlib.history.history import History
-from routerlib.plumbing.display import Drawn
+from routerlib.plumbing.blocks import Block
+from routerlib.plumbing.canvas import Plot
+from routerlib.plumbing.drawn import Drawn
 from routerlib.router.models import Level, as_level
 from routerlib.tuning.plain.decisions import Config
 from routerlib.tuning.replaying.replay import Replay, replay
@@ -86,6 +88,24 @@ class Recommendation(Drawn):
             return False
         before, after = (expected_by_conversation(each, self.thinking) for each in (tuning.before, tuning.advised))
         return bool(after.sum() < before.sum())
+
+    def whose(self) -> str:
+        return self.history.whose()
+
+    def blocks(self, *drawn: Plot) -> list[Block]:
+        from routerlib.choosing import shown
+
+        return shown.blocks(self, *drawn)
+
+    def picture(self) -> Plot:
+        from routerlib.choosing.picture import cost_against_quality
+
+        return cost_against_quality(self)
+
+    def pictures(self) -> list[Plot]:
+        from routerlib.choosing.picture import cost_against_quality
+
+        return [cost_against_quality(self, advice.family) for advice in self.advice]
 
 
 def _kept(options: list[Priced], today: Today) -> Option:

@@ -18,7 +18,6 @@ from routerlib.router.settings import Settings, load_settings, read_settings
 from routerlib.tuning.export import check_target, write_export
 from routerlib.tuning.settings_file import SETTINGS, overriding, settings_in
 from routerlib.tuning.shown import as_json
-from routerlib.views import results
 from routerlib.views.report import REPORT, tuning_for, write_report
 
 
@@ -91,7 +90,7 @@ def tune(args: Namespace) -> None:
     now = _starting(args)
     tuning = routerlib.tune(now.history, now.settings, **_aim(args))
     print(
-        plumbing_as_json.dumps(as_json.of_tuning(tuning)) if args.json else results.text(tuning, text_width()),
+        plumbing_as_json.dumps(as_json.of_tuning(tuning)) if args.json else tuning.as_text(text_width()),
         flush=True,
     )
     if args.write:
@@ -101,7 +100,7 @@ def tune(args: Namespace) -> None:
 def fit(args: Namespace) -> None:
     now = _starting(args)
     result = routerlib.fit(now.history, now.settings)
-    print(results.text(result, text_width()))
+    print(result.as_text(text_width()))
     if not result.adopts(args.force):
         why = "These weights were fitted on the sample. " if result.better else ""
         say(f"{why}The file keeps its weights and classifier; --force takes the new ones.")

@@ -23,7 +23,9 @@ from routerlib.history.readers import agents, sources
 from routerlib.history.records import Omissions, Turn, digest
 from routerlib.history.usage import Usage
 from routerlib.plumbing.arrays import Array
-from routerlib.plumbing.display import Drawn
+from routerlib.plumbing.blocks import Block, Note
+from routerlib.plumbing.canvas import Plot
+from routerlib.plumbing.drawn import Drawn
 from routerlib.plumbing.files import located, project, sample
 from routerlib.plumbing.memo import Memo
 from routerlib.router.models import Model, ModelLike, as_models
@@ -229,6 +231,22 @@ class History(Usage, Drawn):
     def remembered(self, key: object, work: Callable[[], T]) -> T:
         """The result of slow work that no label changes. The latest few are kept."""
         return self.memo.get(key, work)
+
+    def whose(self) -> str:
+        from routerlib.history import words
+
+        return words.whose(self)
+
+    def blocks(self, *drawn: Plot) -> list[Block]:
+        from routerlib.history import notes, words
+
+        bill = [words.bill(self)] if self.has_usage else []
+        return [*bill, *drawn, *map(Note, notes.on_history(self))]
+
+    def picture(self) -> Plot:
+        from routerlib.history import pictures
+
+        return pictures.bill(self) if self.has_usage else pictures.labels(self)
 
 
 def _as_list(given: Any) -> list[Any]:

@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from importlib import import_module
-from typing import Any
 
 # Control characters but tab and newline, direction overrides, and halves of surrogate pairs.
 _UNSAFE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -46,20 +44,6 @@ def card(title: str, rows: Iterable[tuple[str, object]]) -> str:
     cell = 'style="text-align:left;padding:2px 12px 2px 0;vertical-align:top"'
     body = "".join(f"<tr><th {cell}>{escape(name)}</th><td {cell}>{escape(value)}</td></tr>" for name, value in rows)
     return f'<div><b>{escape(title)}</b><table style="margin-left:0">{body}</table></div>'
-
-
-class Drawn:
-    """A result that shows itself, with no prompt text and no path. The views that do so load on first use."""
-
-    def plot(self, ax: Any = None) -> Any:
-        """Draw the main picture on these matplotlib axes, or on new ones, and return them."""
-        return import_module("routerlib.views.results").picture(self).on(ax)
-
-    def _repr_html_(self) -> str:
-        return str(import_module("routerlib.views.results").html(self))
-
-    def __repr__(self) -> str:
-        return str(import_module("routerlib.views.results").text(self))
 
 
 def were(count: int, noun: str) -> str:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import pandas as pd
 from pandas.plotting import PlotAccessor
 
-from routerlib.plumbing.display import Drawn
+from routerlib.plumbing.drawn import Drawn
 
 
 class _Plots(PlotAccessor):
@@ -24,7 +24,7 @@ class _Plots(PlotAccessor):
 
 
 class DrawnTable(Drawn, pd.DataFrame):
-    """Subclass this, and give the subclass a case in `views/results.py`.
+    """Subclass this, and give it the methods of `Drawn`.
 
     The words and the picture describe the table as it was made. Once the user has changed it, it shows as any
     DataFrame does, and so do its slices and copies.

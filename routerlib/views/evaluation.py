@@ -102,4 +102,9 @@ class Evaluation:
 
     def to_json(self) -> plumbing_as_json.Json:
         outcomes = as_json.of_outcomes(self.outcomes) if self.outcomes else None
-        return as_json.of_replay(self.now) | {"outcomes": outcomes} | choosing.as_json(self.recommendation)
+        return (
+            as_json.of_replay(self.now)
+            | checking.evidence_json(self.history)
+            | {"outcomes": outcomes}
+            | choosing.as_json(self.recommendation)
+        )

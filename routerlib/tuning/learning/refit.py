@@ -12,7 +12,9 @@ from msgspec.structs import replace
 from routerlib.errors import InputError
 from routerlib.history.history import History, PathLike
 from routerlib.plumbing.arrays import Array
-from routerlib.plumbing.display import Drawn
+from routerlib.plumbing.blocks import Block
+from routerlib.plumbing.canvas import Plot
+from routerlib.plumbing.drawn import Drawn
 from routerlib.plumbing.files import located
 from routerlib.plumbing.intervals import Interval, ratio
 from routerlib.router.models import FAST, PROFILES
@@ -60,6 +62,19 @@ class Fit(Drawn):
         """Write a settings file and return the keys set. It keeps its weights unless these are better, or `force`."""
         new = {"classifier": "contextual", "weights": msgspec.to_builtins(self.weights)}
         return save_result(located(path), self.before.settings, new if self.adopts(force) else {})
+
+    def whose(self) -> str:
+        return self.before.history.whose()
+
+    def blocks(self, *drawn: Plot) -> list[Block]:
+        from routerlib.tuning.shown import advice
+
+        return [advice.on_fit(self), *drawn]
+
+    def picture(self) -> Plot:
+        from routerlib.tuning.shown import figures
+
+        return figures.new_weights(self)
 
 
 def _share_below(values: Array, others: Array) -> Array:

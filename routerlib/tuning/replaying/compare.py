@@ -10,6 +10,8 @@ import pandas as pd
 from routerlib.errors import InputError
 from routerlib.history.history import History
 from routerlib.plumbing.arrays import Array
+from routerlib.plumbing.blocks import Block
+from routerlib.plumbing.canvas import Plot
 from routerlib.plumbing.intervals import ratio
 from routerlib.router.models import PROFILES
 from routerlib.tuning.drawn_table import DrawnTable
@@ -24,6 +26,21 @@ MOVES = {f"{_PROFILE_NAMES[old]}_to_{_PROFILE_NAMES[new]}": (old, new) for old, 
 
 class Comparison(DrawnTable):
     """A DataFrame with a row for each setting, which draws their differences. docs/api.md describes the columns."""
+
+    def whose(self) -> str:
+        from routerlib.history.words import whose_data
+
+        return whose_data(**self.attrs["data"])
+
+    def blocks(self, *drawn: Plot) -> list[Block]:
+        from routerlib.tuning.shown import tables
+
+        return [*tables.comparison(self), *drawn]
+
+    def picture(self) -> Plot:
+        from routerlib.tuning.shown import figures
+
+        return figures.comparison(self)
 
 
 def _change(name: str, old: Array, new: Array, size: Array) -> dict[str, float | None]:

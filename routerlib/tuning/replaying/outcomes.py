@@ -11,7 +11,9 @@ import pandas as pd
 from routerlib.errors import InputError, quote
 from routerlib.history.history import History
 from routerlib.plumbing.arrays import Array
-from routerlib.plumbing.display import Drawn
+from routerlib.plumbing.blocks import Block
+from routerlib.plumbing.canvas import Plot
+from routerlib.plumbing.drawn import Drawn
 from routerlib.plumbing.intervals import MIN_CONVERSATIONS, Interval, interval, resampled_sums
 from routerlib.router.models import Model, resolve
 
@@ -33,6 +35,19 @@ class Outcomes(Drawn):
     strong: str
     apgr: Interval | None  # the average performance gap recovered; random routing gives 0.5
     curve: pd.DataFrame  # `strong_share`, `gap_recovered`, `solved` and `cost` as the cut falls
+
+    def whose(self) -> str:
+        return self.history.whose()
+
+    def blocks(self, *drawn: Plot) -> list[Block]:
+        from routerlib.tuning.shown import findings, tables
+
+        return [findings.on_outcomes(self), *drawn, tables.single_models(self)]
+
+    def picture(self) -> Plot:
+        from routerlib.tuning.shown import figures
+
+        return figures.solved_against_cost(self)
 
 
 class _Tasks(NamedTuple):

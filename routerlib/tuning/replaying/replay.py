@@ -18,7 +18,9 @@ from routerlib.history.frames import named
 from routerlib.history.history import History, load
 from routerlib.history.labels import RANGE_NAMES
 from routerlib.plumbing.arrays import Array
-from routerlib.plumbing.display import Drawn
+from routerlib.plumbing.blocks import Block, Note
+from routerlib.plumbing.canvas import Plot
+from routerlib.plumbing.drawn import Drawn
 from routerlib.plumbing.intervals import Interval, ratio
 from routerlib.router.models import BALANCED, LEVELS, PROFILES, Model
 from routerlib.router.settings import Settings, warnings_of
@@ -342,6 +344,20 @@ class Replay(Drawn):
         to `fallback`, if there is one.
         """
         return spending_on(self.history, self.settings, model, fallback)
+
+    def whose(self) -> str:
+        return self.history.whose()
+
+    def blocks(self, *drawn: Plot) -> list[Block]:
+        from routerlib.tuning.shown import findings, notes, tables
+
+        remarks = map(Note, [*notes.caveats(self), *notes.on_warnings(self)])
+        return [*findings.findings(self), *drawn, findings.sent(self), tables.baselines(self), *remarks]
+
+    def picture(self) -> Plot:
+        from routerlib.tuning.shown import costs, scores
+
+        return costs.four_figures(self) if self.is_priced else scores.by_profile(self)
 
 
 def as_history(history: History | Any) -> History:

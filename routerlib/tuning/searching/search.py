@@ -10,7 +10,9 @@ import pandas as pd
 from routerlib.errors import InputError
 from routerlib.history.history import History, PathLike
 from routerlib.plumbing.arrays import Array
-from routerlib.plumbing.display import Drawn
+from routerlib.plumbing.blocks import Block, Note
+from routerlib.plumbing.canvas import Plot
+from routerlib.plumbing.drawn import Drawn
 from routerlib.plumbing.files import located, project
 from routerlib.plumbing.intervals import MIN_CONVERSATIONS, Interval
 from routerlib.router.settings import Settings
@@ -143,6 +145,23 @@ class Tuning(Drawn):
         if values and is_read_by_pi and self.before.history.is_sample:
             warn(f"{file} is read by Pi, and this advice comes from routerlib's sample data, not from your own work")
         return save_result(file, self.settings, values)
+
+    def whose(self) -> str:
+        return self.before.history.whose()
+
+    def blocks(self, *drawn: Plot) -> list[Block]:
+        from routerlib.tuning.shown import advice, notes, tables
+
+        aim = f"The search looks for {advice.aim(self.objective)}."
+        evidence = [*tables.repeated_errors(self), tables.alternatives(self)]
+        return [advice.recommendation(self), aim, *drawn, *evidence, *map(Note, notes.on_tuning(self))]
+
+    def picture(self) -> Plot:
+        from routerlib.tuning.shown import scores, search
+
+        if self.objective.by_cost:
+            return search.trade_off(self)
+        return search.frontier(self) if self.searched.labelled else scores.by_profile(self.before)
 
 
 def _are_enough(history: History, turns: Array, least: int) -> bool:

@@ -1,6 +1,5 @@
 """What the commands print with `--json`. Programs read these keys, so none may go."""
 
-from routerlib.checking import shown
 from routerlib.history.as_json import of_usage
 from routerlib.plumbing.as_json import Json
 from routerlib.router.models import PROFILES
@@ -49,7 +48,6 @@ def of_replay(now: Replay) -> Json:
         "saving_over_balanced": now.saving,
         "delegation": now.delegation if now.has_usage else None,
         "signs": now.signs if now.has_usage else None,
-        **shown.evidence_json(history),
         "price_day": str(history.price_day),
         "skipped_lines": history.left_out.lines,
         "notes": notes.on_replay(now),

@@ -10,7 +10,9 @@ import pandas as pd
 from routerlib.cost import signs
 from routerlib.history.history import History
 from routerlib.plumbing.arrays import Array
-from routerlib.plumbing.display import Drawn
+from routerlib.plumbing.blocks import Block
+from routerlib.plumbing.canvas import Plot
+from routerlib.plumbing.drawn import Drawn
 from routerlib.plumbing.intervals import MIN_CONVERSATIONS, interval, resampled_sums
 
 _LEAST_RATE = 0.05  # of trouble; a doubling of less is too slight to look for
@@ -31,6 +33,19 @@ class Trial(Drawn):
     more_turns: int  # about how many more the trial needs
     table: pd.DataFrame  # by sign: its mean in `fast` and in `control`, their `difference`, and its `low` and `high`
     history: History
+
+    def whose(self) -> str:
+        return self.history.whose()
+
+    def blocks(self, *drawn: Plot) -> list[Block]:
+        from routerlib.tuning.trial import words
+
+        return [words.finding(self), *drawn, words.table(self)]
+
+    def picture(self) -> Plot:
+        from routerlib.tuning.trial.picture import arms
+
+        return arms(self)
 
 
 def turns_needed(rate: float, control_share: float) -> int:

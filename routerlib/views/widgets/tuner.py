@@ -14,7 +14,6 @@ from routerlib.router.models import PROFILES
 from routerlib.tuning.replaying.outcomes import Outcomes, single_models
 from routerlib.tuning.searching import HEAVY_LIMIT, MISS_WEIGHT, default_miss_weight
 from routerlib.tuning.shown import advice, figures, findings, search
-from routerlib.views import results
 from routerlib.views.widgets.inputs import LABELLED, Button, checkbox, dropdown, share_slider
 from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_for
 from routerlib.views.widgets.panel import Panel, View
@@ -119,7 +118,7 @@ class Tuner(Explorer):
     @cached_property
     def recommendation(self) -> Panel:
         def view() -> View:
-            lead, *evidence = results.blocks(self.tuning())
+            lead, *evidence = self.tuning().blocks()
             assert isinstance(lead, Lead)
             return View(lead, None, evidence)
 
