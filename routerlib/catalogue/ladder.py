@@ -11,7 +11,7 @@ from routerlib.router.families import family_of, release_of
 from routerlib.router.models import PROFILES, Model
 
 
-class Place(NamedTuple):
+class Standing(NamedTuple):
     """Where a model stands in its maker's range."""
 
     family: str
@@ -19,7 +19,7 @@ class Place(NamedTuple):
     tier: str  # such as "opus" or "luna"
 
 
-def place_of(model: Model) -> Place | None:
+def place_of(model: Model) -> Standing | None:
     """None if the model's id does not have the shape of a known family."""
     name = canonical(model.id)
     family = family_of(name)
@@ -27,7 +27,7 @@ def place_of(model: Model) -> Place | None:
     if not family or not release:
         return None
     version = tuple(int(number) for number in release.version.split(".")[:2])
-    return Place(family, version, "-".join(release.words))
+    return Standing(family, version, "-".join(release.words))
 
 
 @cache

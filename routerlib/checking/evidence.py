@@ -8,7 +8,7 @@ from routerlib.history.history import History
 from routerlib.tuning.trial.trial import Trial, compared
 
 
-class Evidence(NamedTuple):
+class LiveChecks(NamedTuple):
     experiment: Observed | None  # the latest
     trial: Trial | None
     shadow_turns: int  # turns on which the router only said what it would have done
@@ -28,9 +28,9 @@ class Evidence(NamedTuple):
         return bool(self.decided)
 
 
-def _evidence(history: History) -> Evidence:
+def _evidence(history: History) -> LiveChecks:
     lives = [turn.live for turn in history.records.turns if turn.live]
-    found = Evidence(None, compared(history), shadow_turns=sum(live.shadow for live in lives))
+    found = LiveChecks(None, compared(history), shadow_turns=sum(live.shadow for live in lives))
     if not any(live.experiment for live in lives):
         return found
     try:
@@ -39,6 +39,6 @@ def _evidence(history: History) -> Evidence:
         return found._replace(problem=str(error))
 
 
-def evidence(history: History) -> Evidence:
+def evidence(history: History) -> LiveChecks:
     """The experiment, the trial and the turns in shadow that Pi's logs hold. It costs little where they hold none."""
     return history.remembered("evidence", lambda: _evidence(history))

@@ -24,7 +24,7 @@ from routerlib.plumbing.display import counted
 from routerlib.plumbing.drawn import Drawn
 from routerlib.plumbing.intervals import Interval
 
-Verdict = Literal["cheaper", "dearer", "more trouble", "no real difference", "too early"]
+Conclusion = Literal["cheaper", "dearer", "more trouble", "no real difference", "too early"]
 REAL_TROUBLE = 0.01  # a share of turns; trouble counts as more only if the interval shows this much more
 _ROUNDING = 1e-9  # sums of equal costs can differ by this share
 _MOST_UNPRICED = 0.05  # of a group's requests; with more, its cost is not known
@@ -39,7 +39,7 @@ class Observed(Drawn):
     names: tuple[str, str]
     conversations: dict[str, int]  # in each group
     randomised: bool
-    verdict: Verdict  # said of the second group
+    verdict: Conclusion  # said of the second group
     cost: Interval  # its mean cost of a conversation over the first's; from 0 to infinity if there are too few
     price: float  # the factor of `cost` that is only the price list
     use: Interval  # the factor that is left
@@ -117,7 +117,7 @@ def _signs(history: History, both: pd.DataFrame, is_second: Array) -> pd.DataFra
     return shares.join(pd.DataFrame(found, index=list(SIGNS), columns=["difference", "low", "high"]))
 
 
-def _verdict(cost: Interval, trouble: Interval) -> Verdict:
+def _verdict(cost: Interval, trouble: Interval) -> Conclusion:
     if trouble.low > REAL_TROUBLE:
         return "more trouble"
     if cost.high < 1 - _ROUNDING:

@@ -8,7 +8,7 @@ from routerlib.catalogue.names import canonical, unwrapped
 from routerlib.checking.evidence import evidence
 from routerlib.choosing.pricing import Option
 from routerlib.choosing.recommend import Advice
-from routerlib.cost.planning import Plan, plan
+from routerlib.cost.planning import PlannedTest, plan
 from routerlib.history.history import History
 from routerlib.plumbing.amounts import about, duration
 from routerlib.plumbing.blocks import Block, Code
@@ -65,7 +65,7 @@ def _coin_toss(now: list[str], new: list[str]) -> str:
     return "\n".join(lines)
 
 
-def _in_a_shell(advice: Advice, new: Option, test: Plan) -> tuple[str, Code, str]:
+def _in_a_shell(advice: Advice, new: Option, test: PlannedTest) -> tuple[str, Code, str]:
     command = _claude_command if test.agent == "Claude Code" else _codex_command
     now_command, new_command = command(advice.today), command(new)
     start = f"Start each new task with this shell function, `try_{now_command[0]}`. It picks one of the two at random."
@@ -80,10 +80,10 @@ def _in_a_shell(advice: Advice, new: Option, test: Plan) -> tuple[str, Code, str
     return start, Code(_coin_toss(now_command, new_command)), arguments
 
 
-def _reading_back(test: Plan, arguments: str) -> str:
+def _reading_back(test: PlannedTest, arguments: str) -> str:
     size = counted(about(test.conversations), "conversation")
     pace = f", or about {duration(test.days)} at your recent pace" if test.days else ""
-    text = f"Plan for about {size} in all{pace}. That usually shows a saving of {test.saving:.0%} or more."
+    text = f"PlannedTest for about {size} in all{pace}. That usually shows a saving of {test.saving:.0%} or more."
     if test.days and test.days > _TOO_LONG:
         text += " As that is too long to wait, have more people take part, or go by the public evidence."
     return f"{text} Then run `routerlib observed {arguments}`."

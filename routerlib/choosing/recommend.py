@@ -12,7 +12,7 @@ from routerlib.catalogue.measured import Estimate
 from routerlib.choosing import reasons, steps
 from routerlib.choosing.options import allowed_models, as_table, limited
 from routerlib.choosing.pricing import FamilyPrices, Option, Priced, prices_of
-from routerlib.choosing.steps import Step
+from routerlib.choosing.steps import Instruction
 from routerlib.choosing.today import Today, today_of
 from routerlib.choosing.verdict import Action, Alternative, verdict_on
 from routerlib.choosing.work import expected_by_conversation
@@ -43,7 +43,7 @@ class Advice:
     today_share: float
     router_running: bool
     agents: tuple[str, ...]
-    steps: tuple[Step, ...]
+    steps: tuple[Instruction, ...]
     assumed_level: str
     assumptions: tuple[str, ...]
     conversations: int
@@ -118,7 +118,7 @@ def _kept(options: list[Priced], today: Today) -> Option:
     return next((row for row in fixed if (row.model, row.thinking) == (now.model, now.thinking)), as_run)
 
 
-def _steps(now: Replay, prices: FamilyPrices, today: Today, option: Option) -> tuple[Step, ...]:
+def _steps(now: Replay, prices: FamilyPrices, today: Today, option: Option) -> tuple[Instruction, ...]:
     if option.model and option.thinking:
         return steps.to_run_alone(option.model, option.thinking, prices.agents, today.router_running)
     own = None if now.settings.names_models else now.history.ladders.get(prices.family)

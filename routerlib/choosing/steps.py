@@ -11,7 +11,7 @@ _ROUTER_FILE = f"~/.pi/agent/{FILE_NAME}"
 _MERGE = "Add these keys to those that the file already has."
 
 
-class Step(NamedTuple):
+class Instruction(NamedTuple):
     """Lines to put into one of an agent's files."""
 
     agent: str
@@ -26,12 +26,12 @@ def _as_json(settings: dict[str, Any]) -> str:
     return "{\n" + ",\n".join(lines) + "\n}"
 
 
-def _in_pi(provider: str, model_id: str, level: Level) -> Step:
+def _in_pi(provider: str, model_id: str, level: Level) -> Instruction:
     settings = {"defaultProvider": provider, "defaultModel": model_id, "defaultThinkingLevel": level}
-    return Step("Pi", "~/.pi/agent/settings.json", _as_json(settings), _MERGE)
+    return Instruction("Pi", "~/.pi/agent/settings.json", _as_json(settings), _MERGE)
 
 
-def _in_claude_code(model_id: str, level: Level) -> Step:
+def _in_claude_code(model_id: str, level: Level) -> Instruction:
     """From Opus 5.5 on a user's plain `effortLevel` is ignored, and only the variable can keep `max`."""
     name = canonical(model_id)
     if level == "max":
@@ -39,16 +39,16 @@ def _in_claude_code(model_id: str, level: Level) -> Step:
     else:
         effort = {"modelSettings": {name: {"effortLevel": level}}}
     note = f"{_MERGE} On Bedrock, Vertex or a gateway, give `model` the id that it has there."
-    return Step("Claude Code", "~/.claude/settings.json", _as_json({"model": name} | effort), note)
+    return Instruction("Claude Code", "~/.claude/settings.json", _as_json({"model": name} | effort), note)
 
 
-def _in_codex(model_id: str, level: Level) -> Step:
+def _in_codex(model_id: str, level: Level) -> Instruction:
     lines = f"model = {json.dumps(unwrapped(model_id))}\nmodel_reasoning_effort = {json.dumps(level)}"
     note = "Put these lines above the file's first [section], in place of any that set the same keys."
-    return Step("Codex CLI", "~/.codex/config.toml", lines, note)
+    return Instruction("Codex CLI", "~/.codex/config.toml", lines, note)
 
 
-def to_run_alone(model: str, level: Level, agents: tuple[str, ...], router_running: bool) -> tuple[Step, ...]:
+def to_run_alone(model: str, level: Level, agents: tuple[str, ...], router_running: bool) -> tuple[Instruction, ...]:
     """How each of these agents is made to run one model, given as provider/id, at one level."""
     provider, _, model_id = model.partition("/")
     known = {
@@ -59,7 +59,7 @@ def to_run_alone(model: str, level: Level, agents: tuple[str, ...], router_runni
     steps = [known[agent] for agent in agents if agent in known]
     if router_running:
         note = "This turns the router off, which would otherwise choose the model."
-        steps.append(Step("Pi", _ROUTER_FILE, _as_json({"enabled": False}), note))
+        steps.append(Instruction("Pi", _ROUTER_FILE, _as_json({"enabled": False}), note))
     return tuple(steps)
 
 
@@ -71,11 +71,11 @@ def router_settings(settings: Settings, ladder: list[str]) -> dict[str, Any]:
     return kept | {"models": dict(zip(settings.models, ladder, strict=True))}
 
 
-def to_route(settings: dict[str, Any], agents: tuple[str, ...]) -> tuple[Step, ...]:
+def to_route(settings: dict[str, Any], agents: tuple[str, ...]) -> tuple[Instruction, ...]:
     """How Pi is made to run the router. No other agent can."""
     if callable(settings.get("classifier")):
         return ()  # no settings file can name a function
     note = "Run `routerlib pi install` first, if you have not."
     if "Pi" not in agents:
         note = f"The router runs only in Pi, so this work would have to move there. {note}"
-    return (Step("Pi", _ROUTER_FILE, _as_json(settings), note),)
+    return (Instruction("Pi", _ROUTER_FILE, _as_json(settings), note),)

@@ -50,7 +50,7 @@ def _failure(breach: gate.Breach) -> str:
     return f"{breach.name} is {breach.value:.4g}, {side} the limit of {breach.limit:g}"
 
 
-def _blamed(now: routerlib.Replay, verdict: gate.Verdict, position: int) -> Blamed:
+def _blamed(now: routerlib.Replay, verdict: gate.GateResult, position: int) -> Blamed:
     before = verdict.before[position]
     profile = now.profile[position]
     expected = now.history.expected

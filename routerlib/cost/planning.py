@@ -20,7 +20,7 @@ _RECENT_DAYS = 30
 DAY = 86_400  # seconds
 
 
-class Plan(NamedTuple):
+class PlannedTest(NamedTuple):
     """An experiment that a team could run."""
 
     conversations: int  # in both groups together
@@ -75,14 +75,14 @@ def days_for(conversations: int, starts: Array) -> int | None:
     return math.ceil(conversations * float(days) / np.count_nonzero(days_ago <= days))
 
 
-def plan(history: History, family: str, saving: float) -> Plan:
+def plan(history: History, family: str, saving: float) -> PlannedTest:
     """The size of an experiment on the work of one family of models, where this share is expected to be saved."""
     sessions = sessions_of(history)
     is_in_family = [isinstance(model, str) and family_of(model) == family for model in sessions["model"]]
     own = sessions[is_in_family] if any(is_in_family) else sessions
     conversations = 2 * needed_in_each(1 - saving, spread_of(own["cost"].to_numpy()))
     recent = own.sort_values("start", na_position="first").tail(MIN_CONVERSATIONS)
-    return Plan(
+    return PlannedTest(
         conversations=conversations,
         days=days_for(conversations, own["start"].to_numpy(float)),
         saving=1 - 1 / _worth_seeking(1 - saving),

@@ -55,7 +55,7 @@ class CacheFacts(NamedTuple):
     is_stuck: Array  # whether `escalateAfter` has moved its turn up by now
 
 
-class Usage(NamedTuple):
+class SummedRequests(NamedTuple):
     """All the requests of a history, as segments."""
 
     own: Segments  # the turns' own requests, in order
@@ -140,7 +140,7 @@ def _own_segments(
     return _summed(requests, price_class, rows, begins), facts
 
 
-def _usage(history: History, tier_limits: Sequence[float], escalate_after: float | None) -> Usage:
+def _usage(history: History, tier_limits: Sequence[float], escalate_after: float | None) -> SummedRequests:
     requests = history.records.requests
     price_class, examples = _price_classes(requests, tier_limits)
     is_own = (requests["kind"] == MAIN) & (requests["turn"] >= 0)
@@ -150,7 +150,7 @@ def _usage(history: History, tier_limits: Sequence[float], escalate_after: float
     rest = np.flatnonzero(~is_own)
     begins = differs(price_class[rest], *(requests[name][rest] for name in _SIDE_FIELDS))
     side = _summed(requests, price_class, rest, begins)
-    return Usage(own, facts, starts, side, rest[begins], examples)
+    return SummedRequests(own, facts, starts, side, rest[begins], examples)
 
 
 def _tier_limits(models: Iterable[Model]) -> set[float]:
@@ -158,7 +158,7 @@ def _tier_limits(models: Iterable[Model]) -> set[float]:
     return {tier.input_tokens_above for model in models for tier in model.tiers[1:]}
 
 
-def usage_of(history: History, models: Sequence[Model], escalate_after: float | None) -> Usage:
+def usage_of(history: History, models: Sequence[Model], escalate_after: float | None) -> SummedRequests:
     """The history's requests, summed so that they can be priced on these models. The history must have some."""
     # Allowing for every known model lets nearly all callers share one result.
     known = history.remembered("tiers", lambda: _tier_limits([*full_catalogue(), *history.prices, *history.models]))

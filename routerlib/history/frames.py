@@ -16,7 +16,7 @@ from routerlib.history.dates import known_times
 from routerlib.history.heavy import work_by_turn
 from routerlib.history.labels import Expected
 from routerlib.history.records import KINDS, TOKENS, Records
-from routerlib.history.usage import Usage
+from routerlib.history.usage import PricedRecords
 from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.text import whole_characters
 from routerlib.router.facts import Facts
@@ -71,7 +71,7 @@ def _periods(seconds: Array, by: str, zone: tzinfo) -> tuple[list[str], Array]:
     return ["unknown" if np.isnat(period) else str(period) for period in periods], indexes
 
 
-def _groups(usage: Usage, by: str, zone: tzinfo) -> tuple[Sequence[str], Array]:
+def _groups(usage: PricedRecords, by: str, zone: tzinfo) -> tuple[Sequence[str], Array]:
     """The names of the models, periods, projects, sessions or kinds, and the index of each request's."""
     records = usage.records
     if by in PERIODS:
@@ -85,7 +85,7 @@ def _groups(usage: Usage, by: str, zone: tzinfo) -> tuple[Sequence[str], Array]:
     return [model.identity for model in usage.models], records.requests["model"]
 
 
-def requests_of(usage: Usage) -> pd.DataFrame:
+def requests_of(usage: PricedRecords) -> pd.DataFrame:
     requests = usage.records.requests
     columns = {
         "turn": pd.Series(requests["turn"], dtype="Int64").mask(requests["turn"] < 0),
@@ -104,7 +104,7 @@ def requests_of(usage: Usage) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def bill_of(usage: Usage, by: Sequence[str], zone: tzinfo) -> pd.DataFrame:
+def bill_of(usage: PricedRecords, by: Sequence[str], zone: tzinfo) -> pd.DataFrame:
     """Periods stand in order of time, and other groups with the dearest first."""
     requests = usage.records.requests
     groups = [_groups(usage, key, zone) for key in by]
@@ -135,7 +135,7 @@ def bill_of(usage: Usage, by: Sequence[str], zone: tzinfo) -> pd.DataFrame:
     return table.sort_values("cost", ascending=False, kind="stable")
 
 
-def recorded_of(usage: Usage) -> pd.DataFrame:
+def recorded_of(usage: PricedRecords) -> pd.DataFrame:
     requests = usage.records.requests
     is_recorded = ~np.isnan(requests["recorded_cost"])
     values = {"recorded_cost": requests["recorded_cost"], "cost": usage.cost, "requests": requests["count"]}
@@ -200,7 +200,7 @@ def _whole_if_known(counts: Array) -> Array:
     return counts if np.isnan(counts).any() else counts.astype(int)
 
 
-def _logged_columns(usage: Usage) -> dict[str, Any]:
+def _logged_columns(usage: PricedRecords) -> dict[str, Any]:
     """What only logs tell of a turn."""
     records = usage.records
     requests, lines = work_by_turn(records)
@@ -222,7 +222,7 @@ def _logged_columns(usage: Usage) -> dict[str, Any]:
     }
 
 
-def turns_of(usage: Usage, expected: Expected) -> pd.DataFrame:
+def turns_of(usage: PricedRecords, expected: Expected) -> pd.DataFrame:
     records = usage.records
     columns: dict[str, Any] = {
         "session": named(session_names(records), records.session),

@@ -21,7 +21,7 @@ from routerlib.history.labels import Expected, Label, expected_of, pooled_labels
 from routerlib.history.ladders import conversation_families, family_ladders, main_models_in_pi
 from routerlib.history.readers import agents, sources
 from routerlib.history.records import Omissions, Turn, digest
-from routerlib.history.usage import Usage
+from routerlib.history.usage import PricedRecords
 from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.blocks import Block, Note
 from routerlib.plumbing.canvas import Plot
@@ -38,7 +38,7 @@ GROUPS = ("model", "month", "week", "day", "project", "session", "kind")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class History(Usage, Drawn):
+class History(PricedRecords, Drawn):
     """Turns and requests, with their labels and prices. docs/api.md describes the tables."""
 
     labels: Mapping[str, Label] = field(default_factory=dict)

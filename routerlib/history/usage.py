@@ -19,7 +19,7 @@ _SUSPECT_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Usage:
+class PricedRecords:
     """Records with their prices. `History` adds the labels, the tables and the ladders, which are built on this."""
 
     records: Records

@@ -12,7 +12,7 @@ from routerlib.catalogue.prices import SERVICES, listed
 from routerlib.errors import InputError, plain, quote
 from routerlib.history.frames import DID, session_names
 from routerlib.history.records import KINDS, MAIN, REQUEST, TOKENS, Records, Request, Turn, contexts, own_of, pack
-from routerlib.history.usage import Usage
+from routerlib.history.usage import PricedRecords
 from routerlib.plumbing.arrays import Array
 from routerlib.router.models import LEVELS, Model, catalogue, unlimited
 
@@ -66,7 +66,7 @@ class _Cells:
         return np.where(np.isnan(seconds) | (np.abs(seconds - logged) < 0.001), logged, seconds)
 
 
-def _model_named(name: str, usage: Usage) -> Model | None:
+def _model_named(name: str, usage: PricedRecords) -> Model | None:
     """A logged model, or one that has a price. The provider may be left out."""
     for model in (*usage.records.models, *usage.prices, *catalogue()):
         if name in (model.identity, model.id):
@@ -75,7 +75,7 @@ def _model_named(name: str, usage: Usage) -> Model | None:
     return unlimited(provider, model_id) if model_id and listed(provider, model_id, usage.prices) else None
 
 
-def _models(cells: _Cells, usage: Usage) -> tuple[list[Model], Array]:
+def _models(cells: _Cells, usage: PricedRecords) -> tuple[list[Model], Array]:
     """The logged models and then the new ones, and the index of each request's."""
     cells.refuse(cells.column("model").isna().to_numpy(), "model", "names no model")
     codes, names = pd.factorize(cells.column("model").astype(str))
@@ -104,7 +104,7 @@ def _read_tokens(requests: Array) -> Array:
     return total
 
 
-def _read(cells: _Cells, before: Array, usage: Usage) -> tuple[list[Model], Array]:
+def _read(cells: _Cells, before: Array, usage: PricedRecords) -> tuple[list[Model], Array]:
     """The frame's values, laid over the requests that its rows were before."""
     records, requests = usage.records, before.copy()
     models, requests["model"] = _models(cells, usage)
@@ -180,7 +180,7 @@ def _with_all_columns(frame: object) -> pd.DataFrame:
     return whole
 
 
-def with_requests(usage: Usage, frame: pd.DataFrame) -> Records:
+def with_requests(usage: PricedRecords, frame: pd.DataFrame) -> Records:
     """The same turns with these requests. The `request` column says which logged request a row stands for."""
     records = usage.records
     cells = _Cells(_with_all_columns(frame))

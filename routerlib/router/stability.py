@@ -3,7 +3,7 @@
 import msgspec
 
 from routerlib.router.models import LEVELS, PROFILES, Amount, Level, Model, Profile
-from routerlib.router.policies import Move, Stakes, Verdict, policy
+from routerlib.router.policies import Move, Ruling, Stakes, policy
 from routerlib.router.selection import Choice, Situation
 
 # A typical turn, for the expected saving of a step down; docs/routing.md says where the figures come from.
@@ -78,7 +78,7 @@ def stakes(model: Model, level: Level, choice: Choice, situation: Situation) -> 
     return at_stake, saved, new.rewrite
 
 
-def retains(held: Held, model: Model, proposal: int, score: int, choice: Choice, situation: Situation) -> Verdict:
+def retains(held: Held, model: Model, proposal: int, score: int, choice: Choice, situation: Situation) -> Ruling:
     """Whether the held route, which is on `model`, is kept in place of the proposal's `choice`; and why."""
     settings = situation.settings
     at_stake, saved, rewrite = stakes(model, held.thinking, choice, situation)

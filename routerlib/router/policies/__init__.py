@@ -10,7 +10,7 @@ from importlib import import_module
 
 import msgspec
 
-Verdict = tuple[bool, str]
+Ruling = tuple[bool, str]
 
 
 class Stakes(msgspec.Struct, frozen=True, gc=False):
@@ -33,6 +33,6 @@ class Move(msgspec.Struct, frozen=True, gc=False):
 
 
 @cache
-def policy(name: str) -> Callable[[Move], Verdict]:
-    retains: Callable[[Move], Verdict] = import_module(f"{__name__}.{name.replace('-', '_')}").retains
+def policy(name: str) -> Callable[[Move], Ruling]:
+    retains: Callable[[Move], Ruling] = import_module(f"{__name__}.{name.replace('-', '_')}").retains
     return retains

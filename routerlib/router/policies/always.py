@@ -1,7 +1,7 @@
 """Take every proposal."""
 
-from routerlib.router.policies import Move, Verdict
+from routerlib.router.policies import Move, Ruling
 
 
-def retains(move: Move) -> Verdict:
+def retains(move: Move) -> Ruling:
     return False, ""

@@ -1,11 +1,11 @@
 """Always step up, and step down only when that is worth the cache that it loses."""
 
-from routerlib.router.policies import Move, Verdict, stable
+from routerlib.router.policies import Move, Ruling, stable
 
 _WEIGHED = "expected saving ${saving:.3f} against ${rewrite:.3f} to rewrite the context"
 
 
-def retains(move: Move) -> Verdict:
+def retains(move: Move) -> Ruling:
     if move.stakes is None:
         return stable.retains(move)
     if move.step > 0:

@@ -1,9 +1,9 @@
 """The documented policy: hold a route until the score or a new task gives a reason to leave it."""
 
-from routerlib.router.policies import Move, Verdict
+from routerlib.router.policies import Move, Ruling
 
 
-def retains(move: Move) -> Verdict:
+def retains(move: Move) -> Ruling:
     if move.step > 0 and (move.at_boundary or move.reaches_advanced):
         return False, ""
     if move.in_band:

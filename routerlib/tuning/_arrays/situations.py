@@ -25,7 +25,7 @@ _NOT_COMPARED = _FOR_THE_CLASSIFIER | _COMPARED_BY_EFFECT | _IGNORED
 _compared_facts = attrgetter(*(name for name in Facts.__struct_fields__ if name not in _NOT_COMPARED))
 
 
-class Example(NamedTuple):
+class Specimen(NamedTuple):
     """One turn that stands for all those in the same situation."""
 
     situation: Situation
@@ -43,24 +43,24 @@ def _own_values(config: dict[str, Any], settings: Settings) -> tuple[float, ...]
 
 def _alike_but_for_size(
     history: History, settings: Settings, unavailable: Sequence[str]
-) -> Iterable[tuple[Example, list[int]]]:
+) -> Iterable[tuple[Specimen, list[int]]]:
     """Groups of turns that differ only in what the classifier reads and in their `Sizes`, each with an example."""
     records = history.records
     ladders = ladder_by_conversation(history, settings)
     in_pi = [bool(unavailable) or session.is_logged for session in records.sessions]
-    groups: dict[Hashable, tuple[Example, list[int]]] = {}
+    groups: dict[Hashable, tuple[Specimen, list[int]]] = {}
     for position, situation in enumerate(situations(history, records.turns, settings, unavailable)):
         turn = records.turns[position]
         ladder = ladders[turn.session]
         key = id(situation.settings), id(situation.models), id(ladder), in_pi[turn.session], _compared_facts(turn.facts)
         if key not in groups:
             own_values = _own_values(turn.config or {}, situation.settings)
-            groups[key] = Example(situation, ladder, in_pi[turn.session], own_values), []
+            groups[key] = Specimen(situation, ladder, in_pi[turn.session], own_values), []
         groups[key][1].append(position)
     return groups.values()
 
 
-def _kinds(example: Example, sizes: Sizes) -> Array:
+def _kinds(example: Specimen, sizes: Sizes) -> Array:
     """A number from 0 up for each of these turns, which is equal where their sizes have the same effects."""
     kind = np.zeros(len(sizes.context), np.intp)
     for holds in effects(example.situation, example.ladder, sizes):
@@ -68,10 +68,10 @@ def _kinds(example: Example, sizes: Sizes) -> Array:
     return kind
 
 
-def _grouped(history: History, settings: Settings, unavailable: Sequence[str]) -> tuple[list[Example], Array]:
+def _grouped(history: History, settings: Settings, unavailable: Sequence[str]) -> tuple[list[Specimen], Array]:
     """An example of each group of turns that the router decides alike given equal scores, and each turn's group."""
     sizes = sizes_of(history.records)
-    examples: list[Example] = []
+    examples: list[Specimen] = []
     of_turn = np.zeros(history.turn_count, np.intp)
     for example, positions in _alike_but_for_size(history, settings, unavailable):
         turns = np.array(positions)
@@ -87,7 +87,7 @@ def _grouped(history: History, settings: Settings, unavailable: Sequence[str]) -
 
 def distinct_situations(
     history: History, settings: Settings, unavailable: Sequence[str], levels: Array
-) -> tuple[list[Example], Array]:
+) -> tuple[list[Specimen], Array]:
     """An example of each situation, and the situation of each turn. `levels` are those that the classifier asks for."""
     # The slow part does not depend on the classifier, so all classifiers share it.
     shared = replace(settings, classifier="rules", weights=None, terms={})

@@ -23,7 +23,7 @@ from routerlib.router.policies import Move, Stakes, policy
 from routerlib.router.selection import Choice, Situation, choice_of, imposed, select
 from routerlib.router.settings import POLICIES, Settings
 from routerlib.router.stability import stakes
-from routerlib.tuning._arrays.situations import Example
+from routerlib.tuning._arrays.situations import Specimen
 from routerlib.tuning.plain.decisions import running
 from routerlib.tuning.plain.ladders import on_ladder
 
@@ -35,12 +35,12 @@ class Routes(NamedTuple):
     """What each route means. Every array has a row for each route, and -1 stands for none."""
 
     profile: Array  # an index of PROFILES
-    model: Array  # an index of `Table.models`
+    model: Array  # an index of `DecisionTable.models`
     level: Array  # an index of LEVELS
     priced_on: Array  # the same as `model`, except for a turn that no model can take
 
 
-class Table(NamedTuple):
+class DecisionTable(NamedTuple):
     """The router's decisions. The three arrays of them have the shape (held routes, situations, *MOVE_SHAPE)."""
 
     models: list[Model]  # those that any route can take
@@ -113,7 +113,7 @@ class _Builder:
         level = clamp(self._settings.default_thinking, balanced.levels)
         return self._route_number(_Route(level=LEVELS.index(level), priced_on=self._model_number(balanced)))
 
-    def baseline(self, example: Example, profile: Profile) -> int:
+    def baseline(self, example: Specimen, profile: Profile) -> int:
         """A baseline asks for one profile of the ladder, and falls back as the router does."""
         if not example.ladder:
             return NO_ROUTE
@@ -121,7 +121,7 @@ class _Builder:
         turn = Situation(facts, on_ladder(self._settings, example.ladder), example.ladder)
         return self._route_or_outgrown(select(profile, self._settings.default_thinking, turn, []), turn)
 
-    def decisions(self, held_number: int, example: Example) -> list[_Decision]:
+    def decisions(self, held_number: int, example: Specimen) -> list[_Decision]:
         """What `router.decide` does, for every move in the order of MOVE_SHAPE."""
         held = self.routes[held_number]
         held_name = self.models[held.model].identity if held.profile >= 0 else None
@@ -145,7 +145,7 @@ class _Builder:
             decisions += [kept if retained else moved for retained in verdicts]
         return decisions
 
-    def once_stuck(self, number: int, example: Example) -> int:
+    def once_stuck(self, number: int, example: Specimen) -> int:
         route = self.routes[number]
         if not self._settings.escalate_after or route.profile < 0:
             return number
@@ -153,7 +153,7 @@ class _Builder:
         return self._route_of(choice) if choice else number
 
 
-def table_of(examples: Sequence[Example], settings: Settings, prices: Sequence[Model]) -> Table:
+def table_of(examples: Sequence[Specimen], settings: Settings, prices: Sequence[Model]) -> DecisionTable:
     """The table for these situations. `prices` are the user's own."""
     builder = _Builder(settings, prices)
     baseline = [builder.baseline(example, profile) for example in examples for profile in PROFILES]
@@ -165,7 +165,7 @@ def table_of(examples: Sequence[Example], settings: Settings, prices: Sequence[M
             once_stuck.append(builder.once_stuck(held, example))
 
     shape = len(builder.routes), len(examples)
-    return Table(
+    return DecisionTable(
         models=builder.models,
         routes=Routes(*np.array(builder.routes, np.int16).T.copy()),
         route=np.array([each.route for each in decisions], np.int16).reshape(*shape, *MOVE_SHAPE),

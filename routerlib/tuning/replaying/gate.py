@@ -35,7 +35,7 @@ class Breach(NamedTuple):
     turns: Array
 
 
-class Verdict(NamedTuple):
+class GateResult(NamedTuple):
     """What a check found."""
 
     breaches: list[Breach]
@@ -108,7 +108,7 @@ def _breach(now: Replay, name: str, value: float | None, limit: float, changed: 
     return Breach(name, value, limit, np.flatnonzero(blamed[name])) if value > limit else None
 
 
-def check(now: Replay, limits: dict[str, float], baseline: Path | None) -> Verdict:
+def check(now: Replay, limits: dict[str, float], baseline: Path | None) -> GateResult:
     """Check a replay against limits and a baseline. `limits` holds the least `in_range` and the most of the others."""
     history = now.history
     before = _profiles_in(baseline, now) if baseline else np.full(history.turn_count, ABSENT)
@@ -124,4 +124,4 @@ def check(now: Replay, limits: dict[str, float], baseline: Path | None) -> Verdi
     worse = is_judged & (_distance(history, now.profile) > _distance(history, before))
     if worse.any():
         breaches.append(Breach("worse", worse.sum(), is_judged.sum(), np.flatnonzero(worse)))
-    return Verdict(breaches, before, figures["changed"])
+    return GateResult(breaches, before, figures["changed"])

@@ -10,7 +10,7 @@ from routerlib.tuning.searching.objective import Objective
 from routerlib.tuning.searching.space import Space, Values
 
 
-class Evidence(NamedTuple):
+class HeldOut(NamedTuple):
     """How the chosen settings compare with others, on conversations that had no part in the choice."""
 
     gain: Interval | None = None  # weighted errors saved for each labelled turn
@@ -44,14 +44,14 @@ def _scored(space: Space, objective: Objective, by_fold: list[Values]) -> _Score
     return scored
 
 
-def evidence_for(space: Space, objective: Objective, picks: list[Values], others: list[Values]) -> Evidence:
+def evidence_for(space: Space, objective: Objective, picks: list[Values], others: list[Values]) -> HeldOut:
     """How `picks` compare with `others`. Both give settings for each fold."""
     history = space.history
     new = _scored(space, objective, picks)
     old = _scored(space, objective, others)
     reference = space.replay(others[0])
     balanced = reference.cost_by_conversation("always balanced") if reference.is_priced else old.cost
-    return Evidence(
+    return HeldOut(
         gain=ratio(old.errors - new.errors, history.by_conversation(history.expected.labelled)),
         saving=ratio(old.cost - new.cost, old.cost),
         heavy_on_fast=ratio(new.heavy_on_fast, history.by_conversation(history.heavy == 1)),

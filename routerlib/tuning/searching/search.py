@@ -19,7 +19,7 @@ from routerlib.router.settings import Settings
 from routerlib.tuning.plain.decisions import Config
 from routerlib.tuning.replaying.replay import Replay, replay
 from routerlib.tuning.replaying.warning import warn
-from routerlib.tuning.searching.held_out import Evidence, evidence_for
+from routerlib.tuning.searching.held_out import HeldOut, evidence_for
 from routerlib.tuning.searching.objective import Objective, best, objective_of
 from routerlib.tuning.searching.space import (
     AXES,
@@ -53,7 +53,7 @@ class Tuning(Drawn):
     ground: Ground  # why to change or to keep the settings
     before: Replay  # of the current settings
     after: Replay  # of the best setting found, on the data that chose it; it is advised only if `change`
-    held_out: Evidence
+    held_out: HeldOut
 
     @property
     def change(self) -> bool:
@@ -183,12 +183,12 @@ def _is_over(value: float | None, limit: float | None) -> bool:
     return value is not None and limit is not None and value > limit
 
 
-def _breaks_limit(objective: Objective, evidence: Evidence) -> bool:
+def _breaks_limit(objective: Objective, evidence: HeldOut) -> bool:
     """Whether too many heavy turns ran on fast in the held-out conversations."""
     return evidence.heavy_on_fast is not None and _is_over(evidence.heavy_on_fast.value, objective.heavy_limit)
 
 
-def _ground(objective: Objective, now: Replay, candidate: Replay, evidence: Evidence) -> Ground:
+def _ground(objective: Objective, now: Replay, candidate: Replay, evidence: HeldOut) -> Ground:
     """Why to change to the candidate, or not to. The first of these that fits decides."""
     if objective.budget and _is_over(candidate.cost, objective.budget):
         return "over the budget"
@@ -264,7 +264,7 @@ def tune(
     if has_enough:
         tuning, picks = _search(space, objective, now)
     else:
-        tuning, picks = Tuning(space, objective, "too little data", now, now, Evidence()), []
+        tuning, picks = Tuning(space, objective, "too little data", now, now, HeldOut()), []
 
     has_weighed_cost = (by_cost and has_enough) or budget is not None
     if has_weighed_cost or not space.searched.has_cache_facts or tuning.settings.switch_policy == "cache-aware":

@@ -15,7 +15,7 @@ def _bare(name: str) -> str:
     return canonical(name.partition("/")[2] or name)
 
 
-class Choice(msgspec.Struct, frozen=True):
+class Preferences(msgspec.Struct, frozen=True):
     ruled_out: tuple[str, ...] = ()  # models, as provider/id
     trade: float = 0.0  # the quality that they would give up
     thinking: Level | None = None  # the level of requests whose logs name none

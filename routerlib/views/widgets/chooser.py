@@ -13,7 +13,7 @@ from routerlib.history.history import PathLike
 from routerlib.plumbing.blocks import Block, Heading, Lead, Note
 from routerlib.plumbing.canvas import Plot
 from routerlib.router.models import LEVELS
-from routerlib.views.widgets.choice import Choice
+from routerlib.views.widgets.choice import Preferences
 from routerlib.views.widgets.inputs import checkbox, dropdown, row, share_slider
 from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_for
 from routerlib.views.widgets.panel import NO_USAGE, Panel, View
@@ -76,7 +76,7 @@ class Chooser(Explorer):
         elsewhere = [name for name in before.ruled_out if name not in self.models]  # ruled out on other data
         unticked = [name for name, box in self.models.items() if not box.value]
         trade = round(self.trade.value, 2)
-        self._state.choose(Choice((*elsewhere, *unticked), trade, self.thinking.value or None))
+        self._state.choose(Preferences((*elsewhere, *unticked), trade, self.thinking.value or None))
 
     def recommendation(self) -> routerlib.Recommendation:
         """The advice under the controls."""

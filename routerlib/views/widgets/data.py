@@ -13,7 +13,7 @@ from routerlib.history.readers.agents import agent_logs
 from routerlib.plumbing.blocks import Block, Lead, Note
 from routerlib.plumbing.files import project
 from routerlib.views.lab.memory import Memory, recall
-from routerlib.views.widgets.choice import Choice
+from routerlib.views.widgets.choice import Preferences
 from routerlib.views.widgets.inputs import Button, field
 from routerlib.views.widgets.panel import Page, Panel, View
 from routerlib.views.widgets.source import SAMPLES, Source, typed_path
@@ -77,7 +77,9 @@ class DataControls:
         state = self._state
         _show_path(self.settings_file, state.settings_file)
         _show_path(self.prices_file, state.price_files[-1] if state.price_files else None)
-        self.reset.disabled = not (state.edits or state.unavailable or state.sample_refit or state.choice != Choice())
+        self.reset.disabled = not (
+            state.edits or state.unavailable or state.sample_refit or state.choice != Preferences()
+        )
         self.other_sample.index = 0
         self._progress.layout.visibility = "hidden"
 

@@ -14,7 +14,7 @@ from routerlib.plumbing.files import project
 from routerlib.router.models import PROFILES
 from routerlib.router.settings import DEFAULTS, Settings, layered, load_settings, read_settings
 from routerlib.views.lab.memory import Memory, SettingsMemory, recall, remember_data, remembering
-from routerlib.views.widgets.choice import Choice
+from routerlib.views.widgets.choice import Preferences
 from routerlib.views.widgets.source import Source
 
 
@@ -39,7 +39,7 @@ class State:
         self.edits: dict[str, Any] = {}  # what the user has changed since
         self.sample_refit: dict[str, Any] = {}  # settings fitted on the sample, which are shown and never stored
         self.unavailable: list[str] = []  # the profiles whose model is taken away
-        self.choice = Choice()  # what may be recommended
+        self.choice = Preferences()  # what may be recommended
         self._memory = SettingsMemory()
 
     def _changed(self) -> None:
@@ -177,7 +177,7 @@ class State:
         self.unavailable = [profile for profile in PROFILES if profile in gone]
         self._settings_changed()
 
-    def choose(self, choice: Choice) -> None:
+    def choose(self, choice: Preferences) -> None:
         self.choice = choice
         self._settings_changed()
 
@@ -185,7 +185,7 @@ class State:
         self.edits = {}
         self.sample_refit = {}
         self.unavailable = []
-        self.choice = Choice()
+        self.choice = Preferences()
         self._settings_changed()
 
     # Resuming.
@@ -204,7 +204,7 @@ class State:
         file = Path(memory.settings_file) if memory.settings_file else self.settings_file
         self.start_from(file, self.edits | memory.edits | function)
         self.unavailable = [profile for profile in PROFILES if profile in memory.unavailable]
-        self.choice = Choice(tuple(memory.ruled_out), memory.trade, memory.thinking)
+        self.choice = Preferences(tuple(memory.ruled_out), memory.trade, memory.thinking)
         self._memory.adopt(self._chosen())
         self._changed()
         return problems
