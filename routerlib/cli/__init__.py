@@ -17,12 +17,12 @@ from routerlib.errors import InputError
 # The module of each command that analyses data. The others are in `live`, and never wait for numpy and pandas.
 _ANALYSES = {
     "evaluate": "evaluate",
-    "report": "analysis",
-    "observed": "analysis",
-    "compare": "analysis",
-    "tune": "analysis",
-    "fit": "analysis",
-    "export": "analysis",
+    "report": "report",
+    "observed": "observed",
+    "compare": "tuning",
+    "tune": "tuning",
+    "fit": "tuning",
+    "export": "tuning",
 }
 # A shell reports a program that a signal ended as 128 plus the signal's number.
 _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143

@@ -1,4 +1,4 @@
-"""The other commands that take DATA. Each calls the public API and prints a view of its result."""
+"""The commands that replay the router: `compare`, `tune`, `fit` and `export`."""
 
 import json
 import warnings
@@ -7,36 +7,19 @@ from pathlib import Path
 from typing import Any
 
 import routerlib
-from routerlib.checking import shown as checking
 from routerlib.cli.common import say, tell, text_width, warn
-from routerlib.cli.reading import evaluation_of, history_of, settings_of
-from routerlib.history import notes as history_notes
-from routerlib.history import words
+from routerlib.cli.reading import history_of, settings_of
 from routerlib.plumbing import as_json as plumbing_as_json
-from routerlib.plumbing.blocks import Note, as_text
 from routerlib.router.settings import Settings, load_settings, read_settings
 from routerlib.tuning.export import check_target, write_export
 from routerlib.tuning.settings_file import SETTINGS, overriding, settings_in
 from routerlib.tuning.shown import as_json
-from routerlib.views.report import REPORT, tuning_for, write_report
 
 
-def _replay(args: Namespace, config: Settings | None = None) -> routerlib.Replay:
+def replay_of(args: Namespace, config: Settings | None = None) -> routerlib.Replay:
     now = routerlib.replay(history_of(args), config or settings_of(args))
     warn(now.warnings)
     return now
-
-
-def observed(args: Namespace) -> None:
-    history = history_of(args)
-    result = routerlib.observed(history, args.by, randomised=args.randomised)
-    remarks = history_notes.on_data(history)
-    if args.json:
-        figures = checking.as_json(result, args.include_names)
-        print(plumbing_as_json.dumps(figures | {"notes": [*figures["notes"], *remarks]}))
-    else:
-        shown = checking.blocks(result, names=args.include_names)
-        print(as_text([words.whose(history), *shown, *map(Note, remarks)], width=text_width()))
 
 
 def compare(args: Namespace) -> None:
@@ -54,10 +37,10 @@ def compare(args: Namespace) -> None:
 def _starting(args: Namespace) -> routerlib.Replay:
     """The replay that `tune` and `fit` start from. Without --config, it is of the settings file that they write."""
     if not args.write:
-        return _replay(args)
+        return replay_of(args)
     SETTINGS.check(args.write, [*args.data, *(args.labels or ()), *(args.models or ())])
     continues = args.write.exists() and not args.config
-    now = _replay(args, settings_in(args.write, Path()) if continues else None)
+    now = replay_of(args, settings_in(args.write, Path()) if continues else None)
     SETTINGS.check(args.write, now.history.files)
     return now
 
@@ -67,7 +50,7 @@ def _wrote(path: Path, keys: list[str]) -> None:
     warn(f"{layer} overrides {', '.join(names)}" for layer, names in overriding(path, Path(), keys).items())
 
 
-def _aim(args: Namespace) -> dict[str, Any]:
+def aim_of(args: Namespace) -> dict[str, Any]:
     return {"miss_weight": args.miss_weight, "budget": args.budget, "max_heavy_on_fast": args.max_heavy_on_fast}
 
 
@@ -88,7 +71,7 @@ def _write_advice(tuning: routerlib.Tuning, path: Path) -> None:
 
 def tune(args: Namespace) -> None:
     now = _starting(args)
-    tuning = routerlib.tune(now.history, now.settings, **_aim(args))
+    tuning = routerlib.tune(now.history, now.settings, **aim_of(args))
     print(
         plumbing_as_json.dumps(as_json.of_tuning(tuning)) if args.json else tuning.as_text(text_width()),
         flush=True,
@@ -109,13 +92,5 @@ def fit(args: Namespace) -> None:
 
 def export(args: Namespace) -> None:
     check_target(args.output)
-    warn(write_export(_replay(args), args.output, prompts=args.include_prompts, names=args.include_names))
+    warn(write_export(replay_of(args), args.output, prompts=args.include_prompts, names=args.include_names))
     say(f"Wrote {args.output}")
-
-
-def report(args: Namespace) -> None:
-    REPORT.check(args.output, args.data)
-    evaluation = evaluation_of(args)
-    REPORT.check(args.output, evaluation.history.files)
-    conclusion = write_report(evaluation, tuning_for(evaluation.now, **_aim(args)), args.output)
-    say(conclusion, f"Wrote {args.output}")
