@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import routerlib
-from routerlib.checking.shown import how_to_check
+from routerlib.choosing.how_to_check import how_to_check
 from routerlib.plumbing.blocks import as_text
 from routerlib.router.settings import as_settings, warnings_of
 from tests.logs import ClaudeLog, CodexLog, PiLog
