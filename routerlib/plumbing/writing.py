@@ -3,11 +3,8 @@
 import glob
 import json
 import os
-import sys
-import threading
-import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,55 +49,20 @@ def _writing(path: Path) -> Iterator[Path]:
         raise InputError(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
 
 
-class _Held(threading.local):
-    """The folders that this thread has locked."""
-
-    def __init__(self) -> None:
-        self.folders: set[Path] = set()
-
-
-_held = _Held()
-
-if sys.platform == "win32":
-
-    def _lock(folder: Path) -> AbstractContextManager[object]:
-        from filelock import FileLock
-
-        return FileLock(folder / ".routerlib.lock", timeout=_WAIT_SECONDS)
-
-else:
-    import fcntl
-
-    @contextmanager
-    def _lock(folder: Path) -> Iterator[None]:
-        """The lock is on the folder itself, so every user finds it, and no file is left behind to block another."""
-        descriptor = os.open(folder, os.O_RDONLY)
-        deadline = time.monotonic() + _WAIT_SECONDS
-        try:
-            while time.monotonic() < deadline:
-                try:
-                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                except BlockingIOError:
-                    time.sleep(0.01)
-            else:
-                raise TimeoutError(f"another program has kept its folder locked for {_WAIT_SECONDS} seconds")
-            yield
-        finally:
-            os.close(descriptor)
-
-
 @contextmanager
 def locked(path: Path) -> Iterator[Path]:
     """Keep our other writers away from a file, so that it can be read, changed and written. This may be nested."""
-    with _writing(path) as target, ExitStack() as stack:
-        folder = target.parent
-        if folder not in _held.folders:
-            folder.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(_lock(folder))
-            _held.folders.add(folder)
-            stack.callback(_held.folders.remove, folder)
-        yield target
+    from filelock import FileLock  # a live decision should not wait for it
+
+    with _writing(path) as target:
+        lock_file = target.with_name(".routerlib.lock")
+        with FileLock(lock_file, _WAIT_SECONDS, mode=0o666, is_singleton=True) as lock:
+            try:
+                yield target
+            finally:
+                if lock.lock_counter == 1:
+                    with suppress(OSError):  # so that none stays in the user's folder; a waiting writer makes a new one
+                        lock_file.unlink()
 
 
 def write_text(path: Path, text: str) -> None:
