@@ -5,10 +5,11 @@ from types import MethodType
 from typing import Any
 
 import msgspec
+from cachetools import LRUCache
 
 from routerlib.errors import T
 
-_KEPT = 16
+_KEPT = 32
 
 
 def _name(key: object) -> Hashable:
@@ -32,7 +33,7 @@ class Memo:
     """Results by key. A key may hold settings, dicts, lists and functions. A pickled memo is empty."""
 
     def __init__(self) -> None:
-        self._kept: dict[Hashable, tuple[object, Any]] = {}
+        self._kept: LRUCache[Hashable, tuple[object, Any]] = LRUCache(_KEPT)
 
     def __reduce__(self) -> tuple[type["Memo"], tuple[()]]:
         return Memo, ()
@@ -40,10 +41,8 @@ class Memo:
     def get(self, key: object, work: Callable[[], T]) -> T:
         """The result that is kept under this key, or else that of the work."""
         name = _name(key)
-        # The key is kept too. While its functions live, no new one can be given their identity.
-        entry = self._kept.pop(name, None) or (key, work())
-        self._kept[name] = entry
-        if len(self._kept) > _KEPT:
-            del self._kept[next(iter(self._kept))]
-        result: T = entry[1]
+        if name not in self._kept:
+            # The key is kept too. While its functions live, no new one can be given their identity.
+            self._kept[name] = key, work()
+        result: T = self._kept[name][1]
         return result
