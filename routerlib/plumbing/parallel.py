@@ -3,6 +3,8 @@
 Each worker is a fork, which shares our data without a copy, and sends its results down a pipe of its own. Nothing
 else is shared, so no side can wait for a dead one: a pool's common queue does, when a worker is killed while writing
 to it. If a worker ends early, its jobs are done here. If this process ends, a worker stops at its next result.
+
+joblib does not serve here. When a worker is killed, its forking backend hangs, and its default one loses all the work.
 """
 
 import gc
