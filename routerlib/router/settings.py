@@ -15,8 +15,8 @@ from routerlib.router.families import FamilyProfile, as_family_profile
 from routerlib.router.models import DEFAULT_MODELS, LEVELS, PROFILES, Level
 
 FILE_NAME = "codex-router.json"
-Policy = Literal["stable", "always", "cache-aware"]  # each is a module of `turn.policies`
-Classifier = Literal["rules", "contextual"]  # each is a module of `turn`
+Policy = Literal["stable", "always", "cache-aware"]
+Classifier = Literal["rules", "contextual"]
 Scorer = Callable[[str], float]  # a user's own classifier, from a prompt to a score from 0 to 100
 POLICIES: tuple[Policy, ...] = get_args(Policy)
 CLASSIFIERS: tuple[Classifier, ...] = get_args(Classifier)
