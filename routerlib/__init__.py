@@ -3,10 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from routerlib import contextual
 from routerlib.errors import InputError
 from routerlib.plumbing.files import sample
 from routerlib.router.delegation.child import Delegation, delegate
-from routerlib.router.turn import Route, route
+from routerlib.router.turn import CLASSIFY, Route, route
 
 if TYPE_CHECKING:
     from routerlib.checking.observed import Observed, observed
@@ -42,6 +43,8 @@ __all__ = [
     "sample",
     "tune",
 ]
+
+CLASSIFY.update(contextual=contextual.by_weights, function=contextual.by_function)
 
 # These load on first use, so that a live decision never waits for numpy or pandas.
 _HOMES = {

@@ -1,14 +1,13 @@
 """One prompt to one route."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
-from importlib import import_module
 from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 
 from routerlib.errors import InputError, checked, plain, quote
 from routerlib.plumbing.display import card
+from routerlib.router import rules
 from routerlib.router.facts import Facts, Override, Repo
 from routerlib.router.models import PROFILES, Level, ModelLike, Price, Profile, as_level, as_models
 from routerlib.router.reading import Evidence, Memory, Reading
@@ -58,19 +57,14 @@ class Route(msgspec.Struct, frozen=True):
         return card(self.headline(), [*rows, *(("warning", warning) for warning in self.warnings)])
 
 
-_MODULES = {"rules": "router.rules", "contextual": "contextual.classifier"}
 Classify = Callable[[Facts, Settings, Memory], Reading]
-
-
-@cache
-def _classify_in(module: str) -> Classify:
-    classify: Classify = import_module(f"routerlib.{module}").classify
-    return classify
+CLASSIFY: dict[str, Classify] = {"rules": rules.classify}
+"""The classifiers by name. The package adds the optional ones: "contextual", and "function" for a user's own."""
 
 
 def classifier(setting: Classifier | Scorer) -> Classify:
     """What reads prompts under this `classifier` setting. No threshold or switch policy affects a reading."""
-    return _classify_in(_MODULES[setting] if isinstance(setting, str) else "contextual.own")
+    return CLASSIFY[setting if isinstance(setting, str) else "function"]
 
 
 class _Decided(NamedTuple):
