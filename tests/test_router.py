@@ -1,5 +1,6 @@
 """The turn router, beyond the recorded cases of test_service.py."""
 
+import doctest
 import json
 
 import msgspec
@@ -8,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from routerlib import InputError, route
+from routerlib import InputError, route, router
 from routerlib.router.models import as_model, as_models, clamp, exact
 from tests.strategies import CONFIGS, PROMPTS, REQUESTS
 
@@ -245,3 +246,7 @@ def test_the_reserve_is_the_models_own_or_else_the_general_one(own, general, fit
     luna = {"provider": "openai-codex", "id": "gpt-5.6-luna", "contextWindow": 200_000, "reserveTokens": own}
     decision = route("Rename it", models=[luna, TERRA], context_tokens=160_000, reserve_tokens=general)
     assert decision.model == (LUNA if fits else TERRA)
+
+
+def test_the_tour_gives_what_it_shows():
+    assert doctest.testmod(router) == (0, 7)
