@@ -35,14 +35,12 @@ def project() -> Path:
 
 
 def located(path: str | os.PathLike[str]) -> Path:
-    """Where a path leads. In the lab, a relative one is in the project, unless that file is beside the notebook."""
+    """Where a path leads. In the lab, a relative one is in the project."""
     try:
         expanded = Path(path).expanduser()
     except RuntimeError:
         raise InputError(f"{path}: no such home folder") from None
-    if PROJECT_VARIABLE not in os.environ or os.path.lexists(expanded):
-        return expanded
-    return project() / expanded
+    return project() / expanded if PROJECT_VARIABLE in os.environ else expanded
 
 
 def agent_dir() -> Path:
