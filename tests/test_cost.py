@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import routerlib
+from routerlib.cost.spending import spending_on
 from routerlib.router.models import PROFILES, as_model
 from tests.logs import ClaudeLog, PiLog
 from tests.strategies import CONFIGS
@@ -252,12 +253,12 @@ def test_spending_is_split_by_what_ran_and_can_be_put_on_any_model():
     assert [now.history.models[index].id for index in routed.ran_on] == [terra.id, "gpt-5.6-sol", "claude-haiku-4-5"]
     assert routed.follows.tolist() == [True, True, False]
     assert routed.cost == pytest.approx([0.25, 0.625, 1])
-    assert now.spending_on(None).cost == pytest.approx([0.25, 0.625, 1])
-    assert now.spending_on(terra).cost == pytest.approx([0.25, 0.02, 1])
+    assert spending_on(now.history).cost == pytest.approx([0.25, 0.625, 1])
+    assert spending_on(now.history, terra).ran_cost == pytest.approx([0.25, 0.625, 1])
+    assert spending_on(now.history, terra).cost == pytest.approx([0.25, 0.02, 1])
 
     small = as_model({"provider": "my", "id": "small", "cost": {"input": 1, "output": 1}, "contextWindow": 50_000})
-    assert now.spending_on(small).cost == pytest.approx([0.1, 0.1, 1])
-    assert now.spending_on(small, fallback=terra).cost == pytest.approx([0.1, 0.25, 1])
+    assert spending_on(now.history, small).cost == pytest.approx([0.1, 0.1, 1])
 
 
 STEPS = st.fixed_dictionaries(

@@ -17,7 +17,6 @@ from routerlib.history.bill import RATES, charges_of, rates_of
 from routerlib.history.history import History
 from routerlib.plumbing.arrays import Array, differs, previous_equal, ranges
 from routerlib.router.models import Model
-from routerlib.router.settings import Settings
 
 AS_LOGGED = -1  # in place of a model, it leaves the requests on the model and level that they ran on
 _INPUT, _READ, _WRITE, _LONG_WRITE = map(RATES.index, ("input", "cache_read", "cache_write", "long_write"))
@@ -45,11 +44,16 @@ class Ledger:
     """The price of a history's turns on any mix of these models. A request on a model with no price costs nothing."""
 
     def __init__(
-        self, history: History, models: Sequence[Model], settings: Settings, children: Children | None = None
+        self,
+        history: History,
+        models: Sequence[Model],
+        cache_seconds: float | None = None,
+        escalate_after: float | None = None,
+        children: Children | None = None,
     ) -> None:
         """With `children`, sub-agents are priced on the models that delegation gives them, which follow `models`."""
         self.models = [*models, *(children.models if children else ())]
-        self.usage = usage_of(history, self.models, settings.escalate_after)
+        self.usage = usage_of(history, self.models, escalate_after)
         self._turn_count = history.turn_count
         self._first_logged = len(self.models)
 
@@ -71,8 +75,8 @@ class Ledger:
         self._cache_of = np.array([identities.index(identity) for identity in identities])
         self._keeps_across_levels = np.array([model.keeps_cache_across_levels for model in every_model])
         self._has_look_back = np.array([model.has_long_cache for model in every_model])
-        self._short_life = np.array([model.cache_lifetime(False, settings.cache_seconds) for model in every_model])
-        self._long_life = np.array([model.cache_lifetime(True, settings.cache_seconds) for model in every_model])
+        self._short_life = np.array([model.cache_lifetime(False, cache_seconds) for model in every_model])
+        self._long_life = np.array([model.cache_lifetime(True, cache_seconds) for model in every_model])
 
         own = self.usage.own
         self._logged_cache = self._cache_of[self._first_logged + own.model]  # (segments,)
@@ -127,6 +131,12 @@ class Ledger:
             costs = self._base_costs(side, np.where(side.follows, model, self._side_model))
             table[:, model] = np.bincount(side.turn[has_turn], costs[has_turn], self._turn_count)
         return table
+
+    @cached_property
+    def logged_costs(self) -> Array:
+        """USD for each segment as it ran. Side segments come last."""
+        both = self.usage.own, self.usage.side
+        return np.concatenate([self._base_costs(each, np.full(len(each.turn), AS_LOGGED)) for each in both])
 
     @cached_property
     def turnless_cost(self) -> float:

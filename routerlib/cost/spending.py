@@ -8,17 +8,17 @@ from routerlib.cost.ledger import AS_LOGGED, Ledger, Runs
 from routerlib.history.history import History
 from routerlib.plumbing.arrays import Array
 from routerlib.router.models import Model
-from routerlib.router.settings import Settings
 
 
 class Spending(NamedTuple):
-    """Arrays with a row for each group of requests that ran alike. One replay always gives the same groups."""
+    """Arrays with a row for each group of requests that ran alike."""
 
     turn: Array  # the position of its turn, or -1 if it has none
     conversation: Array  # an index of `Records.sessions`
     follows: Array  # whether it runs on its turn's route; sub-agents, advisors and requests with no turn do not
     ran_on: Array  # an index of `History.models`
     ran_level: Array  # an index of LEVELS, or -1 if the log does not say
+    ran_cost: Array  # USD as it ran, at the same day's prices as `cost`
     model: Array  # an index of `models`, or -1 if it stays as it was logged; delegation may move a sub-agent
     level: Array  # an index of LEVELS, or -1 if it keeps its level or if none was asked for
     cost: Array  # USD at equal tokens; an unknown price adds nothing
@@ -35,6 +35,7 @@ def spending_of(ledger: Ledger, runs: Runs, once_stuck: Runs | None = None) -> S
         follows=np.append(own.follows, side.follows),
         ran_on=np.append(own.model, side.model),
         ran_level=np.append(own.level, side.level),
+        ran_cost=ledger.logged_costs,
         model=replayed.model,
         level=replayed.level,
         cost=cost,
@@ -54,19 +55,12 @@ def too_much_for(history: History, model: Model) -> Array:
     return too_much
 
 
-def _cannot_take(history: History, model: Model) -> Array:
-    """Whether each turn is too large for this model, or has images that it cannot read."""
-    cannot = too_much_for(history, model)
-    if model.obstacle(None, has_images=True):
-        cannot |= np.array([bool(turn.facts.has_images) for turn in history.records.turns], bool)
-    return cannot
+def spending_on(history: History, model: Model | None = None, cache_seconds: float | None = None) -> Spending:
+    """The spending with every turn on one model, or with None as it ran. The history must have usage.
 
-
-def spending_on(history: History, settings: Settings, model: Model | None, fallback: Model | None) -> Spending:
-    """The spending with every turn on one model at one level, or with None as it was logged."""
-    models = [each for each in (model, fallback) if each]
+    The rows are the same for every known model. At equal tokens, a level that never changes has no effect on the cost.
+    `cache_seconds` is how long an unused cache lasts, if that is not what the model and the log say.
+    """
     on = np.full(history.turn_count, 0 if model else AS_LOGGED)
-    if model and fallback:
-        on[_cannot_take(history, model)] = 1
     no_level = np.full(history.turn_count, -1)
-    return spending_of(Ledger(history, models, settings), Runs(on, no_level))
+    return spending_of(Ledger(history, [model] if model else [], cache_seconds), Runs(on, no_level))

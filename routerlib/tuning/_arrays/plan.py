@@ -55,14 +55,18 @@ class Plan:
         """The prices of `models`, and of sub-agents under delegation if that is on. The history must have usage."""
         history, settings = self.history, self.settings
         if settings.delegation:
-            return Ledger(history, self.models, settings, children_of(history, settings))
+            return Ledger(
+                history, self.models, settings.cache_seconds, settings.escalate_after, children_of(history, settings)
+            )
         key = "ledger", self.models, settings.cache_seconds, settings.escalate_after
-        return history.remembered(key, lambda: Ledger(history, self.models, settings))
+        return history.remembered(
+            key, lambda: Ledger(history, self.models, settings.cache_seconds, settings.escalate_after)
+        )
 
     def ledger_for(self, reference: str) -> Ledger:
         """The ledger of one of REFERENCES. Delegation applies to them all, except to the logged models."""
         if reference == "logged models" and self.settings.delegation:
-            return Ledger(self.history, self.models, self.settings)
+            return Ledger(self.history, self.models, self.settings.cache_seconds, self.settings.escalate_after)
         return self.ledger
 
     @cached_property

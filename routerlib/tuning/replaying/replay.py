@@ -337,13 +337,9 @@ class Replay(Drawn):
         once_stuck = plan.runs_once_stuck(self._swept.turns, self._routes)
         return spending_of(plan.ledger, plan.runs(self._routes), once_stuck)
 
-    def spending_on(self, model: Model | None, fallback: Model | None = None) -> Spending:
-        """The same with every turn on one model, or with None as it ran.
-
-        At equal tokens, a level that never changes has no effect on the cost. The turns that `model` cannot take go
-        to `fallback`, if there is one.
-        """
-        return spending_on(self.history, self.settings, model, fallback)
+    def spending_on(self, model: Model | None) -> Spending:
+        """The same with every turn on one model, or with None as it ran."""
+        return spending_on(self.history, model, self.settings.cache_seconds)
 
     def whose(self) -> str:
         return self.history.whose()
