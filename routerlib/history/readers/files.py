@@ -104,7 +104,7 @@ def read_stream(stream: IO[bytes], source: str, name: str, is_small: bool = Fals
     return log
 
 
-def _unpacked(stream: IO[bytes], name: str) -> IO[bytes]:
+def unpacked(stream: IO[bytes], name: str) -> IO[bytes]:
     if name.lower().endswith(".zst"):
         return cast(IO[bytes], zstd.open(stream))
     if name.lower().endswith(".gz"):
@@ -118,9 +118,9 @@ def read_file(source: str, name: str, content: bytes | None = None) -> Log | Inp
         return NotATable(f"{source}: {advice}")
     try:
         with Path(source).open("rb", buffering=2**18) if content is None else io.BytesIO(content) as stream:
-            unpacked = _unpacked(stream, source)
+            opened = unpacked(stream, source)
             size = Path(source).stat().st_size if content is None else len(content)  # unknown, and 0, for a pipe
-            return read_stream(unpacked, source, name, is_small=unpacked is stream and 0 < size <= MAX_LINE_BYTES)
+            return read_stream(opened, source, name, is_small=opened is stream and 0 < size <= MAX_LINE_BYTES)
     except InputError as error:
         return error
     except _DAMAGED:

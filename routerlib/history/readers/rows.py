@@ -24,13 +24,13 @@ _GROUPED_WITH_DECIMALS = re.compile(_GROUPED.pattern + r"(?!\1)[.,]\d+")
 _LARGEST = 1e15
 
 
-def _absent(value: object) -> bool:
+def is_absent(value: object) -> bool:
     if isinstance(value, str):
         return value.strip().lower() in _ABSENT
     return value is None or (isinstance(value, float) and math.isnan(value))  # pandas writes NaN for an empty cell
 
 
-def _boolean(value: object, name: str) -> bool:
+def as_boolean(value: object, name: str) -> bool:
     if (word := str(value).strip().lower()) not in _BOOLEANS:
         raise InputError(f"{name}: {quote(value)} is not true or false")
     return _BOOLEANS[word]
@@ -50,7 +50,7 @@ def _parsed(text: str, name: str) -> float:
         raise InputError(f"{name}: {quote(text)} is not a plain number") from None
 
 
-def _number(value: object, name: str) -> float:
+def as_number(value: object, name: str) -> float:
     number = _parsed(value.strip(), name) if isinstance(value, str) else value
     if isinstance(number, bool) or not isinstance(number, int | float) or not 0 <= number <= _LARGEST:
         raise InputError(f"{name}: {quote(value)} is not a number from 0 to {_LARGEST:.0e}")
@@ -60,7 +60,7 @@ def _number(value: object, name: str) -> float:
 def _count(value: object, name: str) -> float:
     """A whole number, so a separator before three digits can only group thousands."""
     grouped = isinstance(value, str) and _GROUPED.fullmatch(value.strip())
-    return _number(re.sub(r"\D", "", str(value)) if grouped else value, name)
+    return as_number(re.sub(r"\D", "", str(value)) if grouped else value, name)
 
 
 def _nested(value: object, name: str) -> Any:
@@ -71,31 +71,31 @@ def _nested(value: object, name: str) -> Any:
         raise InputError(f"{name}: {error}") from None
 
 
-def _object(value: object, name: str) -> dict[str, Any]:
+def as_object(value: object, name: str) -> dict[str, Any]:
     return checked(_nested(value, name), dict[str, Any], name)
 
 
 def _repo(value: object, name: str) -> Repo:
-    counts = {squashed(key): count for key, count in _object(value, name).items() if not _absent(count)}
+    counts = {squashed(key): count for key, count in as_object(value, name).items() if not is_absent(count)}
     return Repo(*(_count(counts.get(squashed(key), 0), f"{name}.{key}") for key in Repo.__struct_fields__))
 
 
 def _outcomes(value: object, name: str) -> dict[str, Outcome]:
     outcomes = {}
-    for model, entry in _object(value, name).items():
-        if not _absent(entry):
+    for model, entry in as_object(value, name).items():
+        if not is_absent(entry):
             place = f"{name}.{model}"
-            result = {squashed(key): item for key, item in _object(entry, place).items()}
-            cost = None if _absent(result.get("cost")) else _number(result["cost"], f"{place}.cost")
-            outcomes[model] = Outcome(_boolean(result.get("solved"), f"{place}.solved"), cost)
+            result = {squashed(key): item for key, item in as_object(entry, place).items()}
+            cost = None if is_absent(result.get("cost")) else as_number(result["cost"], f"{place}.cost")
+            outcomes[model] = Outcome(as_boolean(result.get("solved"), f"{place}.solved"), cost)
     return outcomes
 
 
 _Reader = Callable[[Any, str], object]
 _BY_TYPE: dict[object, _Reader] = {
     str | None: lambda value, name: str(value).strip(),
-    bool | None: _boolean,
-    Amount | None: _number,
+    bool | None: as_boolean,
+    Amount | None: as_number,
     Repo | None: _repo,
     Override | None: lambda value, name: as_override(_nested(value, name)),
 }
@@ -103,7 +103,7 @@ _FACTS = {field.name: _BY_TYPE[field.type] for field in fields(Facts)[1:]}
 _FACTS |= {name: _count for name in _FACTS if name.endswith("_tokens")}
 _EXTRAS: dict[str, _Reader] = {
     "outcomes": _outcomes,
-    "config": _object,
+    "config": as_object,
     "models": lambda value, name: as_models(_nested(value, name)),
 }
 _RANGES = [f"{end}{name}" for name in ("profile", "thinking") for end in ("", "min_", "max_")]
@@ -144,7 +144,7 @@ def work_count(value: object) -> float:
 
 def is_count(value: object) -> bool:
     """Whether a cell holds a count or is empty."""
-    return not math.isnan(work_count(value)) or _absent(value)
+    return not math.isnan(work_count(value)) or is_absent(value)
 
 
 def _range(cells: Mapping[str, Any], name: str, scale: Sequence[str]) -> tuple[int, int] | None:
@@ -161,7 +161,7 @@ def _range(cells: Mapping[str, Any], name: str, scale: Sequence[str]) -> tuple[i
     return (low, high) if given else None
 
 
-def _sorted_cells(row: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def sorted_cells(row: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The filled cells of known columns, nested by their fields; and the cells of all other columns."""
     cells: dict[str, Any] = {}
     other = {}
@@ -169,7 +169,7 @@ def _sorted_cells(row: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         path = column(name)
         if not path:
             other[name] = value
-        elif path[0] in ("prompt", "session") or not _absent(value):
+        elif path[0] in ("prompt", "session") or not is_absent(value):
             into = cells
             for key in path[:-1]:
                 into = into.setdefault(key, {})
@@ -179,7 +179,7 @@ def _sorted_cells(row: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
                 raise InputError(f"{'.'.join(path)} is given twice")
             into[path[-1]] = value
     if "repo" in cells:
-        other |= {f"repo.{key}": n for key, n in _object(cells["repo"], "repo").items() if not column(f"repo.{key}")}
+        other |= {f"repo.{key}": n for key, n in as_object(cells["repo"], "repo").items() if not column(f"repo.{key}")}
     return cells, other
 
 
@@ -189,7 +189,7 @@ def _read(cells: Mapping[str, Any], readers: Mapping[str, _Reader]) -> dict[str,
 
 def _session(value: object) -> str | None:
     """Any text names a session, even "NA"."""
-    if not isinstance(value, str) and _absent(value):
+    if not isinstance(value, str) and is_absent(value):
         return None
     return str(value).strip() or None
 
@@ -198,7 +198,7 @@ def as_turn(row: object, source: str, line: int) -> tuple[str | None, Turn]:
     """The name of a row's session, and its turn, which is yet to be given a session and a stamp."""
     if not isinstance(row, dict):
         raise InputError('a row must be an object such as {"prompt": "..."}')
-    cells, other = _sorted_cells(row)
+    cells, other = sorted_cells(row)
     prompt = cells.get("prompt")
     if prompt is None:
         raise InputError("the row has no prompt; give it one, or delete the row")

@@ -1,5 +1,6 @@
 """Prompt tables: JSON Lines, JSON or CSV, one turn a row."""
 
+import codecs
 import csv
 import io
 import json
@@ -23,14 +24,14 @@ _NEXT_VALUE = re.compile(r"[^\s,]")
 _END = re.compile(r"\s*\Z")
 _CLOSED = re.compile(r"\]\s*\Z")
 _FENCE = re.compile(r"\n(?:```|~~~)[,;|\s]*+\Z")
-_PROMPT_KEY = re.compile(r'(?i)"\s*prompt\s*"\s*:')
 _TOTAL = re.compile(r"(?i)\s*(?:(?:grand|sub) ?)?(?:totals?|sum):?\s*")
-_OTHER_JSON = re.compile(r'"(?:type|compilerOptions|\$schema|name)"\s*:')  # or a cut-off log; either may say "prompt"
+_OTHER_JSON = re.compile(rb'"(?:type|compilerOptions|\$schema|name)"\s*:')  # or a cut-off log; both may say "prompt"
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # for a table of one column, where a comma belongs to the prompt
 _DECODER = json.JSONDecoder()
 _RECOGNISED_WITHIN = 2**20  # bytes
 _Row = tuple[int, dict[str, str]]  # its line, and its cells
+Column = Callable[[str], tuple[str, ...]]  # from the name of a column to the field that it fills, if any
 
 
 class NotATable(InputError):
@@ -48,15 +49,15 @@ def _json_value(text: str, start: int) -> tuple[object, int]:
     return within_nesting(value), end
 
 
-def _wrapped_rows(value: object) -> list[object] | None:
+def _wrapped_rows(value: object, key: str, column: Column) -> list[object] | None:
     """The rows of a file that is a single object, such as {"rows": [...]}."""
-    if not isinstance(value, dict) or ("prompt",) in map(column, value):
+    if not isinstance(value, dict) or (key,) in map(column, value):
         return None
     lists = [item for item in value.values() if isinstance(item, list)]
     return lists[0] if len(lists) == 1 else None
 
 
-def _json_rows(text: str, opening: int, source: str) -> Iterator[tuple[int, object]]:
+def _json_rows(text: str, opening: int, source: str, key: str, column: Column) -> Iterator[tuple[int, object]]:
     """Each object with its line, whether they stand one to a line, one after another or in a list."""
     is_list = text.startswith("[", opening)
     end = opening + 1 if is_list else opening
@@ -72,7 +73,7 @@ def _json_rows(text: str, opening: int, source: str) -> Iterator[tuple[int, obje
             value, end = _json_value(text, start)
         except InputError as error:
             raise InputError(f"{source}, line {line}: {error}") from None
-        wrapped = _wrapped_rows(value) if is_first and _END.match(text, end) else None
+        wrapped = _wrapped_rows(value, key, column) if is_first and _END.match(text, end) else None
         if wrapped is not None:
             yield from ((line, row) for row in wrapped)
         elif value != {}:
@@ -82,20 +83,20 @@ def _json_rows(text: str, opening: int, source: str) -> Iterator[tuple[int, obje
         raise InputError(f"{source}, line {line}: the list has no closing bracket; is the file cut short?")
 
 
-def _header(top: list[str]) -> tuple[int, str] | None:
+def _header(top: list[str], key: str, column: Column) -> tuple[int, str] | None:
     """The number of lines above the header, and the separator: the pair that finds the most known columns."""
     most = 0
     best = None
     for above, line in enumerate(top):
         for separator in [each for each in _SEPARATORS if each in line] or [_NO_SEPARATOR]:
             known = {column(cell) for cell in line[:100_000].split(separator)} - {()}
-            if ("prompt",) in known and len(known) > most:
+            if (key,) in known and len(known) > most:
                 most = len(known)
                 best = above, separator
     return best
 
 
-def _csv_rows(text: str, above: int, separator: str, source: str) -> Iterator[_Row]:
+def _csv_rows(text: str, above: int, separator: str, source: str, column: Column) -> Iterator[_Row]:
     """Each row with its line, without its empty cells. Empty rows and repeats of the header are left out."""
     csv.field_size_limit(MAX_LINE_BYTES)
     lines = islice(io.StringIO(text, newline=""), above, None)
@@ -133,7 +134,7 @@ def _without_total(rows: Iterable[_Row], log: Log) -> Iterator[_Row]:
         log.omissions.footers += 1
 
 
-def _why_no_table(start: str, is_json: bool) -> str:
+def _why_no_table(start: str, is_json: bool, key: str) -> str:
     if not start.strip():
         return "the file is empty"
     if "\0" in start:
@@ -141,8 +142,8 @@ def _why_no_table(start: str, is_json: bool) -> str:
     if is_export(set(re.findall(r"\w+", start[:2000]))):
         return "this export holds no prompts, so it cannot be read back; export with --include-prompts"
     if is_json:
-        return "neither a table with a `prompt` key nor an agent log with one record a line"
-    return f"not an agent log, and its first {HEADER_WITHIN} lines name no `prompt` column"
+        return f"neither a table with a `{key}` key nor an agent log with one record a line"
+    return f"not an agent log, and its first {HEADER_WITHIN} lines name no `{key}` column"
 
 
 def _whole_text(head: bytes, stream: IO[bytes], source: str) -> str:
@@ -159,27 +160,38 @@ def _whole_text(head: bytes, stream: IO[bytes], source: str) -> str:
         raise NotATable(f"{source}, line {line}: {NOT_UTF8}") from None
 
 
-def read_table(head: bytes, stream: IO[bytes], log: Log) -> None:
-    """Read the table that opens with `head`. A title may stand above the header, or above the first JSON value."""
+def table_rows(
+    stream: IO[bytes], log: Log, key: str = "prompt", column: Column = column, head: bytes = b""
+) -> Iterator[tuple[int, object]]:
+    """Each row of a table that has the column `key`, with its line. `head` is what was already read of the stream.
+
+    A title may stand above the header, or above the first JSON value.
+    """
     head += stream.read(max(_RECOGNISED_WITHIN - len(head), 0))
+    head = head.removeprefix(codecs.BOM_UTF8)
     start = head.decode("utf-8", "replace")
     top = list(islice(io.StringIO(start[:_RECOGNISED_WITHIN], newline=""), HEADER_WITHIN))
     opening = _JSON_OPENS.search("".join(top))
     opens_with_json = opening and not start[: opening.start()].strip()
 
-    if not opens_with_json and (header := _header(top)):
+    if not opens_with_json and (header := _header(top, key, column)):
         text = _whole_text(head, stream, log.source)
-        add_rows(_without_total(_csv_rows(text, *header, log.source), log), log)
-    elif opening and _PROMPT_KEY.search(start):
-        text = _whole_text(head, stream, log.source)
-        try:
-            add_rows(_json_rows(text, opening.start(1), log.source), log)
-        except InputError as error:
-            if log.turns or not _OTHER_JSON.search(start):
-                raise
-            raise NotATable(str(error)) from None
-    else:
-        raise NotATable(f"{log.source}: {_why_no_table(start, bool(opening))}")
+        return _without_total(_csv_rows(text, *header, log.source, column), log)
+    if opening and re.search(rf'(?i)"\s*{key}\s*"\s*:', start):
+        return _json_rows(_whole_text(head, stream, log.source), opening.start(1), log.source, key, column)
+    raise NotATable(f"{log.source}: {_why_no_table(start, bool(opening), key)}")
+
+
+def read_table(head: bytes, stream: IO[bytes], log: Log) -> None:
+    """Read the prompt table that opens with `head`."""
+    head += stream.read(_RECOGNISED_WITHIN)
+    rows = table_rows(stream, log, head=head)
+    try:
+        add_rows(rows, log)
+    except InputError as error:
+        if log.turns or not _OTHER_JSON.search(head):
+            raise
+        raise NotATable(str(error)) from None
 
 
 def _on_line(line: int) -> str:
