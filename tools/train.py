@@ -4,6 +4,11 @@
 
 A table is JSON Lines with `session`, `prompt`, `min_profile`, `max_profile`, and `team` or `source` (owner/repository).
 It may have `previous_reply`, and `requests` and `edit_lines`, which are targets and never inputs.
+
+`--write` trains on all of the prompts, and writes weights.json and vocabulary.json in routerlib/contextual. Do that
+after a change to cues.json or words.json. `--apart TEAM...` also scores those teams on a fit that leaves them out.
+Training adds the model-written, model-labelled prompts of written_prompts.tsv, which are never scored. A word is
+shipped only if at least three real teams or authors use it.
 """
 
 import argparse

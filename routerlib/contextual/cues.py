@@ -1,4 +1,16 @@
-"""Cues, the named groups of terms in cues.json, and where a text uses them. docs/classifier.md has the format."""
+"""Cues, the named groups of terms in cues.json, and where a text uses them.
+
+That file gives each cue a role, a starting weight, bounds for the weight, and its terms. In a term, `fix{,es}` stands
+for two forms, `^` ties it to the start of a clause, and `$` to the end. The role says what a cue does beside others:
+
+    hard, inquiry, work, failure, repeat    is a sign of real work
+    chore, explanation, question, light     is a sign of light work
+    go-ahead, agreement                     marks a prompt that only follows up
+    subject                                 weakens a `light` cue
+    negation, condition                     cancels what follows
+    risk, chat, hint                        only adds its points
+    shape                                   is a measure, and has no terms
+"""
 
 from collections.abc import Iterator
 from itertools import product, takewhile

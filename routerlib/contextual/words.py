@@ -1,4 +1,8 @@
-"""A text as the words that the contextual classifier reads. The word lists are in words.json."""
+"""A text as the words that the contextual classifier reads.
+
+words.json lists filler words, clause breaks, known and foreign words, the ways to pick an option, and traditional
+characters with their simplified forms, as OpenCC gives them.
+"""
 
 import re
 from pathlib import Path

@@ -6,7 +6,8 @@ from routerlib.router.models import LEVELS, PROFILES, Amount, Level, Model, Prof
 from routerlib.router.policies import Move, Ruling, Stakes, policy
 from routerlib.router.selection import Choice, Situation
 
-# A typical turn, for the expected saving of a step down; docs/routing.md says where the figures come from.
+# A typical turn, for the expected saving of a step down. The figures are rounded from real logs: the means of requests
+# and output, and the median of new tokens, whose mean is inflated by cache misses.
 REQUESTS_PER_TURN = 6
 NEW_TOKENS_PER_TURN = 7_000
 OUTPUT_TOKENS_PER_TURN = 2_000
