@@ -176,9 +176,3 @@ def test_the_report_names_the_models_that_were_taken_away(here):
     first_page = text_of(here / "r.html").partition("The options in figures")[0]
     assert "gpt-5.6-luna was taken away from the router" in first_page
     assert "taken away, as you cannot use them" in first_page
-
-
-def test_a_report_of_an_earlier_release_is_replaced(cli, here):
-    (here / "old.html").write_text("<!doctype html>\n<title>Threshold-tuning report</title>")
-    cli("report", save(here / "t.jsonl", [{"prompt": "a"}]), "-o", "old.html")
-    assert "your data: 1 turn" in (here / "old.html").read_text()

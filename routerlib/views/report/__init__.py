@@ -31,8 +31,8 @@ from routerlib.views.evaluation import Evaluation
 from routerlib.views.report import printing, sections
 from routerlib.views.report.sliders import slider_data
 
-_MARKS = ('<meta name="generator" content="routerlib">', "<title>Threshold-tuning report</title>")  # newer, older
-REPORT = Kind("a routerlib report", lambda path: any(mark in start_of(path) for mark in _MARKS))
+_MARK = '<meta name="generator" content="routerlib">'
+REPORT = Kind("a routerlib report", lambda path: _MARK in start_of(path))
 _PLACE_OF_PICTURE = "<picture></picture>"  # users' text is escaped, so it cannot hold this
 
 
