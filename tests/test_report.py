@@ -63,6 +63,10 @@ def test_offline_sliders_show_what_evaluate_gives(cli, here):
         page.press("#hysteresis", "ArrowRight")
         rows = dict(row.split("\t")[:2] for row in page.locator("#figures tr").all_inner_texts())
         assert (rows["in range"], rows["cost"]) == (f"{figures['in_range']:.1%}", f"${figures['cost']:.2f}")
+        last = {row.split("\t")[0]: row.split("\t")[-1] for row in page.locator("#figures tr").all_inner_texts()}
+        balanced = figures["baselines"]["balanced"]
+        assert last[""] == "always balanced"
+        assert (last["in range"], last["cost"]) == (f"{balanced['in_range']:.1%}", f"${balanced['cost']:.2f}")
         assert (page.errors, page.outside) == ([], [])
 
 

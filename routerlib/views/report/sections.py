@@ -151,7 +151,7 @@ def thresholds(evaluation: Evaluation, tuning: Tuning) -> list[Block]:
 
 def without_sliders(now: Replay) -> Table:
     table = tables.baselines(now)
-    return table._replace(title="The sliders need JavaScript. With the current settings:", rows=table.rows[:1])
+    return table._replace(title="The sliders need JavaScript. With the current settings:")
 
 
 def search_evidence(evaluation: Evaluation, tuning: Tuning) -> list[Block]:

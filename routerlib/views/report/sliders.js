@@ -1,27 +1,24 @@
-const share = (count, of) => (100 * count / of).toFixed(1) + "%";
+const percent = (share) => (100 * share).toFixed(1) + "%";
 const usd = (amount) => {
   const digits = amount < 0.1 ? 4 : 2;
   return "$" + amount.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
 };
 const lines = [
-  ...(data.labelled ? [
-    ["in range", (f) => share(f.in_range, data.labelled)],
-    ["false escalations", (f) => share(f.false_escalation, data.labelled)],
-    ["missed escalations", (f) => share(f.missed_escalation, data.labelled)],
-  ] : []),
-  ["sent to fast", (f) => share(f.fast, data.turns)],
-  ["sent to advanced", (f) => share(f.advanced, data.turns)],
-  ...(data.heavy ? [["heavy turns on fast", (f) => share(f.heavy_on_fast, data.heavy)]] : []),
-  ["model switches", (f) => f.switches],
-  ...(data.names.includes("cost") ? [["cost", (f) => usd(f.cost)]] : []),
-];
+  ["in range", "in_range", percent],
+  ["false escalations", "false_escalation", percent],
+  ["missed escalations", "missed_escalation", percent],
+  ["sent to fast", "fast", percent],
+  ["sent to advanced", "advanced", percent],
+  ["heavy turns on fast", "heavy_on_fast", percent],
+  ["model switches", "switches", String],
+  ["cost", "cost", usd],
+].filter(([, name]) => data.names.includes(name) && data.wholes[name] !== 0);
 
 function figuresAt(point) {
   const cell = point.reduce((cell, index, axis) => cell * data.axes[axis][1].length + index, 0);
-  return data.rows[data.index[cell]];
+  const row = data.rows[data.index[cell]];
+  return Object.fromEntries(data.names.map((name, column) => [name, row[column] / (data.wholes[name] ?? 1)]));
 }
-
-const named = (row) => Object.fromEntries(row.map((value, column) => [data.names[column], value]));
 
 const inputs = data.axes.map(([name, values], axis) => {
   const numeric = typeof values[0] === "number";
@@ -43,9 +40,9 @@ function show() {
   const columns = [["your choice", figuresAt(point)], ...data.marked];
   const table = document.getElementById("figures");
   table.replaceChildren();
-  for (const [name, format] of [["", null], ...lines]) {
+  for (const [heading, name, format] of [[""], ...lines]) {
     const row = table.insertRow();
-    for (const text of [name, ...columns.map(([title, figures]) => format ? format(named(figures)) : title)]) {
+    for (const text of [heading, ...columns.map(([title, figures]) => format ? format(figures[name]) : title)]) {
       row.appendChild(document.createElement(format ? "td" : "th")).textContent = text;
     }
   }
