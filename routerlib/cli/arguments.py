@@ -110,6 +110,20 @@ def _choice(command: _Parser) -> None:
     )
 
 
+def _groups(command: _Parser, required: bool) -> None:
+    command.value(
+        "--by",
+        "GROUPS",
+        "Compare two groups of conversations, formed by a date (before it, and from it on), `model` (the model and "
+        "level that each began on), `experiment` (its arm in Pi), `project`, `source` (each path that you give), or a "
+        "CSV file with the columns session and group.",
+        required=required,
+    )
+    command.value("--first", "NAME", "The group to compare against, such as a model and level.")
+    command.value("--second", "NAME", "The group to judge. The default is the later one.")
+    command.switch("--randomised", "State that each conversation was put in its group at random.")
+
+
 def _outcome_columns(command: _Parser) -> None:
     command.value("--weak", "COLUMN", "For a table with outcomes, the weak model. The default is the fast one.")
     command.value("--strong", "COLUMN", "For a table with outcomes, the strong model. The default is the advanced one.")
@@ -165,14 +179,7 @@ def _report(command: _Parser) -> None:
 
 def _observed(command: _Parser) -> None:
     _data(command)
-    command.value(
-        "--by",
-        "GROUPS",
-        "How to form the two groups: a date (before it, and from it on), `model` (the model and level that a "
-        "conversation began on), `experiment` (its arm in Pi), or a CSV file with the columns session and group.",
-        required=True,
-    )
-    command.switch("--randomised", "State that each conversation was put in its group at random.")
+    _groups(command, required=True)
     _names(command)
     _json(command)
 
