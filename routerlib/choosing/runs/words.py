@@ -1,0 +1,74 @@
+"""What is said of a team's own runs. It names no task."""
+
+import math
+
+from routerlib.catalogue.measured import ModelAtLevel, measured
+from routerlib.catalogue.names import model_id
+from routerlib.choosing.runs.combined import Combined
+from routerlib.choosing.runs.paired import RANGE_IN_SPREADS, SETTLED_WITHIN, Paired
+from routerlib.plumbing.amounts import about, listed, money, percent
+from routerlib.plumbing.blocks import Block, Column, Table
+from routerlib.plumbing.display import counted, one_line
+
+_COST_SETTLED_WITHIN = 1.5  # times, either way
+_COLUMNS = {
+    "solved": Column("solved", percent),
+    "cost": Column("cost of a task", money),
+    "per_solved": Column("cost for each solved task", money),
+}
+
+
+def _name(run: ModelAtLevel) -> str:
+    return f"{one_line(model_id(run.model))} at {run.level}"
+
+
+def _on_cost(paired: Paired) -> str:
+    if math.isnan(paired.cost.value):
+        return "Those runs record no cost."
+    ratio = math.exp(paired.cost.value)
+    within = math.exp(RANGE_IN_SPREADS * math.sqrt(paired.cost.variance))
+    verb = "settles" if within <= _COST_SETTLED_WITHIN else "only narrows"
+    return f"There it cost {ratio:.2f} times as much, which {verb} the cost to within a factor of {within:.2f}."
+
+
+def _on_quality(paired: Paired) -> str:
+    if math.isnan(paired.quality.value):
+        return "Those runs record no score."
+    within = f"to within {100 * SETTLED_WITHIN:.0f} tasks in 100"
+    if not paired.more_tasks:
+        return f"It settles the quality too, {within}."
+    more = counted(about(math.ceil(paired.more_tasks)), "more task")
+    return f"It would take about {more} to settle the quality {within}."
+
+
+def on_evidence(known: Combined, old: ModelAtLevel, new: ModelAtLevel) -> str:
+    """Whose evidence the figures of a change rest on, and what the team's tasks settle. Nothing without runs."""
+    paired = known.paired(old, new)
+    if paired is None:
+        return "Your own runs do not compare these two, so this rests on published runs alone." if known.by_task else ""
+    is_alone = (paired.old, paired.new) == (old, new) and math.isnan(measured().quality(old, new).value)
+    whose = "your own runs alone" if is_alone else "published runs and your own"
+    both = f"ran {_name(paired.new)} against {_name(paired.old)} on {counted(paired.tasks, 'task')}"
+    return f"This rests on {whose}: you {both}. {_on_cost(paired)} {_on_quality(paired)}"
+
+
+def notes(known: Combined) -> list[str]:
+    """What was left out of the runs, and which of them could not be compared."""
+    said = list(known.runs.attrs.get("notes", ()))
+    if unknown := int(known.runs["cost"].isna().sum()):
+        said.append(f"The cost is missing or zero in {counted(unknown, 'run')}, and is taken as unknown, not as free.")
+    if alone := [_name(run) for run in known.by_task if not known.was_run(run)]:
+        said.append(
+            f"Your runs of {listed(alone, 5)} share no task with another model or level, so they are not used. "
+            "Run the same tasks both ways."
+        )
+    return said
+
+
+def table(known: Combined) -> list[Block]:
+    """A row for each setting that was run."""
+    rows = [
+        {"setting": _name(run), "tasks": len(tasks), **dict(tasks.mean()), "per_solved": known.cost_per_solved(run)}
+        for run, tasks in known.by_task.items()
+    ]
+    return [Table("Your own runs", rows, columns=_COLUMNS)] if rows else []
