@@ -13,9 +13,9 @@ from routerlib.checking.groups import By, Groups, Kind, grouped
 from routerlib.checking.price_list import price_factor
 from routerlib.cost import planning
 from routerlib.cost.conversations import minutes_at_work, sessions_of, short_name
-from routerlib.cost.signs import SIGNS, troubles
 from routerlib.errors import InputError
 from routerlib.history.history import History
+from routerlib.history.signs import SIGNS, troubles
 from routerlib.plumbing import shuffling
 from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.blocks import Block

@@ -5,7 +5,7 @@ from typing import Any
 
 from routerlib.checking.differences import Difference
 from routerlib.checking.observed import REAL_TROUBLE, Observed
-from routerlib.cost.signs import TROUBLE_MEANS
+from routerlib.history.signs import TROUBLE_MEANS
 from routerlib.plumbing.amounts import about, duration, is_known, money, percent
 from routerlib.plumbing.blocks import Lead, Table
 from routerlib.plumbing.display import counted

@@ -2,7 +2,7 @@
 
 from matplotlib.axes import Axes
 
-from routerlib.cost.signs import SIGNS
+from routerlib.history.signs import SIGNS
 from routerlib.plumbing.canvas import BLUE, GREY, INK, Plot
 from routerlib.plumbing.shapes import in_percent, rows
 from routerlib.tuning.trial.trial import Trial

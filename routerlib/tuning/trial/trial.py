@@ -7,13 +7,13 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from routerlib.cost import signs
 from routerlib.history.history import History
 from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.blocks import Block
 from routerlib.plumbing.canvas import Plot
 from routerlib.plumbing.drawn import Drawn
 from routerlib.plumbing.intervals import MIN_CONVERSATIONS, interval, resampled_sums
+from routerlib.tuning.trial.turns import of_turns
 
 _LEAST_RATE = 0.05  # of trouble; a doubling of less is too slight to look for
 _MOST_RATE = 0.4  # of trouble; much more could not double
@@ -86,10 +86,10 @@ def compared(history: History) -> Trial | None:
     if not size:
         return None
 
-    of_turns = signs.of_turns(history)
+    used = of_turns(history)
     taking_part = history.by_conversation(is_fast | is_control) > 0
-    fast = _resampled_means(history, of_turns, is_fast, taking_part)
-    control = _resampled_means(history, of_turns, is_control, taking_part)
+    fast = _resampled_means(history, used, is_fast, taking_part)
+    control = _resampled_means(history, used, is_control, taking_part)
     enough = taking_part.sum() >= MIN_CONVERSATIONS and min(turns.values()) >= _LEAST_TURNS
     table = _table(fast, control, with_intervals=enough)
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from routerlib.cost.signs import SIGNS, TROUBLE_MEANS
+from routerlib.history.signs import SIGNS, TROUBLE_MEANS
 from routerlib.plumbing.amounts import is_known, money, percent
 from routerlib.plumbing.blocks import Lead, Table
 from routerlib.plumbing.display import counted
