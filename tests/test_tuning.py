@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 import routerlib
 from routerlib import InputError, replay, route, sample, tune
 from routerlib.catalogue.prices import full_catalogue
+from routerlib.plumbing import arrays
 from routerlib.plumbing.intervals import ratio
 from routerlib.router.facts import Facts
 from routerlib.router.models import DEFAULT_MODELS, PROFILES, exact
@@ -42,7 +43,7 @@ def taken(now):
     return now.turns[ROUTE].astype(object).where(now.turns[ROUTE].notna(), None).to_dict("records")
 
 
-@pytest.mark.parametrize("module", [_arrays, _arrays.indexing])
+@pytest.mark.parametrize("module", [_arrays, arrays])
 def test_the_examples_in_the_docstrings_hold(module):
     result = doctest.testmod(module)
     assert (result.failed, result.attempted > 0) == (0, True)

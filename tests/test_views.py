@@ -11,7 +11,10 @@ from routerlib.plumbing import as_json as plumbing_as_json
 from routerlib.plumbing.blocks import Code, Column, Fold, Table, as_html, as_text
 from routerlib.plumbing.canvas import Canvas
 from routerlib.plumbing.intervals import Interval
-from routerlib.tuning.shown import as_json, figures, findings, search
+from routerlib.tuning.replaying import pictures
+from routerlib.tuning.replaying import words as replaying_words
+from routerlib.tuning.searching import as_json as searching_as_json
+from routerlib.tuning.searching import pictures as searching_pictures
 from tests.logs import ClaudeLog, PiLog
 
 
@@ -64,7 +67,7 @@ def test_equal_tokens_claim_no_saving_for_a_cheaper_model_and_name_the_tokenizer
         log = ClaudeLog().prompt("Add a page").reply(model=model).save(tmp_path / "a.jsonl")
         ladder = {"fast": "haiku-4-5", "balanced": "sonnet-4-6", "advanced": "opus-4-6"}
         config = {"models": {profile: f"anthropic/claude-{name}" for profile, name in ladder.items()}}
-        lead = findings.on_cost(routerlib.replay(routerlib.load(log), config))
+        lead = replaying_words.on_cost(routerlib.replay(routerlib.load(log), config))
         return next(line for line in lead.details if line.startswith("2."))
 
     assert "less" not in second_step("claude-opus-4-6")
@@ -76,7 +79,7 @@ def test_a_baseline_is_drawn_as_it_ran():
     now = routerlib.replay(routerlib.load(routerlib.sample("long-sessions")), {})
     on_fast = now.turns_by_profile("always fast")["fast"] / now.history.turn_count
     canvas = Canvas()
-    canvas.png(figures.shares(now))
+    canvas.png(pictures.shares(now))
     assert on_fast < 1
     assert f"always fast      {on_fast:.1%}" in repr(now)
     assert f"{on_fast:.1%}" in [text.get_text() for text in canvas.axes[0].texts if text.get_position()[1] == 1]
@@ -84,7 +87,7 @@ def test_a_baseline_is_drawn_as_it_ran():
 
 def test_the_advised_mark_leaves_the_current_one_visible():
     tuning = routerlib.tune(routerlib.load(), {})
-    marks = {line.get_label(): line for line in search.frontier(tuning).on(new_axes()).lines}
+    marks = {line.get_label(): line for line in searching_pictures.frontier(tuning).on(new_axes()).lines}
     assert marks["advised"].get_zorder() > marks["current"].get_zorder()
     assert marks["advised"].get_markersize() < marks["current"].get_markersize()
 
@@ -129,5 +132,7 @@ def test_an_own_classifier_is_shown_by_its_name(logs, tmp_path):
     page = (tmp_path / "r.html").read_text()
     assert "by_length()" in page
     assert "function by_length" not in page + repr(tuning)
-    assert json.loads(plumbing_as_json.dumps(as_json.of_tuning(tuning)))["config"]["classifier"] == "by_length()"
+    assert (
+        json.loads(plumbing_as_json.dumps(searching_as_json.of_tuning(tuning)))["config"]["classifier"] == "by_length()"
+    )
     assert "best with by_length()" in tuning.plot(new_axes()).get_legend_handles_labels()[1]

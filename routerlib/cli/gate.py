@@ -9,7 +9,7 @@ from routerlib.history.labels import range_name
 from routerlib.plumbing.as_json import Json
 from routerlib.plumbing.display import counted, excerpt
 from routerlib.router.models import PROFILES
-from routerlib.tuning.replaying import gate
+from routerlib.tuning import gate
 
 _PROFILE_NAMES = (*PROFILES, "unrouted")  # an unrouted turn's profile is -1
 

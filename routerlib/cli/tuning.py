@@ -12,8 +12,8 @@ from routerlib.cli.reading import history_of, settings_of
 from routerlib.plumbing import as_json as plumbing_as_json
 from routerlib.router.settings import Settings, load_settings, read_settings
 from routerlib.tuning.export import check_target, write_export
+from routerlib.tuning.searching import as_json as searching_as_json
 from routerlib.tuning.settings_file import SETTINGS, overriding, settings_in
-from routerlib.tuning.shown import as_json
 
 
 def replay_of(args: Namespace, config: Settings | None = None) -> routerlib.Replay:
@@ -73,7 +73,7 @@ def tune(args: Namespace) -> None:
     now = _starting(args)
     tuning = routerlib.tune(now.history, now.settings, **aim_of(args))
     print(
-        plumbing_as_json.dumps(as_json.of_tuning(tuning)) if args.json else tuning.as_text(text_width()),
+        plumbing_as_json.dumps(searching_as_json.of_tuning(tuning)) if args.json else tuning.as_text(text_width()),
         flush=True,
     )
     if args.write:

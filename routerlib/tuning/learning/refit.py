@@ -67,14 +67,14 @@ class Fit(Drawn):
         return self.before.history.whose()
 
     def blocks(self, *drawn: Plot) -> list[Block]:
-        from routerlib.tuning.shown import advice
+        from routerlib.tuning.learning import words
 
-        return [advice.on_fit(self), *drawn]
+        return [words.on_fit(self), *drawn]
 
     def picture(self) -> Plot:
-        from routerlib.tuning.shown import figures
+        from routerlib.tuning.learning import pictures
 
-        return figures.new_weights(self)
+        return pictures.new_weights(self)
 
 
 def _share_below(values: Array, others: Array) -> Array:

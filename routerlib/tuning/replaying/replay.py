@@ -26,6 +26,7 @@ from routerlib.router.models import BALANCED, LEVELS, PROFILES, Model
 from routerlib.router.settings import Settings, warnings_of
 from routerlib.tuning import _arrays
 from routerlib.tuning.fitted_on import was_fitted_on
+from routerlib.tuning.outcomes.outcomes import Outcomes, judge
 from routerlib.tuning.plain.decisions import Config, ladder_for, settings_for, taken_away, unknown_models
 from routerlib.tuning.plain.ladders import BASELINES, config_of, names_of, settings_by_family
 from routerlib.tuning.plain.own_scores import with_known_scores
@@ -38,7 +39,6 @@ from routerlib.tuning.replaying.figures import (
     share,
     unpriced_by_turn,
 )
-from routerlib.tuning.replaying.outcomes import Outcomes, judge
 from routerlib.tuning.replaying.requests import replayed_requests
 from routerlib.tuning.replaying.warning import warn
 from routerlib.tuning.trial.trial import Trial, compared
@@ -345,15 +345,15 @@ class Replay(Drawn):
         return self.history.whose()
 
     def blocks(self, *drawn: Plot) -> list[Block]:
-        from routerlib.tuning.shown import findings, notes, tables
+        from routerlib.tuning.replaying import notes, tables, words
 
         remarks = map(Note, [*notes.caveats(self), *notes.on_warnings(self)])
-        return [*findings.findings(self), *drawn, findings.sent(self), tables.baselines(self), *remarks]
+        return [*words.findings(self), *drawn, words.sent(self), tables.baselines(self), *remarks]
 
     def picture(self) -> Plot:
-        from routerlib.tuning.shown import costs, scores
+        from routerlib.tuning.replaying import pictures
 
-        return costs.four_figures(self) if self.is_priced else scores.by_profile(self)
+        return pictures.four_figures(self) if self.is_priced else pictures.by_profile(self)
 
 
 def as_history(history: History | Any) -> History:

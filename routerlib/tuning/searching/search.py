@@ -150,18 +150,19 @@ class Tuning(Drawn):
         return self.before.history.whose()
 
     def blocks(self, *drawn: Plot) -> list[Block]:
-        from routerlib.tuning.shown import advice, notes, tables
+        from routerlib.tuning.searching import tables, words
 
-        aim = f"The search looks for {advice.aim(self.objective)}."
+        aim = f"The search looks for {words.aim(self.objective)}."
         evidence = [*tables.repeated_errors(self), tables.alternatives(self)]
-        return [advice.recommendation(self), aim, *drawn, *evidence, *map(Note, notes.on_tuning(self))]
+        return [words.recommendation(self), aim, *drawn, *evidence, *map(Note, words.on_tuning(self))]
 
     def picture(self) -> Plot:
-        from routerlib.tuning.shown import scores, search
+        from routerlib.tuning.replaying.pictures import by_profile
+        from routerlib.tuning.searching import pictures
 
         if self.objective.by_cost:
-            return search.trade_off(self)
-        return search.frontier(self) if self.searched.labelled else scores.by_profile(self.before)
+            return pictures.trade_off(self)
+        return pictures.frontier(self) if self.searched.labelled else by_profile(self.before)
 
 
 def _are_enough(history: History, turns: Array, least: int) -> bool:

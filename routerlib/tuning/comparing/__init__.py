@@ -1,0 +1,1 @@
+"""Several settings on one history, each set against the first."""

@@ -1,0 +1,99 @@
+"""Several settings on one history, each paired against the first: what `routerlib.compare` returns."""
+
+from collections.abc import Iterable, Mapping
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from routerlib.errors import InputError
+from routerlib.history.history import History
+from routerlib.plumbing.arrays import Array
+from routerlib.plumbing.blocks import Block
+from routerlib.plumbing.canvas import Plot
+from routerlib.plumbing.intervals import ratio
+from routerlib.router.models import PROFILES
+from routerlib.tuning.drawn_table import DrawnTable
+from routerlib.tuning.plain.decisions import Config
+from routerlib.tuning.replaying.replay import Replay, as_history, as_names, replay
+
+_PROFILE_NAMES = dict(enumerate(("unrouted", *PROFILES), start=-1))
+_FIGURES = ("cost", "unpriced_requests", "in_range", "heavy_on_fast", "switches")
+MEASURES = ("cost", "in_range", "heavy_on_fast")  # those that get a change and an interval
+MOVES = {f"{_PROFILE_NAMES[old]}_to_{_PROFILE_NAMES[new]}": (old, new) for old, new in permutations(_PROFILE_NAMES, 2)}
+
+
+class Comparison(DrawnTable):
+    """A DataFrame with a row for each setting, which draws their differences. docs/api.md describes the columns."""
+
+    def whose(self) -> str:
+        from routerlib.history.words import whose_data
+
+        return whose_data(**self.attrs["data"])
+
+    def blocks(self, *drawn: Plot) -> list[Block]:
+        from routerlib.tuning.comparing import tables
+
+        return [*tables.comparison(self), *drawn]
+
+    def picture(self) -> Plot:
+        from routerlib.tuning.comparing import pictures
+
+        return pictures.comparison(self)
+
+
+def _change(name: str, old: Array, new: Array, size: Array) -> dict[str, float | None]:
+    """The columns for one measure: its change as a share of `size`, with an interval. All are by conversation."""
+    change = (new - old).sum() / size.sum() if size.any() else None
+    _, low, high = ratio(new - old, size) or (None, None, None)
+    return {f"{name}_change": change, f"{name}_low": low, f"{name}_high": high}
+
+
+def _changes(first: Replay, other: Replay) -> dict[str, float | None]:
+    history = first.history
+    columns: dict[str, float | None] = {}
+    for name, whole in (("in_range", history.expected.labelled), ("heavy_on_fast", history.heavy == 1)):
+        old = history.by_conversation(first.counts[name])
+        new = history.by_conversation(other.counts[name])
+        columns |= _change(name, old, new, history.by_conversation(whole))
+    if first.is_priced and other.is_priced:
+        old, new = first.cost_by_conversation(), other.cost_by_conversation()
+    else:
+        old = new = np.zeros(1)
+    return columns | _change("cost", old, new, old)
+
+
+def _row(first: Replay, other: Replay) -> dict[str, Any]:
+    figures = {name: other.figures["router"][name] for name in _FIGURES} | _changes(first, other)
+    moves = {name: int(((first.profile == old) & (other.profile == new)).sum()) for name, (old, new) in MOVES.items()}
+    return {
+        **{name: np.nan if value is None else value for name, value in figures.items()},
+        "moved": sum(moves.values()),
+        **moves,
+        **other.ladder,
+    }
+
+
+def compare(
+    history: History | pd.DataFrame, configs: Mapping[Any, Config], *, unavailable: Iterable[str] = ()
+) -> Comparison:
+    """Replay each of these named settings, and give its differences from the first, with 95% intervals.
+
+    `unavailable` names profiles or models to take away from the router, under all of the settings.
+    """
+    if not isinstance(configs, Mapping) or not configs:
+        raise InputError('configs: expected settings by name, such as {"now": None, "new": {"hysteresis": 5}}')
+    history = as_history(history)
+    gone = as_names(unavailable)
+    replays = [replay(history, config, unavailable=gone) for config in configs.values()]
+    names = pd.Index(list(configs), name="name", tupleize_cols=False)
+    table = Comparison([_row(replays[0], each) for each in replays], names)
+    table.attrs["warnings"] = list(dict.fromkeys(warning for each in replays for warning in each.warnings))
+    table.attrs["data"] = {
+        "is_sample": history.is_sample,
+        "turns": history.turn_count,
+        "conversations": history.conversation_count,
+        "labelled": int(history.expected.labelled.sum()),
+    }
+    return table
