@@ -11,7 +11,6 @@ import pandas as pd
 
 from routerlib.contextual.classifier import SHIPPED
 from routerlib.cost.children import delegated
-from routerlib.cost.signs import by_profile
 from routerlib.cost.spending import Spending, opening_contexts, spending_of, spending_on
 from routerlib.errors import InputError, quote
 from routerlib.history.frames import named
@@ -42,6 +41,7 @@ from routerlib.tuning.replaying.figures import (
 from routerlib.tuning.replaying.requests import replayed_requests
 from routerlib.tuning.replaying.warning import warn
 from routerlib.tuning.trial.trial import Trial, compared
+from routerlib.tuning.trial.turns import by_profile
 
 
 @dataclass(frozen=True, eq=False, repr=False)
