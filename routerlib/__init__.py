@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from routerlib.choosing.options import options
     from routerlib.choosing.recommend import Recommendation, recommend
     from routerlib.history.history import History, load
+    from routerlib.tuning.comparing.compare import compare
     from routerlib.tuning.learning.refit import Fit, fit
-    from routerlib.tuning.replaying.compare import compare
     from routerlib.tuning.replaying.replay import Replay, replay
     from routerlib.tuning.searching.search import Tuning, tune
     from routerlib.views.report import report
@@ -52,7 +52,7 @@ _HOMES = {
     "checking.observed": ("Observed", "observed"),
     "choosing.options": ("options",),
     "choosing.recommend": ("Recommendation", "recommend"),
-    "tuning.replaying.compare": ("compare",),
+    "tuning.comparing.compare": ("compare",),
     "tuning.learning.refit": ("Fit", "fit"),
     "tuning.replaying.replay": ("Replay", "replay"),
     "tuning.searching.search": ("Tuning", "tune"),

@@ -4,7 +4,7 @@ import json
 
 import routerlib
 from routerlib.plumbing import as_json as plumbing_as_json
-from routerlib.tuning.shown import as_json
+from routerlib.tuning.replaying import as_json as replaying_as_json
 
 
 def as_lines(rows):
@@ -28,4 +28,4 @@ def history_of(*logs, **options):
 
 def figures_of(history, config=None):
     """What `evaluate --json` prints."""
-    return json.loads(plumbing_as_json.dumps(as_json.of_replay(routerlib.replay(history, config))))
+    return json.loads(plumbing_as_json.dumps(replaying_as_json.of_replay(routerlib.replay(history, config))))

@@ -11,9 +11,13 @@ from routerlib.history import words as history_words
 from routerlib.history.history import History
 from routerlib.plumbing import as_json as plumbing_as_json
 from routerlib.plumbing.blocks import Block, Heading, Note
-from routerlib.tuning.replaying.outcomes import Outcomes
+from routerlib.tuning.outcomes import words as outcomes_words
+from routerlib.tuning.outcomes.outcomes import Outcomes
+from routerlib.tuning.replaying import as_json as replaying_as_json
+from routerlib.tuning.replaying import notes as replaying_notes
+from routerlib.tuning.replaying import tables as replaying_tables
+from routerlib.tuning.replaying import words as replaying_words
 from routerlib.tuning.replaying.replay import Replay
-from routerlib.tuning.shown import as_json, findings, notes, tables
 
 _MOST_MAIN_FAMILIES = 2  # more would not fit on one page
 _LEAST_MAIN_SHARE = 0.03  # of the cost
@@ -65,7 +69,7 @@ class Evaluation:
 
     def on_routing(self) -> list[Block]:
         """Whether routing pays, by all that the data can show."""
-        first, *others = findings.findings(self.now, self.outcomes)
+        first, *others = replaying_words.findings(self.now, self.outcomes)
         measured = [words.routing_at_measured_use(self.recommendation, each) for each in self.main_advice]
         return [first._replace(details=[*first.details, *filter(None, measured)]), *others]
 
@@ -74,19 +78,24 @@ class Evaluation:
         shown: list[Block] = [Heading("Does routing pay?")] if now.has_usage else []
         shown += self.on_routing()
         if self.history.turn_count:
-            shown.append(findings.sent(now))
+            shown.append(replaying_words.sent(now))
             if now.has_usage or now.in_range is not None or now.heavy_on_fast is not None:
-                shown += [tables.baselines(now), tables.errors(now)]
+                shown += [replaying_tables.baselines(now), replaying_tables.errors(now)]
         if self.prompts:
-            shown.append(tables.misrouted(now, 25, 70)._replace(most=50))
+            shown.append(replaying_tables.misrouted(now, 25, 70)._replace(most=50))
         if self.outcomes:
-            shown.append(tables.single_models(self.outcomes))
+            shown.append(outcomes_words.single_models(self.outcomes))
         return shown
 
     def _details(self) -> list[Block]:
         now = self.now
         spending = history_tables.spending(self.history, self.names)
-        return [tables.costs(now), Heading("Where the money went"), *spending, tables.delegation(now)]
+        return [
+            replaying_tables.costs(now),
+            Heading("Where the money went"),
+            *spending,
+            replaying_tables.delegation(now),
+        ]
 
     def blocks(self, details: bool) -> list[Block]:
         """For the terminal. The details are worked out only if they are asked for."""
@@ -94,16 +103,16 @@ class Evaluation:
         shown: list[Block] = [history_words.whose(self.history), *checking.leading(self.history)]
         shown += [*self._what_to_run(details), *self._routing(), *checking.status(self.history)]
         if not now.has_usage:
-            return [*shown, *map(Note, notes.on_replay(now))]
+            return [*shown, *map(Note, replaying_notes.on_replay(now))]
         assumptions = words.assumptions(self.recommendation, self.main_advice)
         if details:
-            return [*shown, *self._details(), *map(Note, [*assumptions, *notes.on_replay(now)])]
-        return [*shown, *map(Note, [*assumptions, *notes.weighty(now)]), _MORE]
+            return [*shown, *self._details(), *map(Note, [*assumptions, *replaying_notes.on_replay(now)])]
+        return [*shown, *map(Note, [*assumptions, *replaying_notes.weighty(now)]), _MORE]
 
     def to_json(self) -> plumbing_as_json.Json:
-        outcomes = as_json.of_outcomes(self.outcomes) if self.outcomes else None
+        outcomes = outcomes_words.of_outcomes(self.outcomes) if self.outcomes else None
         return (
-            as_json.of_replay(self.now)
+            replaying_as_json.of_replay(self.now)
             | checking.evidence_json(self.history)
             | {"outcomes": outcomes}
             | choosing.as_json(self.recommendation)

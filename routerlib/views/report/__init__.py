@@ -22,11 +22,11 @@ from routerlib.plumbing.parallel import mapped
 from routerlib.plumbing.shapes import PHONE_WIDTH, for_phone
 from routerlib.plumbing.writing import Kind, start_of, write_text
 from routerlib.router.models import Level
+from routerlib.tuning.outcomes.outcomes import Outcomes
 from routerlib.tuning.plain.decisions import Config
-from routerlib.tuning.replaying.outcomes import Outcomes
+from routerlib.tuning.replaying import notes as replaying_notes
 from routerlib.tuning.replaying.replay import Replay, as_history
 from routerlib.tuning.searching.search import Tuning, tune
-from routerlib.tuning.shown import notes
 from routerlib.views.evaluation import Evaluation
 from routerlib.views.report import printing, sections
 from routerlib.views.report.sliders import slider_data
@@ -89,7 +89,7 @@ def write_report(evaluation: Evaluation, tuning: Tuning | None, file: Path) -> s
         evaluation=evaluation,
         tuning=tuning,
         whose=words.whose(history),
-        taken_away=notes.taken_away(evaluation.now),
+        taken_away=replaying_notes.taken_away(evaluation.now),
         font_size=printing.font_size(first_page),
         lead=first_page[0],
         summary=first_page[1:],

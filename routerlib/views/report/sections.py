@@ -14,10 +14,19 @@ from routerlib.history import tables as history_tables
 from routerlib.history import words as history_words
 from routerlib.plumbing.blocks import Block, Code, Fold, Heading, Lead, Note, Table
 from routerlib.plumbing.display import counted, printable
-from routerlib.tuning.replaying.outcomes import Outcomes
+from routerlib.tuning.outcomes import pictures as outcomes_pictures
+from routerlib.tuning.outcomes import words as outcomes_words
+from routerlib.tuning.outcomes.outcomes import Outcomes
+from routerlib.tuning.replaying import as_json as replaying_as_json
+from routerlib.tuning.replaying import notes as replaying_notes
+from routerlib.tuning.replaying import pictures as replaying_pictures
+from routerlib.tuning.replaying import tables as replaying_tables
+from routerlib.tuning.replaying import words as replaying_words
 from routerlib.tuning.replaying.replay import Replay
 from routerlib.tuning.searching import Tuning
-from routerlib.tuning.shown import advice, as_json, costs, figures, findings, notes, scores, search, tables, terms
+from routerlib.tuning.searching import pictures as searching_pictures
+from routerlib.tuning.searching import tables as searching_tables
+from routerlib.tuning.searching import words as searching_words
 from routerlib.views.evaluation import Evaluation
 
 _TRUST_THE_MEASURED = "That was measured on your own work, so trust it over the estimates that follow."
@@ -44,10 +53,10 @@ def summary(evaluation: Evaluation, tuning: Tuning | None) -> list[Block]:
     if not main:
         shown += evaluation.on_routing()
         if tuning:
-            shown += [advice.recommendation(tuning), *map(Note, notes.optimistic(tuning))]
+            shown += [searching_words.recommendation(tuning), *map(Note, searching_words.optimistic(tuning))]
         return shown
     if tuning and _tuning_leads(evaluation, tuning):
-        shown.append(_in_brief(advice.recommendation(tuning), 2))
+        shown.append(_in_brief(searching_words.recommendation(tuning), 2))
     return shown + choosing.opening(recommendation, main, picture.side_by_side(recommendation, main))
 
 
@@ -78,10 +87,10 @@ def every_option(evaluation: Evaluation) -> list[Block]:
 def _outcomes(outcomes: Outcomes) -> list[Block]:
     return [
         Heading("Outcomes"),
-        figures.gap_recovered(outcomes),
+        outcomes_pictures.gap_recovered(outcomes),
         "The blue curve moves tasks from the weak model to the strong one, highest score first. A useful score lifts "
         "it above the dotted line of random routing. APGR is the area under that curve in the second plot.",
-        tables.single_models(outcomes),
+        outcomes_words.single_models(outcomes),
     ]
 
 
@@ -92,12 +101,12 @@ def routing(evaluation: Evaluation) -> list[Block]:
     if evaluation.main_advice:  # otherwise these are the first page
         shown += evaluation.on_routing()
     if now.is_priced:
-        shown.append(costs.four_figures(now))
+        shown.append(replaying_pictures.four_figures(now))
     shown += [
         Heading("Against the baselines"),
-        f"{findings.sent(now)} Each baseline asks for one model at the default thinking level.",
-        tables.baselines(now)._replace(title=""),
-        figures.shares(now),
+        f"{replaying_words.sent(now)} Each baseline asks for one model at the default thinking level.",
+        replaying_tables.baselines(now)._replace(title=""),
+        replaying_pictures.shares(now),
     ]
     if now.has_usage:
         shown += [
@@ -105,7 +114,7 @@ def routing(evaluation: Evaluation) -> list[Block]:
                 "A turn with more context than a model can hold runs on another, under a baseline too. After a "
                 "switch of model, the context has to be written to the new model's cache, which costs money."
             ),
-            Fold("What each cost is made of", [tables.costs(now)]),
+            Fold("What each cost is made of", [replaying_tables.costs(now)]),
         ]
     if evaluation.outcomes:
         shown += _outcomes(evaluation.outcomes)
@@ -115,42 +124,44 @@ def routing(evaluation: Evaluation) -> list[Block]:
 def _maps(tuning: Tuning) -> list[Block]:
     current = tuning.searched.nearest(tuning.before.settings)
     shown: list[Block] = [
-        f"The maps show {search.mapped(tuning).name} as two settings move and the rest stay as they are now. Yellow "
-        "is lower. Where the colour runs in stripes, one of the two settings has no effect.",
-        search.maps(tuning, current),
+        f"The maps show {searching_pictures.mapped(tuning).name} as two settings move and the rest stay as they are "
+        "now. Yellow is lower. Where the colour runs in stripes, one of the two settings has no effect.",
+        searching_pictures.maps(tuning, current),
     ]
     if tuning.point != current:
-        shown += ["These are the same maps with the rest as advised.", search.maps(tuning, tuning.point)]
+        shown += ["These are the same maps with the rest as advised.", searching_pictures.maps(tuning, tuning.point)]
     return shown
 
 
 def thresholds(evaluation: Evaluation, tuning: Tuning) -> list[Block]:
     """The search for better settings, with its pictures."""
     now = tuning.before
-    shown: list[Block] = [" ".join(["The router has five settings that can be tuned.", *terms.SETTINGS.values()])]
+    shown: list[Block] = [
+        " ".join(["The router has five settings that can be tuned.", *searching_words.SETTINGS.values()])
+    ]
     if evaluation.main_advice:  # otherwise the advice is on the first page
         if tuning.change and not _tuning_leads(evaluation, tuning):
             shown.append(Note(_ONLY_FOR_A_ROUTER, is_alert=True))
-        shown += [advice.recommendation(tuning, alone=False), *map(Note, notes.optimistic(tuning))]
+        shown += [searching_words.recommendation(tuning, alone=False), *map(Note, searching_words.optimistic(tuning))]
     shown += [
         Heading("How the prompts score"),
-        scores.distributions(now),
+        replaying_pictures.distributions(now),
         "Each row has its own scale. A threshold can only separate rows whose scores lie apart.",
         Heading("Every setting that was tried"),
     ]
     if now.is_priced:
         shown += [
-            search.trade_off(tuning),
+            searching_pictures.trade_off(tuning),
             "Each dot is a setting, and the upper left is best. The saving is against always using the balanced "
             "model. A dot above the ceiling owes its saving to heavy work on the fast model.",
         ]
     if tuning.searched.labelled:
-        shown += [search.frontier(tuning), "Each dot is a setting, and the lower left is best."]
+        shown += [searching_pictures.frontier(tuning), "Each dot is a setting, and the lower left is best."]
     return shown + _maps(tuning)
 
 
 def without_sliders(now: Replay) -> Table:
-    table = tables.baselines(now)
+    table = replaying_tables.baselines(now)
     return table._replace(title="The sliders need JavaScript. With the current settings:")
 
 
@@ -158,14 +169,14 @@ def search_evidence(evaluation: Evaluation, tuning: Tuning) -> list[Block]:
     now = evaluation.now
     shown: list[Block] = [
         Heading("The evidence for the advice"),
-        f"The search looks for {advice.aim(tuning.objective)}. Settings are chosen on four fifths of the "
+        f"The search looks for {searching_words.aim(tuning.objective)}. Settings are chosen on four fifths of the "
         "conversations and scored on the rest, five times over. Intervals resample whole conversations.",
-        *tables.repeated_errors(tuning),
-        tables.alternatives(tuning),
-        tables.errors(now),
+        *searching_tables.repeated_errors(tuning),
+        searching_tables.alternatives(tuning),
+        replaying_tables.errors(now),
     ]
     if evaluation.prompts:
-        shown.append(tables.misrouted(now, 100, 300)._replace(most=25))
+        shown.append(replaying_tables.misrouted(now, 100, 300)._replace(most=25))
     return shown
 
 
@@ -176,12 +187,12 @@ def spending(evaluation: Evaluation) -> list[Block]:
         shown.append(Fold(table.title, [table._replace(title="", most=len(table.rows))]))
     pinned = Note("A sub-agent that ran on another model than its parent counts as pinned, and stays on that model.")
     if len(evaluation.now.delegation):
-        shown.append(Fold("Sub-agents", [tables.delegation(evaluation.now), pinned]))
+        shown.append(Fold("Sub-agents", [replaying_tables.delegation(evaluation.now), pinned]))
     return shown
 
 
 def _settings(now: Replay, in_full: bool) -> str:
-    settings = as_json.of_settings(now)
+    settings = replaying_as_json.of_settings(now)
     if now.settings.weights:
         settings["weights"] = f"refitted on the prompts with fingerprint {now.settings.weights.fitted_on}"
     if not in_full:
@@ -194,9 +205,9 @@ def _settings(now: Replay, in_full: bool) -> str:
 def small_print(evaluation: Evaluation, tuning: Tuning | None) -> list[Block]:
     """The notes and the settings. Only the notes without which a figure would mislead are not folded away."""
     now = evaluation.now
-    weighty = [*notes.weighty(now), *notes.on_warnings(now)]
-    shown_already = weighty + notes.optimistic(tuning) if tuning else weighty
-    remarks = notes.on_tuning(tuning) if tuning else history_notes.on_history(now.history)
+    weighty = [*replaying_notes.weighty(now), *replaying_notes.on_warnings(now)]
+    shown_already = weighty + searching_words.optimistic(tuning) if tuning else weighty
+    remarks = searching_words.on_tuning(tuning) if tuning else history_notes.on_history(now.history)
     routine = [remark for remark in remarks if remark not in shown_already]
     settings = _settings(now, in_full=evaluation.prompts or evaluation.names)
     return [

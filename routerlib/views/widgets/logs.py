@@ -7,7 +7,10 @@ from routerlib.history import tables as history_tables
 from routerlib.history.history import PathLike
 from routerlib.plumbing.amounts import money
 from routerlib.plumbing.blocks import Lead, Note
-from routerlib.tuning.shown import costs, findings, notes, scores, tables
+from routerlib.tuning.replaying import notes as replaying_notes
+from routerlib.tuning.replaying import pictures as replaying_pictures
+from routerlib.tuning.replaying import tables as replaying_tables
+from routerlib.tuning.replaying import words as replaying_words
 from routerlib.views.widgets.checker import trial_view
 from routerlib.views.widgets.labeller import Labeller
 from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_for
@@ -29,16 +32,20 @@ class Logs(Explorer):
     def cost(self) -> Panel:
         def view() -> View:
             now = self._state.replay()
-            if (lead := findings.on_cost(now)) is None:
+            if (lead := replaying_words.on_cost(now)) is None:
                 return NO_USAGE
             usd = {name: money(each["cost"] if now.is_priced else None) for name, each in now.figures.items()}
             verdict = (
                 f"The router would cost {usd['router']}, and always using the balanced model {usd['always balanced']}."
             )
-            remarks = list(notes.caveats(now))
+            remarks = list(replaying_notes.caveats(now))
             if now.settings.cache_seconds is None:
                 remarks.append(_UNSET)
-            return View(Lead(verdict, lead.details), costs.four_figures(now), [tables.costs(now), *map(Note, remarks)])
+            return View(
+                Lead(verdict, lead.details),
+                replaying_pictures.four_figures(now),
+                [replaying_tables.costs(now), *map(Note, remarks)],
+            )
 
         return self._page.panel(view, [*self._controls.routing, self._controls.cache_seconds], self._controls.boxes)
 
@@ -46,7 +53,7 @@ class Logs(Explorer):
     def scores(self) -> Panel:
         def view() -> View:
             now = self._state.replay()
-            return View(findings.sent(now), scores.by_profile(now))
+            return View(replaying_words.sent(now), replaying_pictures.by_profile(now))
 
         return self._page.panel(view)
 

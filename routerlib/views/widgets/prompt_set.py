@@ -6,7 +6,9 @@ from routerlib.history.history import PathLike
 from routerlib.plumbing.amounts import percent
 from routerlib.plumbing.blocks import Block, Note
 from routerlib.plumbing.display import counted
-from routerlib.tuning.shown import figures, findings, notes, scores, tables
+from routerlib.tuning.replaying import notes as replaying_notes
+from routerlib.tuning.replaying import pictures, words
+from routerlib.tuning.replaying import tables as replaying_tables
 from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_for
 from routerlib.views.widgets.panel import Panel, View
 from routerlib.views.widgets.sharing import Exporter
@@ -27,7 +29,7 @@ class PromptSet(Explorer):
     def scores(self) -> Panel:
         def view() -> View:
             now = self._state.replay()
-            return View(findings.sent(now), scores.distributions(now))
+            return View(words.sent(now), pictures.distributions(now))
 
         return self._page.panel(view, self._controls.routing)
 
@@ -40,8 +42,8 @@ class PromptSet(Explorer):
                 f"Of the labelled turns, the router puts {percent(now.in_range)} in range."
                 f" Always using the balanced model puts {percent(balanced)} in range."
             )
-            remarks = [Note(caveat) for caveat in notes.caveats(now)]
-            return View(NO_LABELS.caption if now.in_range is None else caption, figures.shares(now), remarks)
+            remarks = [Note(caveat) for caveat in replaying_notes.caveats(now)]
+            return View(NO_LABELS.caption if now.in_range is None else caption, pictures.shares(now), remarks)
 
         return self._page.panel(view, self._controls.routing, self._controls.boxes)
 
@@ -59,7 +61,7 @@ class PromptSet(Explorer):
             drawn = now.error_curves["fastThreshold"].conversations
             if drawn < now.history.conversation_count:
                 caption += f" To stay quick, the curves are for the first {counted(drawn, 'conversation')}."
-            return View(caption, figures.escalations(now))
+            return View(caption, pictures.escalations(now))
 
         return self._page.panel(view, self._controls.thresholds)
 
@@ -71,7 +73,7 @@ class PromptSet(Explorer):
                 return NO_LABELS
             missed = now.count("missed_escalation")
             false = now.count("false_escalation")
-            blocks: list[Block] = [tables.misrouted(now, _MOST_LISTED, 130)._replace(title="", most=12)]
+            blocks: list[Block] = [replaying_tables.misrouted(now, _MOST_LISTED, 130)._replace(title="", most=12)]
             if max(missed, false) > _MOST_LISTED:
                 blocks.append(Note(f"The first {_MOST_LISTED} of each kind are listed."))
             return View(f"The router makes {missed:,} missed and {counted(false, 'false escalation')}.", blocks=blocks)

@@ -11,9 +11,13 @@ from routerlib.errors import InputError
 from routerlib.history.history import PathLike
 from routerlib.plumbing.blocks import Lead, Note
 from routerlib.router.models import PROFILES
-from routerlib.tuning.replaying.outcomes import Outcomes, single_models
+from routerlib.tuning.learning import words
+from routerlib.tuning.outcomes import pictures
+from routerlib.tuning.outcomes import words as outcomes_words
+from routerlib.tuning.outcomes.outcomes import Outcomes, single_models
+from routerlib.tuning.replaying import words as replaying_words
 from routerlib.tuning.searching import HEAVY_LIMIT, MISS_WEIGHT, default_miss_weight
-from routerlib.tuning.shown import advice, figures, findings, search
+from routerlib.tuning.searching import pictures as searching_pictures
 from routerlib.views.widgets.inputs import LABELLED, Button, checkbox, dropdown, share_slider
 from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_for
 from routerlib.views.widgets.panel import Panel, View
@@ -113,7 +117,7 @@ class Tuner(Explorer):
         else:
             state.edit(refitted)
             outcome = "The new weights are now part of the current settings. Write the settings to keep them."
-        self.refit.say(advice.on_fit(result), outcome)
+        self.refit.say(words.on_fit(result), outcome)
 
     @cached_property
     def recommendation(self) -> Panel:
@@ -128,8 +132,8 @@ class Tuner(Explorer):
     def maps(self) -> Panel:
         def view() -> View:
             tuning = self.tuning()
-            caption = f"The maps show {search.mapped(tuning).name}. Yellow is lower."
-            return View(caption, search.maps(tuning, tuning.point))
+            caption = f"The maps show {searching_pictures.mapped(tuning).name}. Yellow is lower."
+            return View(caption, searching_pictures.maps(tuning, tuning.point))
 
         return self._page.panel(view)
 
@@ -140,7 +144,7 @@ class Tuner(Explorer):
             if not tuning.before.is_priced:
                 return View("This needs agent logs with usage, and a price for each model.")
             caption = "The saving is against always using the balanced model, at equal tokens."
-            return View(caption, search.trade_off(tuning), [Note(findings.ladder(tuning.before))])
+            return View(caption, searching_pictures.trade_off(tuning), [Note(replaying_words.ladder(tuning.before))])
 
         return self._page.panel(view)
 
@@ -150,7 +154,9 @@ class Tuner(Explorer):
             tuning = self.tuning()
             if not tuning.searched.labelled:
                 return NO_LABELS
-            return View(f"{tuning.searched.included.sum():,} settings were searched.", search.frontier(tuning))
+            return View(
+                f"{tuning.searched.included.sum():,} settings were searched.", searching_pictures.frontier(tuning)
+            )
 
         return self._page.panel(view)
 
@@ -167,6 +173,6 @@ class Tuner(Explorer):
             outcomes = self._outcomes()
             if outcomes is None:
                 return View("This data has no outcomes for these models.")
-            return View(findings.on_outcomes(outcomes), figures.gap_recovered(outcomes))
+            return View(outcomes_words.on_outcomes(outcomes), pictures.gap_recovered(outcomes))
 
         return self._page.panel(view, [*self.columns.values(), self._controls.classifier])
