@@ -2,6 +2,7 @@
 
 import base64
 import html
+import re
 import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -145,6 +146,11 @@ def paragraph(text: str, style: str = "") -> str:
     return f'<p style="line-height:1.45;margin:6px 0;white-space:pre-wrap;{style}">{escape(text)}</p>'
 
 
+def _sentences(text: str, style: str = "") -> str:
+    """A paragraph of our own words, which put a command between backticks. Users' prompts go in cells or code."""
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", paragraph(text, style))
+
+
 def _html_row(tag: str, cells: list[str]) -> str:
     elements = []
     for cell in cells:
@@ -187,11 +193,11 @@ def image(plot: Plot, dpi: int = 100) -> str:
 def _html(block: Block, draw: Callable[[Plot], str]) -> str:
     match block:
         case Lead():
-            return paragraph(block.verdict, _BOLD) + "".join(map(paragraph, block.details))
+            return _sentences(block.verdict, _BOLD) + "".join(map(_sentences, block.details))
         case Heading():
             return f"<h3>{escape(block.text)}</h3>"
         case Note():
-            return paragraph(block.text, _ALERT if block.is_alert else _ASIDE)
+            return _sentences(block.text, _ALERT if block.is_alert else _ASIDE)
         case Code():
             return f'<pre style="{_CODE}">{escape(block.text)}</pre>'
         case Table():
@@ -200,7 +206,7 @@ def _html(block: Block, draw: Callable[[Plot], str]) -> str:
             return _folded(block.summary, as_html(block.blocks, draw))
         case Plot():
             return draw(block)
-    return paragraph(block)
+    return _sentences(block)
 
 
 def as_html(blocks: Iterable[Block], draw: Callable[[Plot], str] = image) -> str:

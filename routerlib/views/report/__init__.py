@@ -46,11 +46,6 @@ def _picture(plot: Plot) -> str:
     )
 
 
-def _with_code(paragraph: re.Match[str]) -> str:
-    """Our sentences put a command between backticks, for the terminal. Users' prompts are never in a paragraph."""
-    return re.sub(r"`([^`]+)`", r"<code>\1</code>", paragraph[0])
-
-
 def _show(blocks: list[Block], plots: list[Plot]) -> Markup:
     """These blocks as HTML. Each plot only gets a place, and is added to `plots` to be drawn later."""
 
@@ -58,7 +53,7 @@ def _show(blocks: list[Block], plots: list[Plot]) -> Markup:
         plots.append(plot)
         return _PLACE_OF_PICTURE
 
-    page = re.sub(r"<p .*?</p>", _with_code, as_html(blocks, keep_place))
+    page = as_html(blocks, keep_place)
     return Markup(page.replace("<span>$</span>", "$"))  # nothing typesets this page, so amounts can stay whole
 
 
