@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from routerlib.checking.observed import Observed, observed
     from routerlib.choosing.options import options
     from routerlib.choosing.recommend import Recommendation, recommend
+    from routerlib.choosing.runs.reading import load_runs
     from routerlib.history.history import History, load
     from routerlib.tuning.comparing.compare import compare
     from routerlib.tuning.learning.refit import Fit, fit
@@ -34,6 +35,7 @@ __all__ = [
     "delegate",
     "fit",
     "load",
+    "load_runs",
     "observed",
     "options",
     "recommend",
@@ -52,6 +54,7 @@ _HOMES = {
     "checking.observed": ("Observed", "observed"),
     "choosing.options": ("options",),
     "choosing.recommend": ("Recommendation", "recommend"),
+    "choosing.runs.reading": ("load_runs",),
     "tuning.comparing.compare": ("compare",),
     "tuning.learning.refit": ("Fit", "fit"),
     "tuning.replaying.replay": ("Replay", "replay"),

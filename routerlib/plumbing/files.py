@@ -23,8 +23,8 @@ def bundled(name: str) -> Path:
 def sample(name: str = "prompts.jsonl") -> Path:
     """The path of one of our samples.
 
-    They are `prompts.jsonl`, `logs`, `labels.json` (for those logs), `long-sessions`, `trial`, `experiment` and
-    `outcomes.jsonl`.
+    They are `prompts.jsonl`, `logs`, `labels.json` (for those logs), `runs.csv` (on their models),
+    `long-sessions`, `trial`, `experiment` and `outcomes.jsonl`.
     """
     return bundled("fixtures") / name
 
