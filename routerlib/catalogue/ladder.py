@@ -1,7 +1,10 @@
-"""A fast, a balanced and an advanced model of one family. ladder.json says which tiers serve each profile."""
+"""Where each model stands: what came before and after it in its tier, and which profile that tier serves.
 
-from collections.abc import Sequence
-from functools import cache
+A *ladder* is a fast, a balanced and an advanced model of one family. ladder.json says which tiers serve each profile.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,15 +22,49 @@ class Standing(NamedTuple):
     tier: str  # such as "opus" or "luna"
 
 
-def place_of(model: Model) -> Standing | None:
-    """None if the model's id does not have the shape of a known family."""
-    name = canonical(model.id)
+@lru_cache(maxsize=8192)
+def standing_of(model_id: str) -> Standing | None:
+    """None if the id does not have the shape of a known family."""
+    name = canonical(model_id)
     family = family_of(name)
     release = release_of(name, family) if family else None
     if not family or not release:
         return None
     version = tuple(int(number) for number in release.version.split(".")[:2])
     return Standing(family, version, "-".join(release.words))
+
+
+def place_of(model: Model) -> Standing | None:
+    return standing_of(model.id)
+
+
+def comes_after(later_id: str, earlier_id: str) -> bool:
+    """Whether one model is a later version in the tier of another, as Opus 5.6 is of Opus 4.8."""
+    later, earlier = standing_of(later_id), standing_of(earlier_id)
+    if later is None or earlier is None:
+        return False
+    return (later.family, later.tier) == (earlier.family, earlier.tier) and later.version > earlier.version
+
+
+def _version(model_id: str) -> tuple[int, ...]:
+    place = standing_of(model_id)
+    return place.version if place else ()
+
+
+def predecessor(model_id: str, among: Iterable[str]) -> str | None:
+    """The latest of these ids that the model comes after."""
+    return max((name for name in among if comes_after(model_id, name)), key=_version, default=None)
+
+
+def successor(model: Model, among: Iterable[Model]) -> Model | None:
+    """The latest of these models that comes after this one and lists at the same price, or lower."""
+
+    def is_no_dearer(other: Model) -> bool:
+        old, new = model.tiers[0], other.tiers[0]
+        return new.input <= old.input and new.output <= old.output and new.cache_read <= old.cache_read
+
+    later = (other for other in among if model.tiers and other.tiers and comes_after(other.id, model.id))
+    return max(filter(is_no_dearer, later), key=lambda other: _version(other.id), default=None)
 
 
 @cache
@@ -39,7 +76,7 @@ def _tiers() -> dict[str, dict[str, list[str]]]:
 def serving(profile: str, family: str, models: Sequence[Model]) -> list[Model]:
     """The models of this family whose tier serves this profile, in the order given."""
     tiers = _tiers()[family][profile]
-    placed = ((model, place_of(model)) for model in models)
+    placed = ((model, standing_of(model.id)) for model in models)
     return [model for model, place in placed if place and place.family == family and place.tier in tiers]
 
 
@@ -49,10 +86,10 @@ def ladder_of(used: Sequence[Model], others: Sequence[Model], near: Model | None
     Each profile takes the first used model that serves it, or else the nearest version among the `others`.
     """
     near = near or used[0]
-    main = place_of(near)
+    main = standing_of(near.id)
     if main is None:
         return None
-    places = {model.identity: place for model in others if (place := place_of(model))}
+    places = {model.identity: place for model in others if (place := standing_of(model.id))}
     versions = sorted({main.version, *(place.version for place in places.values() if place.family == main.family)})
 
     def remoteness(model: Model) -> tuple[bool, int, int, float, int]:

@@ -1,0 +1,270 @@
+"""One record for each coding agent: how it runs a model when nothing is set, and the lines that set it.
+
+Nothing here edits an agent's files. The lines are only ever printed, and tests/agents tries them in the real agents.
+agents.json holds what Claude Code and Codex do with each of their makers' models.
+"""
+
+import json
+from collections.abc import Iterable, Mapping
+from datetime import date
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from routerlib.catalogue.ladder import standing_of, predecessor
+from routerlib.catalogue.names import canonical, unwrapped
+from routerlib.router.models import LEVELS, Level, Model
+
+MERGE = "Add these keys to those that the file already has."
+_CHECK = "Check the model and level that it shows when it starts."
+
+
+class Instruction(NamedTuple):
+    """Lines to put into one of an agent's files."""
+
+    agent: str
+    file: str
+    lines: str
+    note: str
+
+
+class Defaults(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
+    """How an agent runs one model when nothing else is set."""
+
+    level: Level | None  # None if it sends no level, whatever is set
+    window: int  # tokens
+    long_window: int | None = None  # with `[1m]` after the id, where that gives more
+    ultra: Level = "max"  # what Codex sends for its own level `ultra`
+    priority: bool = False  # whether it asks for the dearer priority service
+    offers_upgrade: bool = False  # whether it opens on an offer of another model
+    retires: date | None = None
+
+
+@cache
+def _defaults() -> dict[str, dict[str, Defaults]]:
+    content = Path(__file__).with_name("agents.json").read_bytes()
+    return msgspec.json.decode(content, type=dict[str, dict[str, Defaults]])
+
+
+def as_json(settings: Mapping[str, Any]) -> str:
+    """A line for each key. Every odd character of a name is escaped, so that it stays text."""
+    lines = [f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in settings.items()]
+    return "{\n" + ",\n".join(lines) + "\n}"
+
+
+class Agent:
+    """What is known of an agent. This class itself stands for one of which nothing is, such as that of a table.
+
+    A `model` is given as provider/id, and a `model_id` in any spelling.
+    """
+
+    name = ""  # as a history's conversations give it
+    harbor_name = ""
+    settings_file = ""
+    logs = ""  # its usual folder
+    provider = ""  # under which Pi lists its maker's models
+    usual_level: Level = "medium"
+    new_conversation = ""  # the command that starts one, without leaving the agent
+
+    @property
+    def models(self) -> dict[str, Defaults]:
+        """Those of its maker that it knows, by canonical id."""
+        return _defaults().get(self.name, {})
+
+    def defaults(self, model_id: str) -> Defaults | None:
+        """A model that is newer than this record is taken to run as its predecessor does."""
+        name = canonical(model_id)
+        return self.models.get(name) or self.models.get(predecessor(name, self.models) or "")
+
+    def default_level(self, model_id: str) -> Level:
+        """The level at which it starts a model, for logs and published runs that name none."""
+        defaults = self.defaults(model_id)
+        return (defaults and defaults.level) or self.usual_level
+
+    def is_retired(self, model: Model) -> bool:
+        """Whether the model is gone, or has a last day. One that is older than all of the agent's own is gone."""
+        if not self.models:
+            return any(agent.provider == model.provider and agent.is_retired(model) for agent in (CLAUDE_CODE, CODEX))
+        if known := self.models.get(canonical(model.id)):
+            return known.retires is not None
+        place, oldest = standing_of(model.id), min(filter(None, map(standing_of, self.models)))
+        return place is not None and place.family == oldest.family and place.version < oldest.version
+
+    def as_run(self, model: Model) -> Model:
+        """The model with the largest window, and the levels, that it has in this agent."""
+        defaults = self.defaults(model.id)
+        if defaults is None:
+            return model
+        model = replace(model, context_window=defaults.long_window or defaults.window)
+        if defaults.level is None:
+            return replace(model, thinking_level_map=dict.fromkeys(LEVELS) | {self.usual_level: self.usual_level})
+        return model
+
+    def setting(self, keys: Mapping[str, Any], note: str = "") -> Instruction:
+        """The lines that put these keys into its settings."""
+        return Instruction(self.name, self.settings_file, as_json(keys), f"{MERGE} {note}".strip())
+
+    def to_run(self, model: str, level: Level, long_window: bool = False) -> Instruction | None:
+        """How it is made to start on a model at a level."""
+        return None
+
+    def command(self, model: str, level: Level | None, long_window: bool = False) -> list[str]:
+        """The launch line for one conversation on a model at a level."""
+        return []
+
+    def caution(self, model: str) -> str:
+        """What could make it run something other than a launch line says."""
+        return ""
+
+    def to_compact_at(self, tokens: int, models: Iterable[Model]) -> Instruction | None:
+        """How it is made to compact a conversation on any of these models when it reaches this size."""
+        return None
+
+    def to_cache_for(self, long: bool) -> Instruction | None:
+        """How it is made to keep its prompt cache for an hour, or else for five minutes."""
+        return None
+
+    def to_leave_fast_mode(self) -> Instruction | None:
+        """How it is kept from paying more for a quicker service."""
+        return None
+
+
+def _id(model: str) -> str:
+    return model.partition("/")[2]
+
+
+class _Pi(Agent):
+    name = "Pi"
+    harbor_name = "pi"
+    settings_file = "~/.pi/agent/settings.json"
+    logs = "~/.pi/agent/sessions"
+    new_conversation = "/new"
+
+    def to_run(self, model: str, level: Level, long_window: bool = False) -> Instruction:
+        provider, _, model_id = model.partition("/")
+        keys = {"defaultProvider": provider, "defaultModel": model_id, "defaultThinkingLevel": level}
+        note = "They lose to `enabledModels` if it lacks this model, and to its entry in `modelThinkingLevels`."
+        return self.setting(keys, f"{note} {_CHECK}")
+
+    def command(self, model: str, level: Level | None, long_window: bool = False) -> list[str]:
+        return ["pi", "--model", model, *(["--thinking", level] if level else [])]
+
+    def to_compact_at(self, tokens: int, models: Iterable[Model]) -> Instruction | None:
+        reserves = {model.identity: int((model.context_window or 0) - tokens) for model in models}
+        overrides = {name: {"reserveTokens": reserve} for name, reserve in reserves.items() if reserve > 0}
+        return self.setting({"compaction": {"modelOverrides": overrides}}) if overrides else None
+
+    def to_cache_for(self, long: bool) -> Instruction:
+        lines = f"export PI_CACHE_RETENTION={'long' if long else 'short'}"
+        return Instruction(self.name, "your shell's profile", lines, "Pi reads this only from its environment.")
+
+
+class _ClaudeCode(Agent):
+    name = "Claude Code"
+    harbor_name = "claude-code"
+    settings_file = "~/.claude/settings.json"
+    logs = "~/.claude/projects"
+    provider = "anthropic"
+    usual_level = "high"
+    new_conversation = "/clear"
+    logs_levels_from = "2.1.212"
+    keeps_logs = 30  # days, unless `cleanupPeriodDays` says more
+    usual_window = 200_000  # the most that a model with a `long_window` holds without it
+    compaction_margin = 33_000  # it compacts this far below the end of the window
+
+    def _spelt(self, model: str, long_window: bool) -> str:
+        defaults = self.defaults(_id(model))
+        suffix = "[1m]" if long_window and defaults and defaults.long_window else ""
+        return canonical(_id(model)) + suffix
+
+    def _takes(self, model: str, level: Level | None) -> bool:
+        """Whether that level can be set. None below `low` can, and none at all on the oldest models."""
+        defaults = self.defaults(_id(model))
+        return level not in (None, "off", "minimal") and (defaults is None or defaults.level is not None)
+
+    def to_run(self, model: str, level: Level, long_window: bool = False) -> Instruction:
+        """From Opus 5.5 on a user's plain `effortLevel` is ignored, and only the variable can keep `max`."""
+        keys: dict[str, Any] = {"model": self._spelt(model, long_window)}
+        note = "They lose to an `effortLevel` in a project's settings, and to the variable `CLAUDE_CODE_EFFORT_LEVEL`."
+        if level == "max":
+            keys["env"] = {"CLAUDE_CODE_EFFORT_LEVEL": level}
+            note = "This variable outranks `--effort` and every other setting, so remove it to change the level again."
+        elif self._takes(model, level):
+            keys["modelSettings"] = {canonical(_id(model)): {"effortLevel": level}}
+        return self.setting(keys, f"{note} On Bedrock, Vertex or a gateway, give `model` its id there. {_CHECK}")
+
+    def command(self, model: str, level: Level | None, long_window: bool = False) -> list[str]:
+        effort = ["--effort", str(level)] if self._takes(model, level) else []
+        return ["claude", "--model", self._spelt(model, long_window), *effort]
+
+    def caution(self, model: str) -> str:
+        return "Remove `CLAUDE_CODE_EFFORT_LEVEL` if your settings or shell have it, as it outranks `--effort`."
+
+    def to_compact_at(self, tokens: int, models: Iterable[Model]) -> Instruction:
+        return self.setting({"autoCompactWindow": tokens + self.compaction_margin})
+
+    def to_cache_for(self, long: bool) -> Instruction:
+        return self.setting({"promptCacheTtl": "1h" if long else "5m"})
+
+    def to_leave_fast_mode(self) -> Instruction:
+        return self.setting({"fastMode": False})
+
+
+class _Codex(Agent):
+    name = "Codex"
+    harbor_name = "codex"
+    settings_file = "~/.codex/config.toml"
+    logs = "~/.codex/sessions"
+    provider = "openai-codex"
+    new_conversation = "/new"
+
+    def level_sent(self, model_id: str, effort: str | None) -> Level | None:
+        """The level that a model gets for an effort in Codex's log, which has some names of its own."""
+        if effort == "ultra":
+            defaults = self.defaults(model_id)
+            return defaults.ultra if defaults else "max"
+        named: dict[str | None, Level] = {"none": "off", "persistent": "max"}
+        return named.get(effort) or next((level for level in LEVELS if level == effort), None)
+
+    def _keys(self, model: str, level: Level | None) -> dict[str, str]:
+        """Those beside `model`."""
+        keys = {"model_reasoning_effort": "none" if level == "off" else level} if level else {}
+        defaults = self.defaults(_id(model))
+        return keys | {"service_tier": "default"} if defaults and defaults.priority else keys
+
+    def setting(self, keys: Mapping[str, Any], note: str = "") -> Instruction:
+        lines = "\n".join(f"{key} = {json.dumps(value)}" for key, value in keys.items())
+        merge = "Put these lines above the file's first [section], in place of any that set the same keys."
+        return Instruction("Codex CLI", self.settings_file, lines, f"{merge} {note}".strip())
+
+    def to_run(self, model: str, level: Level, long_window: bool = False) -> Instruction:
+        keys = {"model": unwrapped(_id(model))} | self._keys(model, level)
+        return self.setting(keys, f"{self.caution(model)} {_CHECK}".strip())
+
+    def command(self, model: str, level: Level | None, long_window: bool = False) -> list[str]:
+        overrides = (word for key, value in self._keys(model, level).items() for word in ("-c", f"{key}={value}"))
+        return ["codex", "--model", unwrapped(_id(model)), *overrides]
+
+    def caution(self, model: str) -> str:
+        known = self.models.get(canonical(_id(model)))
+        offer = "When Codex offers a newer model at its start, choose to use the existing one."
+        return offer if known and known.offers_upgrade else ""
+
+    def to_compact_at(self, tokens: int, models: Iterable[Model]) -> Instruction:
+        return self.setting({"model_auto_compact_token_limit": tokens})
+
+    def to_leave_fast_mode(self) -> Instruction:
+        return self.setting({"service_tier": "default"})
+
+
+PI, CLAUDE_CODE, CODEX = _Pi(), _ClaudeCode(), _Codex()
+AGENTS = (PI, CLAUDE_CODE, CODEX)
+UNKNOWN_AGENT = Agent()
+
+
+def agent_named(name: str | None) -> Agent:
+    """The record of the agent that a conversation names. Any other name gets one that can print no lines."""
+    return next((agent for agent in AGENTS if agent.name == name), UNKNOWN_AGENT)
