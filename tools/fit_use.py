@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -19,8 +19,8 @@ import pandas as pd
 from msgspec.structs import replace
 
 from routerlib.catalogue import measured
-from routerlib.catalogue.default_levels import default_level
-from routerlib.catalogue.ladder import place_of
+from routerlib.catalogue.agents import CLAUDE_CODE, UNKNOWN_AGENT
+from routerlib.catalogue.ladder import predecessor, standing_of
 from routerlib.catalogue.measured import (
     FRESH,
     MEASURED_LEVELS,
@@ -31,7 +31,7 @@ from routerlib.catalogue.measured import (
     ModelAtLevel,
     typical_price,
 )
-from routerlib.router.models import Model
+from routerlib.router.models import Level
 
 Array = np.ndarray[Any, Any]
 FILE = Path(measured.__file__).with_suffix(".json")
@@ -49,14 +49,19 @@ LEAST_GAIN = 0.005  # in the share solved, for a step of level; the fitted curve
 FREE = 10  # a spread so wide that the data alone decide
 
 
+def _unstated_level(model: str) -> Level:
+    """That of a run which names none: Claude's own default, or that of OpenAI's API."""
+    return (CLAUDE_CODE if model.startswith("claude") else UNKNOWN_AGENT).default_level(model)
+
+
 def read_runs(path: Path) -> pd.DataFrame:
     """The published runs, each with its level, its place in its maker's range, and its use with prices divided out."""
     runs = pd.read_csv(path)
     runs["group"] = runs.groupby(["source", "task_set", "harness"]).ngroup()
-    runs["level"] = runs["level"].fillna(runs["model"].map(default_level))
+    runs["level"] = runs["level"].fillna(runs["model"].map(_unstated_level))
     runs["tasks"] = runs["tasks"].fillna(USUAL_TASKS)
     runs["steps"] = runs["level"].map(STEPS) - STEPS["high"]
-    places = [place_of(Model("published", name)) for name in runs["model"]]
+    places = [standing_of(name) for name in runs["model"]]
     runs["family"] = [place.family for place in places]
     runs["tier"] = [f"{place.family} {place.tier}" for place in places]
     runs["version"] = [float(".".join(map(str, place.version))) for place in places]
@@ -129,8 +134,8 @@ def _judged(runs: pd.DataFrame) -> pd.DataFrame:
     return runs[runs["solved"].notna() & (runs["difficulty"] != "easy")]
 
 
-def _fit_solved(runs: pd.DataFrame, wanted: pd.DataFrame) -> dict[str, Array]:
-    """The share of hard tasks that each wanted model solves at each level."""
+def _fit_solved(runs: pd.DataFrame) -> dict[str, Array]:
+    """The share of hard tasks that each model solves at each level."""
     tasks = runs["tasks"].to_numpy()
     share = (runs["solved"].to_numpy() * tasks + 2) / (tasks + 4)  # to solve all of a few tasks is not perfection
     log_odds = np.log(share / (1 - share))
@@ -143,10 +148,10 @@ def _fit_solved(runs: pd.DataFrame, wanted: pd.DataFrame) -> dict[str, Array]:
 
     hard = (runs["difficulty"] == "hard").to_numpy()
     hardness = np.median((log_odds - terms @ weights)[hard])
-    fitted = (_solved_terms(_at_each_level(wanted), runs) @ weights + hardness).reshape(-1, len(MEASURED_LEVELS))
+    fitted = (_solved_terms(_at_each_level(runs), runs) @ weights + hardness).reshape(-1, len(MEASURED_LEVELS))
     gains = np.diff(1 / (1 + np.exp(-fitted)), axis=1, prepend=0)
     shares = np.maximum(gains, LEAST_GAIN).cumsum(axis=1)
-    return dict(zip(wanted["model"].unique(), shares, strict=True))
+    return dict(zip(runs["model"].unique(), shares, strict=True))
 
 
 def _evidence(runs: pd.DataFrame) -> float:
@@ -159,7 +164,7 @@ def _estimates(runs: pd.DataFrame) -> Measured:
     """The fit, with doubts of 1."""
     judged = _judged(runs)
     uses, step = _fit_use(runs)
-    solved = _fit_solved(judged, judged)
+    solved = _fit_solved(judged)
     models = {}
     for name, own in runs.groupby("model"):
         low, medium = uses[name][:2]
@@ -171,19 +176,19 @@ def _estimates(runs: pd.DataFrame) -> Measured:
             solved=tuple(round(float(share), 3) for share in solved.get(name, ())),
             solved_sources=_evidence(judged[judged["model"] == name]),
         )
-    return Measured(CREDIT, round(step, 3), Doubt(1, 1), Doubt(1, 1), models)
+    usual_solved = tuple(round(float(share), 3) for share in np.mean(list(solved.values()), axis=0))
+    usual = Measure(use=1, step=round(step, 3), sources=0, levels=(), solved=usual_solved)
+    return Measured(CREDIT, usual, Doubt(1, 1), Doubt(1, 1), models)
 
 
-def _pairs(group: pd.DataFrame, table: Measured, guesses: dict[str, Array]) -> Iterator[dict[str, Any]]:
+def _pairs(group: pd.DataFrame, table: Measured, model: str | None = None) -> Iterator[dict[str, Any]]:
     """Each two priced rows of a group: what the table expects of the change, and what was published.
 
-    `guesses` are the fit's shares solved for every model, even one that it knows only by its tier and version.
+    With a `model`, only the pairs that it is in.
     """
-
-    def guess(row: Any) -> float:
-        return float(guesses[row.model][MEASURED_LEVELS.index(row.level)])
-
     for old, new in combinations(group[group["has_cost"]].itertuples(), 2):
+        if model not in (None, old.model, new.model):
+            continue
         change = ModelAtLevel(old.model, old.level), ModelAtLevel(new.model, new.level)
         use, quality = table.use(*change), table.quality(*change)
         yield {
@@ -197,19 +202,38 @@ def _pairs(group: pd.DataFrame, table: Measured, guesses: dict[str, Array]) -> I
             "use_doubt": np.log(use.high / use.value),
             "solved": new.solved - old.solved if old.difficulty == "hard" else np.nan,
             "expected_solved": quality.value,
-            "guessed_solved": guess(new) - guess(old),
             "solved_doubt": max(quality.high - quality.value, quality.value - quality.low),
         }
 
 
-def _left_out(runs: pd.DataFrame, use_doubt: Doubt, solved_doubt: Doubt) -> pd.DataFrame:
-    """All pairs, each judged by a fit that did not see its source."""
+class HeldOut(NamedTuple):
+    """Some published runs, and a fit that saw none of them."""
+
+    unseen: pd.DataFrame
+    table: Measured
+    model: str | None = None  # that was left out of every source
+
+
+def _sources_left_out(runs: pd.DataFrame) -> list[HeldOut]:
+    return [HeldOut(own, _estimates(runs[runs["source"] != source])) for source, own in runs.groupby("source")]
+
+
+def _models_left_out(runs: pd.DataFrame) -> list[HeldOut]:
+    """Each model as if it were new. The source that judges it is left out too, as a user's own work is."""
+    held_out = []
+    for (model, source), _ in runs.groupby(["model", "source"]):
+        others = runs[(runs["model"] != model) & (runs["source"] != source)]
+        if predecessor(str(model), others["model"]):
+            held_out.append(HeldOut(runs[runs["source"] == source], _estimates(others), str(model)))
+    return held_out
+
+
+def _judged_pairs(held_out: list[HeldOut], use_doubt: Doubt, solved_doubt: Doubt) -> pd.DataFrame:
+    """All pairs of the unseen runs, with how far each was missed."""
     pairs = []
-    for source, own in runs.groupby("source"):
-        others = runs[runs["source"] != source]
-        table = replace(_estimates(others), use_doubt=use_doubt, solved_doubt=solved_doubt)
-        guesses = _fit_solved(_judged(others), own)
-        pairs += [pair for _, group in own.groupby("group") for pair in _pairs(group, table, guesses)]
+    for each in held_out:
+        table = replace(each.table, use_doubt=use_doubt, solved_doubt=solved_doubt)
+        pairs += [pair for _, group in each.unseen.groupby("group") for pair in _pairs(group, table, each.model)]
     frame = pd.DataFrame(pairs)
     return frame.assign(
         use_miss=(frame["use"] - frame["expected_use"]).abs(),
@@ -217,16 +241,30 @@ def _left_out(runs: pd.DataFrame, use_doubt: Doubt, solved_doubt: Doubt) -> pd.D
     )
 
 
+def _widening(pairs: pd.DataFrame, name: str) -> float:
+    """The factor on these pairs' ranges at which they hold COVERAGE of the published results."""
+    return float((pairs[f"{name}_miss"] / pairs[f"{name}_doubt"]).quantile(COVERAGE))
+
+
 def _doubts(runs: pd.DataFrame) -> tuple[Doubt, Doubt]:
-    """The widths at which the ranges of use and of quality hold COVERAGE of the pairs that were left out."""
+    """The widths of the ranges of use and of quality, first for measured models, and then for those that borrow."""
     small = 0.01  # so that no range of quality is cut off at -1 or 1
-    levels = _left_out(runs, Doubt(small, 0), Doubt(small, 0)).query("same_model")
-    models = _left_out(runs, Doubt(0, small), Doubt(0, small)).query("same_family and not same_model")
+    of_models = "same_family and not same_model"
+    held_out = _sources_left_out(runs)
+    levels = _judged_pairs(held_out, Doubt(small, 0), Doubt(small, 0)).query("same_model")
+    models = _judged_pairs(held_out, Doubt(0, small), Doubt(0, small)).query(f"{of_models} and sources > 0")
+    use, solved = (
+        Doubt(round(small * _widening(levels, name), 3), round(small * _widening(models, name), 3))
+        for name in ("use", "solved")
+    )
 
-    def width(pairs: pd.DataFrame, name: str) -> float:
-        return round(float(small * (pairs[f"{name}_miss"] / pairs[f"{name}_doubt"]).quantile(COVERAGE)), 3)
+    borrowing = _judged_pairs(_models_left_out(runs), use, solved)
 
-    return Doubt(width(levels, "use"), width(models, "use")), Doubt(width(levels, "solved"), width(models, "solved"))
+    def widened(doubt: Doubt, name: str) -> Doubt:
+        level, model = (max(_widening(borrowing.query(kind), name), 1) for kind in ("same_model", of_models))
+        return replace(doubt, borrowed_level=round(level, 3), borrowed_model=round(model, 3))
+
+    return widened(use, "use"), widened(solved, "solved")
 
 
 def fit(runs: pd.DataFrame) -> Measured:
@@ -237,7 +275,6 @@ def fit(runs: pd.DataFrame) -> Measured:
 def _scores(pairs: pd.DataFrame) -> dict[str, float]:
     judged = pairs[pairs["solved_miss"].notna()]
     unequal = judged[judged["solved"] != 0]
-    all_unequal = pairs[pairs["solved"].abs() > 0]
     return {
         "pairs": len(pairs),
         "miss": np.exp(pairs["use_miss"].median()),
@@ -245,16 +282,16 @@ def _scores(pairs: pd.DataFrame) -> dict[str, float]:
         "cost in range": (pairs["use_miss"] <= pairs["use_doubt"]).mean(),
         "hard pairs": len(unequal),
         "ordered rightly": (unequal["solved"] * unequal["expected_solved"] > 0).mean(),
-        "with guesses": (all_unequal["solved"] * all_unequal["guessed_solved"] > 0).mean(),
         "quality in range": (judged["solved_miss"] <= judged["solved_doubt"]).mean(),
     }
 
 
 def check(runs: pd.DataFrame, table: Measured) -> pd.DataFrame:
     """How well each source is foretold by the others. A miss is the median factor by which a cost ratio was off."""
-    every_pair = _left_out(runs, table.use_doubt, table.solved_doubt)
+    every_pair = _judged_pairs(_sources_left_out(runs), table.use_doubt, table.solved_doubt)
     pairs = every_pair[every_pair["same_family"]]  # no option moves work to another family
     models = pairs[~pairs["same_model"]]
+    borrowing = _judged_pairs(_models_left_out(runs), table.use_doubt, table.solved_doubt).query("same_family")
     kinds = {
         "across families too": every_pair,
         "within a family": pairs,
@@ -264,6 +301,8 @@ def check(runs: pd.DataFrame, table: Measured) -> pd.DataFrame:
         "a model that no other source ran": models[models["sources"] == 0],
         "a model that one other source ran": models[models["sources"] == 1],
         "models that several others ran": models[models["sources"] > 1],
+        "a new model, against another": borrowing[~borrowing["same_model"]],
+        "a new model, between its levels": borrowing[borrowing["same_model"]],
         **dict(list(pairs.groupby("source"))),
     }
     return pd.DataFrame({name: _scores(each) for name, each in kinds.items()}).T

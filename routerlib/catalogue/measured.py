@@ -1,15 +1,16 @@
 """What published runs say of a change of model or level: how much more it uses, and how much more it solves.
 
-The figures are in measured.json, which tools/fit_use.py writes. docs/choosing.md gives the method and its accuracy.
+The figures are in measured.json, which tools/fit_use.py fits. docs/evidence.md gives the method and its accuracy.
 """
 
 import math
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
+from routerlib.catalogue.ladder import predecessor
 from routerlib.catalogue.names import canonical
 from routerlib.router.models import Level, Model
 
@@ -57,11 +58,13 @@ class Measure(msgspec.Struct, frozen=True, rename="camel"):
         return max(low + STEPS[level] * (medium - low), 0)
 
 
-class Doubt(msgspec.Struct, frozen=True):
+class Doubt(msgspec.Struct, frozen=True, rename="camel"):
     """How far the truth lay from the estimate, four times in five, in sources that the fit had not seen."""
 
     level: float  # for one step of level
     model: float  # for a change between two models that many sources measured
+    borrowed_level: float = 1  # the factor on a range between two levels of a model that borrows its figures
+    borrowed_model: float = 1  # and on one between such a model and another
 
     def of_level(self, old: Level, new: Level) -> float:
         """It grows a little less than in step. A level below `low` is one more step away, as nobody measured it."""
@@ -74,47 +77,70 @@ class Doubt(msgspec.Struct, frozen=True):
         return self.model * math.sqrt(1 + thinness / 2)
 
 
-class Measured(msgspec.Struct, frozen=True, rename="camel"):
-    """The contents of measured.json."""
+class Measured(msgspec.Struct, frozen=True, rename="camel", dict=True):
+    """The contents of measured.json. A model that nobody measured borrows the figures of its predecessor."""
 
     credit: str
-    step: float  # the factor for a step of level on a model that nobody measured
+    usual: Measure  # what a level does on a model that has no figures, not even borrowed ones
     use_doubt: Doubt  # in the logarithm of a ratio
     solved_doubt: Doubt  # in a share of tasks
     models: dict[str, Measure]
 
+    @cached_property
+    def _lenders(self) -> dict[str, str | None]:
+        return dict.fromkeys(self.models)
+
+    def borrowed_from(self, model: str) -> str | None:
+        """The measured model whose figures stand in for this one's. None if it has its own, or no predecessor."""
+        if model not in self._lenders:
+            self._lenders[model] = predecessor(model, self.models)
+        return self._lenders[model]
+
+    def figures(self, model: str) -> Measure | None:
+        """Its own, or else the borrowed ones."""
+        return self.models.get(self.borrowed_from(model) or model)
+
     def sources(self, model: str) -> int:
+        """How many measured this very model."""
         return self.models[model].sources if model in self.models else 0
 
     def has_quality(self, model: str) -> bool:
-        return model in self.models and bool(self.models[model].solved)
+        """Whether it can be set against another model."""
+        figures = self.figures(model)
+        return bool(figures and figures.solved)
+
+    def _doubt(self, doubt: Doubt, old: ModelAtLevel, new: ModelAtLevel, *sources: float) -> float:
+        """Half the width of a change's range. `sources` stand behind the figures of the old and the new model."""
+        width, widening = doubt.of_level(old.level, new.level), doubt.borrowed_level
+        if old.model != new.model:
+            width, widening = max(width, doubt.of_model(*sources)), doubt.borrowed_model
+        borrows = self.borrowed_from(old.model) or self.borrowed_from(new.model)
+        return width * widening if borrows else width
 
     def use(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
         """The factor on the cost at equal tokens when work moves from one run to another.
 
-        If nobody measured one of the models, the two are taken to use equal tokens at equal levels.
+        If one of the models has no figures, the two are taken to use equal tokens at equal levels.
         """
-        before, after = self.models.get(old.model), self.models.get(new.model)
-        if before and after:
-            factor = after.use_at(new.level) / before.use_at(old.level)
-        else:
-            factor = self.step ** (STEPS[new.level] - STEPS[old.level])
-        doubt = self.use_doubt.of_level(old.level, new.level)
-        if old.model != new.model:
-            doubt = max(doubt, self.use_doubt.of_model(self.sources(old.model), self.sources(new.model)))
+        before, after = self.figures(old.model), self.figures(new.model)
+        sources = [each.sources if each else 0 for each in (before, after)]
+        if before is None or after is None:
+            before = after = self.usual
+        factor = after.use_at(new.level) / before.use_at(old.level)
+        doubt = self._doubt(self.use_doubt, old, new, *sources)
         return Estimate(factor, factor / math.exp(doubt), factor * math.exp(doubt))
 
     def quality(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
-        """The change in the share of hard tasks solved. It is UNKNOWN if nobody measured one of the models."""
+        """The change in the share of hard tasks solved. Between two models it is UNKNOWN unless both have a quality."""
         if old == new:
             return Estimate(0, 0, 0)
-        if not (self.has_quality(old.model) and self.has_quality(new.model)):
-            return UNKNOWN
-        before, after = self.models[old.model], self.models[new.model]
+        before, after = self.figures(old.model), self.figures(new.model)
+        if not (before and before.solved and after and after.solved):
+            if old.model != new.model:
+                return UNKNOWN
+            before = after = self.usual
         change = after.solved_at(new.level) - before.solved_at(old.level)
-        doubt = self.solved_doubt.of_level(old.level, new.level)
-        if old.model != new.model:
-            doubt = max(doubt, self.solved_doubt.of_model(before.solved_sources, after.solved_sources))
+        doubt = self._doubt(self.solved_doubt, old, new, before.solved_sources, after.solved_sources)
         return Estimate(change, max(change - doubt, -1), min(change + doubt, 1))
 
 
