@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from routerlib.catalogue.ladder import standing_of, predecessor
+from routerlib.catalogue.ladder import predecessor, standing_of
 from routerlib.catalogue.names import canonical, unwrapped
 from routerlib.router.models import LEVELS, Level, Model
 
