@@ -8,7 +8,7 @@ from pi_driver import PROGRAMS, TOOLS, Home
 @pytest.fixture
 def home(tmp_path: Path) -> Iterator[Home]:
     if not all((PROGRAMS / name).exists() for name in ("pi", "tsc")):
-        pytest.skip(f"Pi and tsc are not in {TOOLS}; run .ci/install-pi or set ROUTERLIB_PI_TOOLS")
+        pytest.skip(f"Pi and tsc are not in {TOOLS}; run .ci/install-agents or set ROUTERLIB_PI_TOOLS")
     home = Home(tmp_path)
     yield home
     home.close()

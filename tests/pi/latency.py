@@ -1,4 +1,4 @@
-"""What routing adds to a prompt in Pi: `python tests/pi/latency.py`, after `.ci/install-pi`."""
+"""What routing adds to a prompt in Pi: `python tests/pi/latency.py`, after `.ci/install-agents`."""
 
 import statistics
 import subprocess
