@@ -11,7 +11,8 @@ import pandas as pd
 
 from routerlib.contextual.classifier import SHIPPED
 from routerlib.cost.children import delegated
-from routerlib.cost.spending import Spending, opening_contexts, spending_of, spending_on
+from routerlib.cost.ledger import Ledger, Runs
+from routerlib.cost.spending import Spending, opening_contexts, spending_of
 from routerlib.errors import InputError, quote
 from routerlib.history.frames import named
 from routerlib.history.history import History, load
@@ -339,7 +340,11 @@ class Replay(Drawn):
 
     def spending_on(self, model: Model | None) -> Spending:
         """The same with every turn on one model, or with None as it ran."""
-        return spending_on(self.history, model, self.settings.cache_seconds)
+        ledger = Ledger(
+            self.history, [model] if model else [], self.settings.cache_seconds, self.settings.escalate_after
+        )
+        no_level = np.full(self.history.turn_count, -1)
+        return spending_of(ledger, Runs(no_level + bool(model), no_level))
 
     def whose(self) -> str:
         return self.history.whose()
