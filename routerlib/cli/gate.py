@@ -1,5 +1,6 @@
 """The gate of `routerlib evaluate`: whether routing is within its limits, and which turns are to blame if not."""
 
+import shlex
 from argparse import Namespace
 
 import routerlib
@@ -37,6 +38,10 @@ def conclude(now: routerlib.Replay, checked: gate.GateResult, args: Namespace) -
     for turn, what in checked.blamed:
         prompt = f": {excerpt(turn.facts.prompt)}" if args.include_prompts else ""  # CI keeps its logs
         tell(f"  {turn.source}, line {turn.line}: {what}{prompt}")
+    if checked.blames_baseline:
+        flags = "--baseline" if args.max_changed is None else "--baseline and --max-changed"
+        file = shlex.quote(str(args.baseline))
+        tell(f"To accept these routes, run once with --save-baseline {file} in place of {flags}.")
     if checked.failures:
         return 1
     if args.save_baseline:

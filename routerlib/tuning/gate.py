@@ -37,6 +37,7 @@ class GateResult(NamedTuple):
     failures: list[str]
     blamed: list[tuple[Turn, str]]  # each failing turn, with words such as "was fast, now balanced, expected fast"
     changed: float | None  # the share of the baseline's turns whose profile differs
+    blames_baseline: bool  # whether a new baseline would end some of the failures
 
     def to_json(self) -> Json:
         turns = [{"file": turn.source, "line": turn.line, "what": what} for turn, what in self.blamed]
@@ -109,7 +110,7 @@ def check(now: Replay, limits: dict[str, float], baseline: Path | None) -> GateR
     out_of_range = history.expected.labelled & ~now.counts["in_range"]
     figures = now.figures["router"] | {"changed": share(changed, is_shared)}
     to_blame = now.counts | {"changed": changed, "in_range": out_of_range, "cost": False}
-    failures = []
+    failures = {}
     is_blamed = np.zeros(history.turn_count, bool)
     for name, limit in limits.items():
         value = figures[name]
@@ -118,13 +119,16 @@ def check(now: Replay, limits: dict[str, float], baseline: Path | None) -> GateR
             raise InputError(f"cannot check {name}: it needs {_NEEDS.get(name, 'labels')}")
         side, fails = ("under", value < limit) if name == "in_range" else ("over", value > limit)
         if fails:
-            failures.append(f"{name} is {value:.4g}, {side} the limit of {limit:g}")
+            failures[name] = f"{name} is {value:.4g}, {side} the limit of {limit:g}"
             is_blamed |= to_blame[name]
 
     further = is_judged * (_distance(history, now.profile) - _distance(history, before))
     worse = further > 0
     if worse.any():
-        failures.append(f"{worse.sum():,} of {counted(is_judged.sum(), 'turn')} got worse than in the baseline")
+        failures["worse"] = (
+            f"{worse.sum():,} of {counted(is_judged.sum(), 'turn')} got worse than in the baseline, "
+            f"and {(further < 0).sum():,} got better"
+        )
     positions = np.flatnonzero(is_blamed | worse).tolist()
     blamed = [(history.turn(position), _what_happened(now, before[position], position)) for position in positions]
-    return GateResult(failures, blamed, figures["changed"])
+    return GateResult(list(failures.values()), blamed, figures["changed"], "changed" in failures or bool(worse.any()))
