@@ -5,6 +5,7 @@ from argparse import Namespace
 
 import routerlib
 from routerlib.cli.common import tell, warn
+from routerlib.errors import InputError
 from routerlib.plumbing.display import counted, excerpt
 from routerlib.tuning import gate
 
@@ -23,9 +24,12 @@ def _limits(args: Namespace) -> dict[str, float]:
 
 def check(now: routerlib.Replay, args: Namespace) -> gate.GateResult:
     """Check the limits and the baseline. A baseline that could not be saved is refused before anything is printed."""
+    limits = _limits(args)
+    if now.faults and (limits or args.baseline or args.save_baseline):
+        raise InputError(f"the gate would test other settings than yours, so mend these first: {'; '.join(now.faults)}")
     if args.save_baseline:
         gate.BASELINE.check(args.save_baseline, [*args.data, *now.history.files])
-    return gate.check(now, _limits(args), args.baseline)
+    return gate.check(now, limits, args.baseline)
 
 
 def conclude(now: routerlib.Replay, checked: gate.GateResult, args: Namespace) -> int:

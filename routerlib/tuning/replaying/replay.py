@@ -109,9 +109,14 @@ class Replay(Drawn):
         return self._plan.ladder[BALANCED].cache_lifetime(bool(is_mostly_long), self.settings.cache_seconds)
 
     @property
+    def faults(self) -> list[str]:
+        """The settings that could not be used, so that others were replayed in their place."""
+        return list(dict.fromkeys([*self.settings.warnings, *self._plan.warnings]))
+
+    @property
     def warnings(self) -> list[str]:
-        """What is wrong with the settings."""
-        return list(dict.fromkeys([*warnings_of(self.settings), *self._plan.warnings]))
+        """The faults, and the settings that are legal but may not do what was meant."""
+        return list(dict.fromkeys([*warnings_of(self.settings), *self.faults]))
 
     @property
     def basis(self) -> object:
