@@ -26,6 +26,7 @@ from routerlib.tuning._arrays import grid_of, plan_for, sweep, totals
 from routerlib.tuning._arrays.effects import Sizes, effects
 from routerlib.tuning.plain.decisions import routes, situations
 from routerlib.tuning.searching.objective import middle_of
+from routerlib.tuning.searching.words import reason, recommendation
 from tests.logs import PiLog
 from tests.strategies import CONFIGS, KNOBS, REQUESTS
 from tests.tables import figures_of, history_of
@@ -239,6 +240,21 @@ def test_a_budget_is_kept_or_said_to_be_out_of_reach(labelled):
     assert "No setting is within the budget" in str(tune(labelled, budget=0.01))
     with pytest.raises(InputError, match="budget needs agent logs"):
         tune(history_of([{"prompt": "a"}]), budget=5)
+
+
+@pytest.mark.parametrize(
+    "aim", [{"budget": 7, "max_heavy_on_fast": 0.05}, {"budget": 0.01}, {"budget": 7.5}, {"budget": 99}]
+)
+def test_advice_that_leaves_the_budget_broken_says_so_in_its_verdict(labelled, aim):
+    for history in (labelled, labelled.between(until=labelled.period[0].date())):
+        tuning = tune(history, **aim)
+        said = ["over the budget of" in text for text in (recommendation(tuning).verdict, reason(tuning))]
+        assert said == [tuning.advised.cost > aim["budget"]] * 2
+
+
+def test_advice_that_leaves_the_limit_broken_says_so_in_its_verdict():
+    tuning = tune(work({"Explain it", "Add a page"}), budget=0.01)
+    assert "put 50.0% of the heavy turns on fast, which is over the limit" in recommendation(tuning).verdict
 
 
 def work(heavy_prompts):

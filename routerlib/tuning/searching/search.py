@@ -85,6 +85,11 @@ class Tuning(Drawn):
         return {name: (old, new) for name, old, new in pairs if old != new}
 
     @property
+    def broken(self) -> list[str]:
+        """Which of "budget" and "limit" the settings to run break, on all of the data."""
+        return _broken(self.objective, self.advised)
+
+    @property
     def searched(self) -> Searched:
         return self._space.searched
 
@@ -184,6 +189,11 @@ def _is_over(value: float | None, limit: float | None) -> bool:
     return value is not None and limit is not None and value > limit
 
 
+def _broken(objective: Objective, tried: Replay) -> list[str]:
+    bounds = {"budget": (tried.cost, objective.budget), "limit": (tried.heavy_on_fast, objective.heavy_limit)}
+    return [name for name, pair in bounds.items() if _is_over(*pair)]
+
+
 def _breaks_limit(objective: Objective, evidence: HeldOut) -> bool:
     """Whether too many heavy turns ran on fast in the held-out conversations."""
     return evidence.heavy_on_fast is not None and _is_over(evidence.heavy_on_fast.value, objective.heavy_limit)
@@ -191,15 +201,15 @@ def _breaks_limit(objective: Objective, evidence: HeldOut) -> bool:
 
 def _ground(objective: Objective, now: Replay, candidate: Replay, evidence: HeldOut) -> Ground:
     """Why to change to the candidate, or not to. The first of these that fits decides."""
-    if objective.budget and _is_over(candidate.cost, objective.budget):
+    if "budget" in _broken(objective, candidate):
         return "over the budget"
-    if _breaks_limit(objective, evidence) or _is_over(candidate.heavy_on_fast, objective.heavy_limit):
+    if _breaks_limit(objective, evidence) or "limit" in _broken(objective, candidate):
         return "over the limit"
     if values_of(candidate.settings) == values_of(now.settings):
         return "nothing is better"
-    if _is_over(now.heavy_on_fast, objective.heavy_limit):
+    if "limit" in _broken(objective, now):
         return "back within the limit"
-    if objective.budget and _is_over(now.cost, objective.budget):
+    if "budget" in _broken(objective, now):
         return "back within the budget" if _is_clear(evidence.saving) else "no clear saving"
     if objective.by_cost:
         return "cheaper" if _is_clear(evidence.saving) else "no clear saving"

@@ -81,8 +81,22 @@ def _needs(tuning: Tuning) -> str:
     return f"{_need(history, MIN_HEAVY, 'heavy', history.heavy == 1)}, or {labels}"
 
 
+def _breaches(tuning: Tuning) -> str:
+    """How the settings to run break what the user asked for, if they do."""
+    advised, objective = tuning.advised, tuning.objective
+    words = {
+        "budget": f"cost {money(advised.cost)}, which is over the budget of {money(objective.budget)}",
+        "limit": f"put {percent(advised.heavy_on_fast)} of the heavy turns on fast, which is over the limit",
+    }
+    return ", and ".join(words[name] for name in tuning.broken)
+
+
 def reason(tuning: Tuning) -> str:
-    """Why the advice is what it is, as the end of a sentence."""
+    """Why the advice is what it is, as the end of a sentence, with any budget or limit that it leaves broken."""
+    return _ground(tuning) + (f"; your settings {_breaches(tuning)}" if tuning.broken else "")
+
+
+def _ground(tuning: Tuning) -> str:
     return _REASONS[tuning.ground].format(
         errors=_errors(tuning.held_out.gain),
         cost=_cost(tuning.held_out.saving),
@@ -127,7 +141,7 @@ def _without_labels(advised: Replay) -> str:
 
 
 def _evidence(tuning: Tuning) -> list[str]:
-    why = reason(tuning)
+    why = _ground(tuning)
     lines = [f"{why[0].upper()}{why[1:]}."]
     if _HELD_OUT in why:
         lines[0] += f" {HELD_OUT}"
@@ -153,7 +167,8 @@ def recommendation(tuning: Tuning, alone: bool = True) -> Lead:
     if alone and tuning.before.has_usage:
         details.append(ladder(tuning.before))
     if not tuning.change:
-        return Lead("Keep your settings.", details)
+        but = f" But they {_breaches(tuning)}." if tuning.broken else ""
+        return Lead(f"Keep your settings.{but}", details)
     changes = [f"{name} from {json.dumps(old)} to {json.dumps(new)}" for name, (old, new) in tuning.changes.items()]
     if alone:
         details.insert(0, " ".join(SETTINGS[name] for name in tuning.changes))
