@@ -4,6 +4,7 @@ import json
 
 import pytest
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 import routerlib
 from routerlib.plumbing import amounts
@@ -90,6 +91,16 @@ def test_the_advised_mark_leaves_the_current_one_visible():
     marks = {line.get_label(): line for line in searching_pictures.frontier(tuning).on(new_axes()).lines}
     assert marks["advised"].get_zorder() > marks["current"].get_zorder()
     assert marks["advised"].get_markersize() < marks["current"].get_markersize()
+
+
+@pytest.mark.parametrize("picture", ["frontier", "trade_off", "maps"])
+def test_nothing_is_marked_as_advised_once_the_advice_is_taken(logs, picture):
+    first = routerlib.tune(logs, {}, budget=7)
+    canvas = Canvas(dpi=20)  # one canvas, which must not keep the first legend
+    for tuning, is_advised in ((first, True), (routerlib.tune(logs, first.config, budget=7), False)):
+        canvas.png(getattr(searching_pictures, picture)(tuning, *[tuning.point] * (picture == "maps")))
+        drawn = canvas.axes[0].figure.findobj(Line2D)
+        assert any(line.get_marker() == "*" for line in drawn) == tuning.change == is_advised
 
 
 def test_the_picture_of_the_options_agrees_with_their_table(logs):

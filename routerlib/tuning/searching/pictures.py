@@ -42,8 +42,8 @@ def _marks(tuning: Tuning) -> list[tuple[Replay, Style]]:
     return marks
 
 
-def _mark_keys() -> list[Line2D]:
-    return [Line2D([], [], **style) for style in (_CURRENT, _ADVISED)]
+def _mark_keys(tuning: Tuning) -> list[Line2D]:
+    return [Line2D([], [], **style) for _, style in _marks(tuning)]
 
 
 def _errors_per_100(tuning: Tuning, totals: Totals) -> Array:
@@ -79,7 +79,7 @@ def maps(tuning: Tuning, point: Point) -> Plot:
         scale = figure.colorbar(ScalarMappable(cmap=_COLOUR_MAP), ax=all_axes, pad=0.02, ticks=[], aspect=30)
         scale.set_label(name, labelpad=36)
         all_axes[0].set_title(" ")
-        legend(all_axes[0], _mark_keys())
+        legend(all_axes[0], _mark_keys(tuning))
 
     def describe(axes: Axes) -> None:
         classifier, policy = (searched.axes[setting][index] for setting, index in zip(AXES, mode, strict=False))
@@ -100,7 +100,7 @@ def maps(tuning: Tuning, point: Point) -> Plot:
                 if searched.nearest(replay.settings)[:2] == mode:
                     axes.add_line(Line2D([replay.config[x]], [replay.config[y]], **style))
 
-    key = searched, tuning.objective.miss_weight, name
+    key = searched, tuning.objective.miss_weight, name, tuning.change
     return Plot(f"Maps of {name} over pairs of settings", 3.1, backdrop, overlay, key, {"ncols": 3})
 
 
@@ -127,7 +127,7 @@ def _scatter(
             best = _best_of(x, y, higher_is_better)
             axes.step(*best, where="post", color=colour, label=f"best with {label(classifier, 20)}")
         frame(axes)
-        keys = [*axes.get_legend_handles_labels()[0], *_mark_keys()]
+        keys = [*axes.get_legend_handles_labels()[0], *_mark_keys(tuning)]
         if is_narrow(axes):
             legend(axes, keys)
         else:
@@ -138,7 +138,7 @@ def _scatter(
             x, y = place({name: replay.count(name) for name in replay.counts} | {"cost": replay.cost})
             axes.add_line(Line2D([np.clip(x, *axes.get_xlim())], [np.clip(y, *axes.get_ylim())], **style))
 
-    return Plot(description, 3.3, backdrop, overlay, (searched, tuning.objective))
+    return Plot(description, 3.3, backdrop, overlay, (searched, tuning.objective, tuning.change))
 
 
 def trade_off(tuning: Tuning) -> Plot:
