@@ -9,7 +9,7 @@ import pytest
 import routerlib
 from routerlib import InputError
 from routerlib.history import records
-from tests.tables import history_of
+from tests.tables import history_of, save
 
 
 def by_length(prompt):
@@ -90,3 +90,14 @@ def test_a_fault_names_the_turn_and_not_its_prompt(fault):
 def test_fit_says_that_it_cannot_change_a_function(history):
     with pytest.raises(InputError, match=r"cannot change by_length\(\)"):
         routerlib.fit(history, {"classifier": by_length})
+
+
+def test_a_comparison_with_weights_that_were_fitted_on_its_prompts_says_so(cli, here):
+    rows = [{"session": n, "prompt": f"Update the readme for part {n}", "profile": "fast"} for n in range(30)]
+    history = routerlib.load(save(here / "t.jsonl", rows))
+    routerlib.fit(history).write("fitted.json", force=True)
+    with pytest.warns(UserWarning, match="fitted on these same prompts"):
+        table = routerlib.compare(history, {"mine": {"classifier": by_length}, "fitted": "fitted.json"})
+    assert "fitted on these same prompts" in repr(table)
+    assert "fitted on these same" in cli("compare", "t.jsonl", "--config", "fitted.json", "--json").err
+    assert "fitted on" not in repr(routerlib.compare(history, {"mine": {}, "shipped": {"classifier": "contextual"}}))

@@ -3,6 +3,8 @@
 import json
 import warnings
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +14,18 @@ from routerlib.cli.reading import history_of, settings_of
 from routerlib.plumbing import as_json as plumbing_as_json
 from routerlib.router.settings import Settings, load_settings, read_settings
 from routerlib.tuning.export import check_target, write_export
+from routerlib.tuning.replaying.warning import SettingsWarning
 from routerlib.tuning.searching import as_json as searching_as_json
 from routerlib.tuning.settings_file import SETTINGS, overriding, settings_in
+
+
+@contextmanager
+def _telling_warnings() -> Iterator[None]:
+    """Print the library's warnings as the command prints its own."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", SettingsWarning)
+        yield
+    warn(str(each.message) for each in caught)
 
 
 def replay_of(args: Namespace, config: Settings | None = None) -> routerlib.Replay:
@@ -29,7 +41,8 @@ def compare(args: Namespace) -> None:
     for number, path in enumerate(args.config, 1):
         name = f"{path} ({number})" if str(path) in configs else str(path)
         configs[name] = read_settings(path)
-    table = routerlib.compare(history_of(args), configs)
+    with _telling_warnings():
+        table = routerlib.compare(history_of(args), configs)
     warn(table.attrs["warnings"])
     print(plumbing_as_json.dumps(table) if args.json else table)
 
@@ -56,10 +69,8 @@ def aim_of(args: Namespace) -> dict[str, Any]:
 
 def _write_advice(tuning: routerlib.Tuning, path: Path) -> None:
     changes = tuning.changes_to(path)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+    with _telling_warnings():
         keys = tuning.write(path)
-    warn(str(each.message) for each in caught)
     if not keys:
         tell(f"Left {path} as it is")
         return

@@ -10,13 +10,15 @@ import pandas as pd
 from routerlib.errors import InputError
 from routerlib.history.history import History
 from routerlib.plumbing.arrays import Array
-from routerlib.plumbing.blocks import Block
+from routerlib.plumbing.blocks import Block, Note
 from routerlib.plumbing.canvas import Plot
 from routerlib.plumbing.intervals import ratio
 from routerlib.router.models import PROFILES
 from routerlib.tuning.drawn_table import DrawnTable
 from routerlib.tuning.plain.decisions import Config
+from routerlib.tuning.replaying.notes import IN_SAMPLE, is_optimistic
 from routerlib.tuning.replaying.replay import Replay, as_history, as_names, replay
+from routerlib.tuning.replaying.warning import warn
 
 _PROFILE_NAMES = dict(enumerate(("unrouted", *PROFILES), start=-1))
 _FIGURES = ("cost", "unpriced_requests", "in_range", "heavy_on_fast", "switches")
@@ -35,7 +37,7 @@ class Comparison(DrawnTable):
     def blocks(self, *drawn: Plot) -> list[Block]:
         from routerlib.tuning.comparing import tables
 
-        return [*tables.comparison(self), *drawn]
+        return [*tables.comparison(self), *drawn, *map(Note, self.attrs["notes"])]
 
     def picture(self) -> Plot:
         from routerlib.tuning.comparing import pictures
@@ -90,6 +92,9 @@ def compare(
     names = pd.Index(list(configs), name="name", tupleize_cols=False)
     table = Comparison([_row(replays[0], each) for each in replays], names)
     table.attrs["warnings"] = list(dict.fromkeys(warning for each in replays for warning in each.warnings))
+    table.attrs["notes"] = [IN_SAMPLE] if any(map(is_optimistic, replays)) else []
+    for note in table.attrs["notes"]:
+        warn(note)  # a column or a slice of the table shows no note
     table.attrs["data"] = {
         "is_sample": history.is_sample,
         "turns": history.turn_count,

@@ -14,6 +14,11 @@ IN_SAMPLE = (
 )
 
 
+def is_optimistic(now: Replay) -> bool:
+    """Whether the replay's classifier was fitted on the prompts that judge it."""
+    return now.settings.classifier == "contextual" and now.is_in_sample
+
+
 def taken_away(now: Replay) -> str:
     """The profiles and models that the router may not use, or nothing if it may use all."""
     if not now.unavailable:
@@ -52,7 +57,7 @@ def _weighty_caveats(now: Replay) -> Iterator[str]:
             f"{were(chosen, 'labelled turn')} chosen because settings disagree. That is not a random sample: the "
             "shares compare settings on hard cases and do not describe all of your turns."
         )
-    if now.settings.classifier == "contextual" and now.is_in_sample:
+    if is_optimistic(now):
         yield IN_SAMPLE
     unrouted = now.count("unrouted")
     if unrouted:
