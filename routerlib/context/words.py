@@ -1,0 +1,52 @@
+"""The cost of context, in sentences and tables."""
+
+from collections.abc import Sequence
+
+from routerlib.context.advice import LEAST_SAVING, Saving
+from routerlib.context.causes import OPENING_STEP
+from routerlib.context.result import ContextCost
+from routerlib.plumbing.amounts import money, rough_money
+from routerlib.plumbing.blocks import Block, Code, Column, Fold, Lead, Note, Table
+from routerlib.plumbing.canvas import Plot
+from routerlib.plumbing.tables import figure_table, rows_of
+
+NOTHING_TO_GAIN = f"No threshold, cache life or change of speed surely saves {LEAST_SAVING:.0%} of the bill."
+
+
+def would_save(change: Saving, bill: float) -> str:
+    share = f"{change.saving / bill:.0%} of {rough_money(bill)}"
+    if change.exact:
+        return f"{change.name}: it would have saved {money(change.saving)}, or {share}."
+    spread = f"{rough_money(change.low)} to {rough_money(change.high)}"
+    return f"{change.name}: it would have saved about {rough_money(change.saving)} ({spread}), or {share}."
+
+
+def how(change: Saving) -> list[Block]:
+    """What a figure assumes, and the lines for each agent."""
+    blocks: list[Block] = [change.assumes]
+    for step in change.steps:
+        blocks += [f"In {step.agent}, edit {step.file}. {step.note}", Code(step.lines)]
+    return blocks
+
+
+def advice(cost: ContextCost) -> list[Block]:
+    blocks = [block for each in cost.advice for block in (Lead(would_save(each, cost.bill)), *how(each))]
+    if cost.together and len(cost.advice) > 1:
+        blocks.append(Lead(would_save(cost.together, cost.bill), [cost.together.assumes]))
+    return blocks or [Lead(NOTHING_TO_GAIN if cost.bill else "The logged work has no known cost to lower.")]
+
+
+def causes(cost: ContextCost) -> list[Block]:
+    rows = [{"cause": cause, "cost": usd, "share": usd / cost.bill} for cause, usd in cost.causes.items() if usd > 1e-9]
+    opening = (
+        f"Every {OPENING_STEP:,} tokens of opening context, such as instructions and tools, cost"
+        f" {money(cost.opening_cost)} in all."
+    )
+    prices = "All figures are at the list prices of each request's own day, and leave out requests with no known price."
+    return [figure_table("Where the money went, exactly", rows), opening, Note(prices)]
+
+
+def answer(cost: ContextCost, drawn: Sequence[Plot]) -> list[Block]:
+    columns = {name: Column(name, rough_money) for name in ("cost", "low", "high")}
+    curve = Table("", rows_of(cost.compaction.reset_index()), columns=columns)
+    return [*advice(cost), *drawn, *causes(cost), Fold("The cost at each threshold", [curve])]
