@@ -138,11 +138,14 @@ def _part(records: Records, has_turn: Array, has_request: Array, remarks: list[s
     session_number[sessions] = np.arange(len(sessions))
     requests["session"] = session_number[requests["session"]]
 
+    lost = np.union1d(records.session[~has_turn], records.requests["session"][~has_request])
+    cut = {records.sessions[index].trunk for index in lost}
+    kept = [records.sessions[index] for index in sessions]
     turns = [records.turns[row] for row in rows]
     changes: dict[str, Any] = {
         "turns": [msgspec.structs.replace(turn, session=int(session_number[turn.session])) for turn in turns],
         "requests": requests.take(np.argsort(requests["turn"], kind="stable")),
-        "sessions": [records.sessions[index] for index in sessions],
+        "sessions": [each._replace(is_cut=True) if each.trunk in cut else each for each in kept],
         "omissions": replace(records.omissions, remarks=[*records.omissions.remarks, *remarks]),
         "kept_keys": [records.keys[row] for row in rows],
     }

@@ -15,7 +15,7 @@ from routerlib.catalogue.prices import SERVICES
 from routerlib.history.dates import known_times
 from routerlib.history.heavy import work_by_turn
 from routerlib.history.labels import Expected
-from routerlib.history.records import KINDS, TOKENS, Records
+from routerlib.history.records import KINDS, TOKENS, Records, Session
 from routerlib.history.usage import PricedRecords
 from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.text import whole_characters
@@ -146,15 +146,10 @@ def recorded_of(usage: PricedRecords) -> pd.DataFrame:
 
 
 def conversations_of(records: Records) -> pd.DataFrame:
-    count = len(records.starts) - 1
-    columns = {
-        "session": session_names(records)[:count],
-        "project": _project_names(records)[:count],
-        "agent": [session.agent for session in records.sessions[:count]],
-        "first_turn": records.starts[:-1],
-        "turns": np.diff(records.starts),
-    }
-    return pd.DataFrame(columns)
+    sessions = [tuple(map(storable, session)) for session in records.sessions[: len(records.starts) - 1]]
+    table = pd.DataFrame(sessions, columns=Session._fields).rename(columns={"name": "session"})
+    table["began"] = _times(table["began"].to_numpy(float))
+    return table.assign(first_turn=records.starts[:-1], turns=np.diff(records.starts))
 
 
 def set_apart(table: pd.DataFrame, taken: Iterable[str]) -> pd.DataFrame:

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from routerlib.catalogue.agents import PI
 from routerlib.catalogue.ladder import ladder_of
 from routerlib.catalogue.names import canonical
 from routerlib.catalogue.prices import full_catalogue, priced
-from routerlib.history.readers.agents import reader_of
 from routerlib.history.records import MAIN, Records
 from routerlib.plumbing.arrays import Array
 from routerlib.router.families import family_of
@@ -51,7 +51,7 @@ def _dearest_first(records: Records, models: Sequence[Model], weights: Array) ->
 
 def main_models_in_pi(records: Records, models: Sequence[Model], cost: Array) -> dict[str, Model]:
     """For each family that ran in Pi, the model that it spent most on there. `models` are the logged ones."""
-    is_pis = np.array([reader_of(session.agent).names_models_as_pi for session in records.sessions], bool)
+    is_pis = np.array([session.agent == PI.name for session in records.sessions], bool)
     weights = _weights(records, cost) * is_pis[records.requests["session"]]
     main: dict[str, Model] = {}
     for model, _ in _dearest_first(records, models, weights):

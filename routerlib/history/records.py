@@ -56,6 +56,8 @@ class Request(msgspec.Struct, gc=False):
     service: int = 0  # index of prices.SERVICES
     us_only: bool = False  # whether it had to run in the United States, which costs more
     long_cache: bool = False  # whether the conversation's latest cache write was for an hour
+    long_window: bool = False  # whether the agent asked for the model's larger context window
+    imposed: bool = False  # whether a mode, a command or a fallback may have set its model or level, and not the user
     interrupted: bool = False
     second_hand: bool = False  # a parent's account of a sub-agent, which gives way to the child's own log
 
@@ -142,11 +144,17 @@ class Turn(msgspec.Struct, gc=False):
 
 
 class Session(NamedTuple):
-    """A conversation."""
+    """A conversation. `trunk` and `root` are names of conversations, which dates may have cut away."""
 
     name: str
     project: str = "unknown"
     agent: str = "table"
+    source: str = ""  # the path that was given, and that holds it; or the name of an upload or a DataFrame
+    began: float = math.nan  # epoch seconds, whatever dates were chosen; for a fork, those of the first turn copied
+    start: Literal["new", "fork", "clear"] = "new"
+    trunk: str = ""  # the first of the conversations that forks join it to, which may be itself
+    root: str = ""  # likewise through forks and `/clear`: conversations with one root come from one launch
+    is_cut: bool = False  # whether dates left out some of its work, or of its trunk's or its forks'
 
     @property
     def is_logged(self) -> bool:

@@ -1,4 +1,4 @@
-"""Which conversations show what a team runs today. The answer follows the money, so a few cheap chats cannot move it."""
+"""Which conversations show what a team runs today. It follows the money, so a few cheap chats cannot move it."""
 
 import numpy as np
 

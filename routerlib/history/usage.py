@@ -69,15 +69,36 @@ class PricedRecords:
         """1 for a heavy turn, 0 for a light one, and -1 for a row of a table that does not say."""
         return heavy_of(self.records)
 
+    def _firsts(self, rows: Array, by: str, count: int) -> Array:
+        """For each of `count` turns or sessions, the index of its first own request among these rows; otherwise -1."""
+        own = np.flatnonzero(rows & (self.records.requests["kind"] == MAIN))
+        groups, places = np.unique(self.records.requests[by][own], return_index=True)
+        firsts = np.full(count, -1)
+        firsts[groups] = own[places]
+        return firsts
+
+    def _first_models(self, rows: Array) -> Array:
+        models: Array = np.append(self.records.requests["model"], -1)
+        return np.take(models, self._firsts(rows, "turn", self.turn_count))
+
     @cached_property
     def first_models(self) -> Array:
         """For each turn, the index in `models` of the model that it began on; -1 if it made no request."""
-        requests = self.records.requests
-        own = np.flatnonzero(requests["kind"] == MAIN)
-        turns, firsts = np.unique(requests["turn"][own], return_index=True)
-        models = np.full(self.turn_count, -1)
-        models[turns] = requests["model"][own[firsts]]
-        return models
+        return self._first_models(np.array(True))
+
+    @cached_property
+    def switched(self) -> Array:
+        """Whether each turn ran on another model than its conversation had before, though the agent imposed neither."""
+        models = self._first_models(~self.records.requests["imposed"])
+        turns = np.flatnonzero(models >= 0)
+        switched = np.zeros(self.turn_count, bool)
+        switched[turns[1:]] = (np.diff(models[turns]) != 0) & (np.diff(self.records.session[turns]) == 0)
+        return switched
+
+    @cached_property
+    def chosen(self) -> Array:
+        """For each conversation, the request that shows the model and level that the user began it on; otherwise -1."""
+        return self._firsts(~self.records.requests["imposed"], "session", self.conversation_count)
 
     @cached_property
     def requests_without_turn(self) -> int:

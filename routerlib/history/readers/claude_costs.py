@@ -123,6 +123,7 @@ def _settle(record: CostRecord, requests: Array, rows: Array, models: Array) -> 
     unlogged = {}
     for name, (model_id, total) in totals.items():
         own = covered[name]
+        requests["long_window"][own] |= f"{model_id}[1m]" in record.models
         if counts_searches and requests["searches"][own].sum() > total.searches:
             requests["searches"][own] = 0  # the record says which model made the searches that these asked for
         rest = _unlogged(total, requests[own])

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, Self
 
 import msgspec
 
+from routerlib.catalogue.agents import CLAUDE_CODE
 from routerlib.history.readers.claude_costs import CostRecord, ModelTotal, apply_records
 from routerlib.history.readers.claude_usage import ClaudeBlock, Message, Response, Usage, is_free
 from routerlib.history.readers.log import LEVEL_INDEX, NULL, Log, Tokens, has_images, seconds, text_of
@@ -29,6 +30,10 @@ _PLAN = "Implement the following plan:"
 _COMMAND = re.compile(r"<command-(name|args)>(.*?)(?:</command-\1>|\Z)", re.DOTALL)
 _UNIQUE_ID_CHARS = 16  # a shorter message id, such as "relay", may be one that a gateway gives to every response
 _PROVIDER = "anthropic"  # the logs name none
+_CLEARS = ("/clear", "/new", "/reset")
+_PLANS_AFTER = {"EnterPlanMode": True, "ExitPlanMode": False}  # whether plan mode is on once each tool has succeeded
+_AWAITED = ("Agent", "Task", "WebSearch", *_PLANS_AFTER)
+_Choice = tuple[str | None, int]  # the model and the level that the user had set
 
 
 class _Detail(msgspec.Struct, rename="camel", gc=False):
@@ -60,6 +65,9 @@ class _Record(msgspec.Struct, rename="camel", gc=False):
     data: _Detail | None = None
     origin: _Detail | None = None
     forked_from: _Detail | None = None
+    requested_model: str | None = None
+    permission_mode: str | None = None
+    attribution_skill: str | None = None
     effort: str | float | None = None
     is_meta: bool | None = False
     is_sidechain: bool | None = False
@@ -96,7 +104,7 @@ def _detail(raw: msgspec.Raw) -> _Detail:
 class ClaudeLog(Log):
     """A session's file, or a sub-agent's. Here `child` names a sub-agent, and is 0 for the session itself."""
 
-    agent = "Claude Code"
+    agent = CLAUDE_CODE.name
     decoder = msgspec.json.Decoder(_Record, strict=False)
     not_data = ("tool-results", "*.meta.json")
     edit_tools = ("Edit", "MultiEdit", "Write", "NotebookEdit")
@@ -110,9 +118,15 @@ class ClaudeLog(Log):
         self._child_models: dict[int, str] = {}  # by child: the model of its latest request
         self._endings: list[_Ending] = []
         self._calls: dict[str | None, Request] = {}  # the request that made each tool call
-        self._awaited: dict[str | None, ClaudeBlock] = {}  # the tool calls whose results say what was used
+        self._awaited: dict[str | None, ClaudeBlock] = {}  # the tool calls whose results are read
         self._command: _Command | None = None  # that is yet to be answered
         self._kind = MAIN  # of the session's own requests
+        self._is_planning = False
+        self._falls_back = False  # whether the agent has just given up on a model
+        self._fallback: str | None = None  # the model that it then went on with
+        self._first_choice: _Choice | None = None
+        self._last_choice: _Choice | None = None
+        self._cleared_at = math.nan
         self._timestamp: str | None = None  # the latest
         self._cost_records: list[CostRecord] = []
 
@@ -127,11 +141,14 @@ class ClaudeLog(Log):
         return "type" in record and any(key in record for key in ("sessionId", "uuid", "leafUuid", "snapshot"))
 
     def read(self, record: _Record) -> None:
-        if record.is_sidechain:
+        if record.is_sidechain or (record.agent_id and not record.message):
             self.parent = record.session_id
             self.threads.add(record.agent_id or self.source)
         elif record.session_id:
+            self.conversation = record.session_id
             self.threads.add(record.session_id)
+        if record.permission_mode:
+            self._is_planning = record.permission_mode == "plan"
         if not self.project:
             self.in_folder(record.cwd)
         self._timestamp = record.timestamp or self._timestamp
@@ -147,6 +164,8 @@ class ClaudeLog(Log):
         elif not isinstance(message, Message):
             if record.type == "cost-state":
                 self._cost_record(record)
+            elif record.subtype and "fallback" in record.subtype and not child:
+                self._falls_back = True
         elif record.type == "assistant":
             if message.usage and message.model != "<synthetic>":
                 self._answer(record, message, message.usage, child)
@@ -173,6 +192,7 @@ class ClaudeLog(Log):
     @classmethod
     def relate(cls, logs: Sequence[Self]) -> None:
         """A session's cost record also covers its sub-agents, whose requests are in other files."""
+        cls._link_clears(logs)
         children = defaultdict(list)
         for log in logs:
             children[log.parent].append(log)
@@ -180,6 +200,18 @@ class ClaudeLog(Log):
             if log._cost_records:
                 own = [child for thread in log.threads for child in children[thread] if child is not log]
                 apply_records(log._cost_records, log, own)
+
+    @classmethod
+    def _link_clears(cls, logs: Sequence[Self]) -> None:
+        """A log does not name what `/clear` ended. It is taken for its project's latest on the same model and level."""
+        earlier = defaultdict(list)
+        for log in sorted(logs, key=lambda log: log.ended):
+            place = Path(log.source).parent, log.project
+            if log.is_cleared:
+                ended = (each for each in reversed(earlier[place, log._first_choice]) if each.ended <= log._cleared_at)
+                log.cleared_from = next((each.conversation for each in ended), None)
+            if log._last_choice:
+                earlier[place, log._last_choice].append(log)
 
     def _said(self, record: _Record, content: str | list[ClaudeBlock] | None) -> None:
         """Take a message in the user's role. Most of these were not typed."""
@@ -203,6 +235,9 @@ class ClaudeLog(Log):
         elif text.startswith("<command-") or (not typed and "<command-name>" in text):
             parts = dict(_COMMAND.findall(text))
             self._command = _Command(f"{parts.get('name', '')} {parts.get('args', '')}".strip(), record, self.line)
+            if parts.get("name") in _CLEARS and not self.turns:
+                self.is_cleared = True
+                self._cleared_at = seconds(record.timestamp)
         elif typed or has_images(content):
             self._start(typed, record, self.line, "plan" if typed.startswith(_PLAN) else "typed")
 
@@ -241,14 +276,31 @@ class ClaudeLog(Log):
             elif block.type == "tool_use" and block.id not in self._calls:
                 self.did(request, block)
                 self._calls[block.id or ""] = request
-                if block.name in ("Agent", "Task", "WebSearch"):
+                if block.name in _AWAITED:
                     self._awaited[block.id or ""] = block
             elif block.type == "fallback":
                 response.fallbacks += (block,)
+        request.long_window |= (record.requested_model or "").endswith("[1m]")
+        if request.kind == MAIN:
+            self._note_who_chose(record, response, message.model)
         if message.stop_reason == "refusal" and is_free(usage, message.stop_details):
             return
         if usage != response.usage or response.fallbacks:
             self._used(response, usage, message.model or "unknown")
+
+    def _note_who_chose(self, record: _Record, response: Response, model: str | None) -> None:
+        """Plan mode, a command, a skill and a fallback can each set a model or a level that the user did not choose."""
+        request = response.request
+        if self._falls_back or response.fallbacks:
+            self._fallback = model
+        elif model != self._fallback:
+            self._fallback = None
+        self._falls_back = False
+        is_commanded = record.attribution_skill or (self.turn >= 0 and self.turns[self.turn].kind == "command")
+        request.imposed |= bool(self._is_planning or is_commanded or self._fallback)
+        if not request.imposed:
+            self._last_choice = model, request.level
+            self._first_choice = self._first_choice or self._last_choice
 
     def _used(self, response: Response, usage: Usage, model: str) -> None:
         """Bring a response's requests up to date with its latest usage."""
@@ -285,6 +337,8 @@ class ClaudeLog(Log):
             request.tool_errors += 1
         call = self._awaited.pop(block.tool_use_id, None)
         if request and call:
+            if not block.is_error and not request.child:
+                self._is_planning = _PLANS_AFTER.get(call.name or "", self._is_planning)
             result = _detail(record.tool_use_result)
             request.searches += result.search_count or 0
             self._child_ended(record, call, result)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self
 import msgspec
 import numpy as np
 
+from routerlib.catalogue.agents import CODEX
 from routerlib.catalogue.prices import SERVICES
 from routerlib.history.readers.log import (
     LEVEL_INDEX,
@@ -33,7 +34,6 @@ _FAILED = re.compile(rb'(?:exited with code|Exit code:|exit_code\\?":) ?-?[1-9]|
 _PATH_SPELLINGS = (str, os.path.relpath, os.path.abspath)
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _SEARCHES = ("web_search_call", "web_search_end", "WebSearch")  # one search may be logged in several of these forms
-_LEVELS = LEVEL_INDEX | {"none": LEVEL_INDEX["off"], "ultra": LEVEL_INDEX["max"]}
 _SERVICES = {name: index for index, name in enumerate(SERVICES)} | {"fast": SERVICES.index("priority")}
 _IMPORTED = "external-import-turn"  # opens the id of a turn that was copied from another agent's log
 _IMPORT_REMARK = "Turns that Codex imported from another agent were left out, since Codex called no model for them."
@@ -75,6 +75,8 @@ class _Payload(msgspec.Struct, gc=False):
     thread_settings: "_Payload | None" = None
     model: str | None = None
     effort: str | None = None
+    collaboration_mode: "_Payload | str | None" = None
+    mode: Any = None
     service_tier: str | msgspec.UnsetType | None = msgspec.UNSET
     # A message.
     item: "_Payload | None" = None
@@ -135,7 +137,7 @@ def _typed_part(message: str) -> str:
 class CodexLog(Log):
     """One file of a Codex thread. A fork replays its parent under new timestamps, so nothing is known by its time."""
 
-    agent = "Codex"
+    agent = CODEX.name
     decoder = msgspec.json.Decoder(_Record, strict=False)
 
     def __init__(self, source: str) -> None:
@@ -150,6 +152,7 @@ class CodexLog(Log):
         self._model = "unknown"
         self._level = -1
         self._service = 0
+        self._is_planning = False  # plan mode has a level of its own
         # The running task.
         self._turn_id: str | None = None
         self._is_imported = False
@@ -189,9 +192,12 @@ class CodexLog(Log):
             self._response_id = payload.response_id
             self._used(record, payload.usage, payload.thread_token_usage, payload.response_id)
         elif record.type == "turn_context":
-            self._level = _LEVELS.get(payload.effort, -1)
             self._in_turn(payload.turn_id)
             self._settings(payload)
+            self._level = LEVEL_INDEX.get(CODEX.level_sent(self._model, payload.effort), -1)
+            self._is_planning = (
+                isinstance(payload.collaboration_mode, _Payload) and payload.collaboration_mode.mode == "plan"
+            )
         elif record.type == "compacted":
             if self.latest and self._response_id and self._response_id == payload.compaction_response_id:
                 self.latest.kind = COMPACTION
@@ -362,5 +368,6 @@ class CodexLog(Log):
         request.child = self._child
         request.level = self._level
         request.service = self._service
+        request.imposed = self._is_planning
         self._keys.append(request.key)
         self.add(request, self._provider, self._model)

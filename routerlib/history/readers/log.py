@@ -101,11 +101,11 @@ class Log:
     not_data: ClassVar[tuple[str, ...]] = ()  # patterns for the files and folders beside its logs that hold no data
     edit_tools: ClassVar[tuple[str, ...]] = ()  # the tools whose arguments hold new lines of a file
     logs_output_early: ClassVar[bool] = False  # whether it may log a response's output count before that is final
-    names_models_as_pi: ClassVar[bool] = False  # whether its names for models can go into Pi's settings as they are
     sums_up_children: ClassVar[bool] = True  # whether a parent's log accounts for all that its sub-agents used
 
     def __init__(self, source: str) -> None:
         self.source = source
+        self.given = source  # the path that the user gave, which may be a folder above it
         self.line = 0  # the one being read
         self.project = ""
         self.session_names: list[str] = []  # a table's, by `Turn.session`
@@ -115,6 +115,8 @@ class Log:
         self.threads: set[Hashable] = set()  # what other files know this one by
         self.parent: Hashable = None  # the thread that started it, if it is a sub-agent's
         self.forked_from: Hashable = None  # the thread that it opens with a copy of
+        self.is_cleared = False  # whether it began where the user cleared another conversation
+        self.cleared_from: Hashable = None  # the thread of that one, if it is known
         self.agents: dict[int, str] = {}  # the name of each of its sub-agents, by `Request.child`
         self.child_threads: dict[int, Hashable] = {}  # likewise: what its own log, if there is one, is known by
         # What it holds.
@@ -148,6 +150,9 @@ class Log:
 
     def close(self) -> None:
         """End the reading. From here on the requests are in `packed`, which keeps large logs small."""
+        times = (each.time for events in (self.turns, self.requests) for each in events if not math.isnan(each.time))
+        self.began = next(times, math.inf)
+        self.ended = max(times, default=self.began)
         self.packed: bytearray | memoryview = pack(self.requests)
         self.requests = []
 

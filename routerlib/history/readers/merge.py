@@ -1,6 +1,5 @@
 """Join the files into one set of records, in which each turn and request stands once, however many files repeat it."""
 
-import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
@@ -18,10 +17,10 @@ class _Conversation(NamedTuple):
     turns: list[Turn]
 
 
-def _seniority(log: Log) -> tuple[bool, float, float]:
-    """An order in which originals come before their copies, whatever the files are called."""
-    times = [turn.time for turn in log.turns if not math.isnan(turn.time)] or [math.inf]
-    return bool(log.forked_from), times[0], times[-1]
+def _eldest_first(logs: Sequence[Log]) -> list[Log]:
+    """An order in which originals come before their forks, and a file before its backups, whatever they are called."""
+    ended = {log.conversation: log.ended for log in sorted(logs, key=lambda log: log.ended)}
+    return sorted(logs, key=lambda log: (bool(log.forked_from), log.began, ended[log.conversation], -log.line))
 
 
 def _carry_over(eldest_first: Sequence[Log]) -> None:
@@ -38,13 +37,13 @@ def _carry_over(eldest_first: Sequence[Log]) -> None:
 def _conversations(logs: Sequence[Log], eldest_first: Sequence[Log]) -> list[_Conversation]:
     """The conversations, in the order of the files. In each log, a copy of a turn is replaced by its original."""
     originals: dict[Hashable, Turn] = {}
-    found: dict[tuple[str, int], _Conversation] = {}
+    found: dict[Hashable, _Conversation] = {}
     for log in eldest_first:
         for index, turn in enumerate(log.turns):
             if log.identities:
                 log.turns[index] = originals.setdefault(log.identities[index], turn)
             if log.turns[index] is turn:
-                name = log.conversation, turn.session
+                name = log.agent, log.conversation, turn.session
                 if name not in found:
                     found[name] = _Conversation(log, [])
                 found[name].turns.append(turn)
@@ -53,7 +52,27 @@ def _conversations(logs: Sequence[Log], eldest_first: Sequence[Log]) -> list[_Co
 
 
 def _session(log: Log, index: int = 0) -> Session:
-    return Session(log.session_names[index], log.project or "unknown", log.agent)
+    return Session(log.session_names[index], log.project or "unknown", log.agent, log.given)
+
+
+def _with_origins(sessions: list[Session], conversations: Sequence[_Conversation]) -> list[Session]:
+    """The sessions, each with how it began. Forks of a conversation that is gone have the first of them as trunk."""
+    sessions = [session._replace(trunk=session.name, root=session.name) for session in sessions]
+    by_thread: dict[Hashable, int] = {}
+    logged = [conversation for conversation in conversations if conversation.log.identities]
+    for log, (first, *_) in sorted(logged, key=lambda conversation: conversation.turns[0].time):
+        opening, own = log.turns[0], first.session
+        parent = by_thread.get(log.forked_from, own) if opening is first else opening.session
+        before = by_thread.get(log.cleared_from, own) if parent == own else parent
+        sessions[own] = sessions[own]._replace(
+            began=opening.time,
+            start="fork" if log.forked_from or parent != own else "clear" if log.is_cleared else "new",
+            trunk=sessions[parent].trunk,
+            root=sessions[before].root,
+        )
+        for thread in filter(None, (*log.threads, log.forked_from)):
+            by_thread.setdefault(thread, own)
+    return sessions
 
 
 def _parents_turns(log: Log, threads: Threads) -> list[Turn]:
@@ -154,12 +173,13 @@ def merged(logs: Sequence[Log], omissions: Omissions) -> Records:
     """The records of all these closed logs, which are used up."""
     for reader in dict.fromkeys(type(log) for log in logs):
         reader.relate([log for log in logs if type(log) is reader])
-    eldest_first = sorted(logs, key=_seniority)
+    eldest_first = _eldest_first(logs)
     _carry_over(eldest_first)
 
     turns: list[Turn] = []
     sessions: list[Session] = []
-    for conversation in _conversations(logs, eldest_first):
+    conversations = _conversations(logs, eldest_first)
+    for conversation in conversations:
         sessions.append(_session(conversation.log, conversation.turns[0].session))
         for turn in conversation.turns:
             turn.session = len(sessions) - 1
@@ -172,4 +192,5 @@ def merged(logs: Sequence[Log], omissions: Omissions) -> Records:
     requests = requests.take(_fullest_copies(requests, logged_children))
     _add_omissions(omissions, logs, logged_children)
     agents = {child: name for log in logs for child, name in log.agents.items()}
-    return Records(turns, requests, _with_unique_names(sessions), models, agents, omissions)
+    sessions = _with_origins(_with_unique_names(sessions), conversations)
+    return Records(turns, requests, sessions, models, agents, omissions)

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Self
 import msgspec
 from msgspec.structs import replace
 
+from routerlib.catalogue.agents import PI
 from routerlib.errors import InputError, checked
 from routerlib.history.readers import pi_children
 from routerlib.history.readers.log import LEVEL_INDEX, NULL, Block, Content, Log, Tokens, has_images, seconds, text_of
@@ -127,10 +128,9 @@ def _sent_at(entry: _Entry, message: _Message) -> float:
 
 
 class PiLog(Log):
-    agent = "Pi"
+    agent = PI.name
     decoder = msgspec.json.Decoder(_Entry, strict=False)
     edit_tools = ("edit", "write")
-    names_models_as_pi = True
     not_data = ("subagent-artifacts",)  # where `pi-subagents` repeats its children's messages
 
     def __init__(self, source: str) -> None:
@@ -189,6 +189,8 @@ class PiLog(Log):
 
     def close(self) -> None:
         self._route = self._aside = self._enrolment = None  # they point into the file's bytes
+        if self.turns and self.turns[0].time >= self.clues.opened:  # it names a parent, but copies nothing from it
+            self.forked_from = None
         super().close()
 
     def _header(self, entry: _Entry) -> None:
@@ -196,6 +198,7 @@ class PiLog(Log):
         self._format = entry.version or 1
         self.clues.opened = seconds(entry.timestamp)
         if entry.id:
+            self.conversation = entry.id
             self.threads.add(entry.id)
         if entry.parent_session:
             self.clues.parent = self.forked_from = _tail(entry.parent_session, 1)

@@ -36,7 +36,11 @@ class File(NamedTuple):
     name: str  # for its conversation: the path below the folder that was given
     size: int
     changed: int  # nanoseconds
-    named: bool  # whether it was given itself, and not found in a folder
+    given: Path  # itself, or the folder that it was found in
+
+    @property
+    def named(self) -> bool:
+        return self.path == self.given
 
 
 def _is_wanted(name: str) -> bool:
@@ -91,7 +95,7 @@ def find(paths: Sequence[Path], omissions: Omissions) -> list[File]:
         for path in paths:
             for file, name in _files_at(path, omissions):
                 status = file.stat()
-                found = File(file, name.partition(".jsonl")[0], status.st_size, status.st_mtime_ns, file == path)
+                found = File(file, name.partition(".jsonl")[0], status.st_size, status.st_mtime_ns, path)
                 files.setdefault((status.st_dev, status.st_ino), found)
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from None
@@ -106,6 +110,7 @@ def _read_files(files: Sequence[File], omissions: Omissions, progress: Progress 
     results = mapped(lambda file: read_file(str(file.path), file.name), files, "reading", total >= _PARALLEL_FROM)
     for file, result in zip(files, results, strict=True):
         if isinstance(result, Log):
+            result.given = str(file.given)
             logs[file] = result
             if len(logs) % _PACKED_TOGETHER == 0:
                 pack_together(list(logs.values())[-_PACKED_TOGETHER:])
