@@ -14,10 +14,10 @@ from routerlib.router.models import PROFILES
 from routerlib.router.settings import Settings
 from routerlib.router.turn import Route
 from routerlib.tuning.plain.decisions import routes, situations
-from routerlib.tuning.shown.scores import timeline
 from routerlib.views.widgets.inputs import dropdown, slider
 from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_for
 from routerlib.views.widgets.panel import Panel, View
+from routerlib.views.widgets.scores import timeline
 from routerlib.views.widgets.sharing import Exporter
 from routerlib.views.widgets.source import Data
 

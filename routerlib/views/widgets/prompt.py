@@ -11,10 +11,10 @@ from routerlib.plumbing.display import escape
 from routerlib.router.facts import Repo
 from routerlib.router.models import Model, assumed_available, catalogue, resolve
 from routerlib.router.turn import Route, route
-from routerlib.tuning.shown.scores import KIND_COLOURS, waterfall
 from routerlib.views.widgets.inputs import Button, dropdown, slider
 from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_without_data
 from routerlib.views.widgets.panel import Panel, View
+from routerlib.views.widgets.scores import KIND_COLOURS, waterfall
 from routerlib.views.widgets.wording import on_settings
 
 _SHOWN = 5000  # characters
