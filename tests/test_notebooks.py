@@ -2,6 +2,7 @@
 
 import ast
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -92,9 +93,12 @@ def test_the_cookbook_starts_from_ones_own_settings_and_its_what_ifs_change_the_
     assert on_fast["turn"] == pytest.approx(logged["turn"]) and on_fast["sub-agent"] < logged["sub-agent"]
 
 
-@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
-def test_a_released_notebook_is_renewed_unless_it_was_edited(release, here):
-    unpack(release, here)
+def test_a_released_notebook_is_renewed_unless_it_was_edited(here, monkeypatch):
+    unpack("0.3.0", here)
+    shutil.copytree(bundled("notebooks"), here.parent / "next")
+    for path in (here.parent / "next").glob("*.ipynb"):
+        rewrite(path, lambda cells: cells.pop())
+    monkeypatch.setattr("routerlib.views.lab.folder.bundled", lambda _: here.parent / "next")
     rewrite(here / "5-history.ipynb", lambda cells: cells[1]["source"].append("\n# mine"))
     rewrite(here / "6-tuning.ipynb", lambda cells: cells.append({"cell_type": "code", "source": "", "outputs": []}))
     edited, only_run = (here / "5-history.ipynb").read_bytes(), (here / "6-tuning.ipynb").read_bytes()
@@ -104,7 +108,7 @@ def test_a_released_notebook_is_renewed_unless_it_was_edited(release, here):
     assert (here / "5-history.ipynb").read_bytes() == edited
     assert (here / "earlier/6-tuning.ipynb").read_bytes() == only_run
     for path in TODAY:
-        assert cells_of(here / path.name.replace("5-history", "5-history-new")) == cells_of(path)
+        assert cells_of(here / path.name.replace("5-history", "5-history-new")) == cells_of(path)[:-1]
 
     before = {path: path.read_bytes() for path in here.rglob("*.ipynb")}
     assert copy_notebooks(here) == messages[:1]

@@ -13,12 +13,7 @@ from routerlib.plumbing.writing import write_text
 
 START = "0-start.ipynb"
 _EARLIER = "earlier"  # the folder for outdated notebooks, whose saved outputs may still be wanted
-# A copy carries the digest of the cells that it came with. The first two releases did not write it, so here are theirs.
-_STAMP = "routerlib_cells"
-_UNSTAMPED = """
-    26efdf72efd2 c73752544ef6 20b9be56371a 20f630aebd81 1bacdb7a540a dded5913fdfc 796c89e303d4
-    bc98c94e12d7 b31bc0b62c01 fa01bff15d9c 445420ed6f45 75c8299c9758 04cb37657ac5 ad7594a3adb3 13e407aac17e
-""".split()  # noqa: SIM905  (a line for each release)
+_STAMP = "routerlib_cells"  # a copy carries the digest of the cells that it came with
 
 
 def _digest(notebook: Any) -> str:
@@ -37,7 +32,7 @@ def _age(path: Path, current: str) -> Literal["current", "outdated", "the user's
         return "the user's"
     if current in (cells, stamp):
         return "current"
-    return "outdated" if cells == stamp or cells in _UNSTAMPED else "the user's"
+    return "outdated" if cells == stamp else "the user's"
 
 
 def _put_away(path: Path) -> None:
