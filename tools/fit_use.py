@@ -1,13 +1,11 @@
 """Fit how much each model and level uses and solves, from published runs, and check the fit.
 
-    python -m tools.fit_use RUNS.csv
-
-This writes routerlib/catalogue/measured.json and prints the figures that docs/choosing.md reports. Rows with one
-source, task set and harness form a *group*. They ran the same tasks, so only differences within a group count.
+tools/renew.py calls this to write routerlib/catalogue/measured.json and print the figures of docs/evidence.md.
+Rows with one source, task set and harness form a *group*. They ran the same tasks, so only differences within a group
+count.
 """
 
 import json
-import sys
 from collections.abc import Iterator
 from itertools import combinations
 from pathlib import Path
@@ -201,7 +199,7 @@ def _pairs(group: pd.DataFrame, table: Measured, model: str | None = None) -> It
             "expected_use": np.log(use.value),
             "use_doubt": np.log(use.high / use.value),
             "solved": new.solved - old.solved if old.difficulty == "hard" else np.nan,
-            "expected_solved": quality.value,
+            "expected_solved": quality.value if table.has_quality(old.model) else np.nan,
             "solved_doubt": max(quality.high - quality.value, quality.value - quality.low),
         }
 
@@ -216,6 +214,12 @@ class HeldOut(NamedTuple):
 
 def _sources_left_out(runs: pd.DataFrame) -> list[HeldOut]:
     return [HeldOut(own, _estimates(runs[runs["source"] != source])) for source, own in runs.groupby("source")]
+
+
+def _without_borrowing(each: HeldOut) -> HeldOut:
+    """The models that the fit did not see lose their place in a tier, and so stand for models with no predecessor."""
+    names = each.unseen["model"]
+    return each._replace(unseen=each.unseen.assign(model=names.where(names.isin(each.table.models), "other " + names)))
 
 
 def _models_left_out(runs: pd.DataFrame) -> list[HeldOut]:
@@ -250,9 +254,9 @@ def _doubts(runs: pd.DataFrame) -> tuple[Doubt, Doubt]:
     """The widths of the ranges of use and of quality, first for measured models, and then for those that borrow."""
     small = 0.01  # so that no range of quality is cut off at -1 or 1
     of_models = "same_family and not same_model"
-    held_out = _sources_left_out(runs)
+    held_out = list(map(_without_borrowing, _sources_left_out(runs)))
     levels = _judged_pairs(held_out, Doubt(small, 0), Doubt(small, 0)).query("same_model")
-    models = _judged_pairs(held_out, Doubt(0, small), Doubt(0, small)).query(f"{of_models} and sources > 0")
+    models = _judged_pairs(held_out, Doubt(0, small), Doubt(0, small)).query(of_models)
     use, solved = (
         Doubt(round(small * _widening(levels, name), 3), round(small * _widening(models, name), 3))
         for name in ("use", "solved")
@@ -316,8 +320,8 @@ def as_text(table: Measured) -> str:
     return "\n".join(["{", *lines, '  "models": {', ",\n".join(models), "  }", "}", ""])
 
 
-if __name__ == "__main__":
-    published = read_runs(Path(sys.argv[1]))
+def main(runs: Path) -> None:
+    published = read_runs(runs)
     fitted = fit(published)
     FILE.write_text(as_text(fitted), encoding="utf-8")
     print(check(published, fitted).round(3).to_string())
