@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from routerlib.catalogue.ladder import ladder_of, serving
+from routerlib.catalogue.ladder import ladder_of, serving, successor
 from routerlib.catalogue.measured import measured, run_of, typical_price
 from routerlib.catalogue.names import canonical
 from routerlib.catalogue.prices import priced
@@ -37,20 +37,26 @@ def _price(model: Model) -> float:
 
 
 def _solved(model: Model, level: Level) -> float:
-    """0 if nobody measured it."""
-    name = canonical(model.id)
-    return measured().models[name].solved_at(level) if measured().has_quality(name) else 0
+    """0 if nobody measured it, or a predecessor."""
+    figures = measured().figures(canonical(model.id))
+    return figures.solved_at(level) if figures and figures.solved else 0
 
 
 def _best_value(rung: Model, others: Sequence[Model], level: Level) -> Model:
-    """The model that costs least for each task that it solves, of those that solve no fewer than this rung."""
+    """The model that costs least for each task that it solves, of those that solve no fewer than this rung.
+
+    A newer model that borrows its figures, at no higher a price, takes its place.
+    """
 
     def cost_of_a_solved_task(model: Model) -> float:
-        return _price(model) * measured().models[canonical(model.id)].use_at(level) / _solved(model, level)
+        figures = measured().figures(canonical(model.id)) or measured().usual
+        return _price(model) * figures.use_at(level) / _solved(model, level)
 
     known = [model for model in (rung, *others) if _solved(model, level)]
     no_worse = [model for model in known if _solved(model, level) >= _solved(rung, level)]
-    return min(no_worse, key=cost_of_a_solved_task, default=rung)
+    best = min(no_worse, key=cost_of_a_solved_task, default=rung)
+    heirs = [model for model in others if measured().borrowed_from(canonical(model.id)) == canonical(best.id)]
+    return successor(best, heirs) or best
 
 
 def _improved(ladder: list[Model], models: Sequence[Model]) -> list[Model]:
@@ -111,4 +117,7 @@ def propose_ladder(models: Sequence[Model], current: Model | None) -> Proposal |
         return Proposal(ladder, "medium", "No published run measured these models, so they are chosen by their tiers.")
     level, comparison = _level(ladder[1], current or ladder[1])
     reason = "Where published runs measured a tier, its model is the one that cost least for each task that it solved."
+    for model in ladder:
+        if lender := measured().borrowed_from(canonical(model.id)):
+            reason += f" Nobody has measured {model.id}, so it borrows the figures of {lender}."
     return Proposal(ladder, level, reason + comparison)
