@@ -207,7 +207,9 @@ class _ClaudeCode(Agent):
         return self.setting({"autoCompactWindow": tokens + self.compaction_margin})
 
     def to_cache_for(self, long: bool) -> Instruction:
-        return self.setting({"promptCacheTtl": "1h" if long else "5m"})
+        return self.setting(
+            {"promptCacheTtl": "1h"} if long else {"promptCacheTtl": "5m", "subagentPromptCacheTtl": "5m"}
+        )
 
     def to_leave_fast_mode(self) -> Instruction:
         return self.setting({"fastMode": False})
