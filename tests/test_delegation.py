@@ -6,10 +6,10 @@ import pytest
 
 from routerlib import delegate
 from routerlib.catalogue.models_file import read_models
-from routerlib.catalogue.prices import full_catalogue
+from routerlib.catalogue.prices import common_models, full_catalogue
 from routerlib.router.delegation.targets import ROLES
 from routerlib.router.families import family_of, release_of
-from routerlib.router.models import LEVELS, as_model, catalogue, exact
+from routerlib.router.models import LEVELS, as_model, exact
 from routerlib.router.settings import DEFAULTS
 from routerlib.views.widgets.survey import price_ratio, unplaced
 
@@ -17,7 +17,9 @@ from routerlib.views.widgets.survey import price_ratio, unplaced
 @pytest.fixture(params=["bundled", "all of Pi's"])
 def models(request):
     return (
-        catalogue() if request.param == "bundled" else read_models(request.getfixturevalue("real") / "pi-models.json")
+        common_models()
+        if request.param == "bundled"
+        else read_models(request.getfixturevalue("real") / "pi-models.json")
     )
 
 
@@ -50,7 +52,7 @@ def test_a_decision_is_frozen_and_draws_users_text_as_text():
 
 
 def test_a_price_ratio_needs_both_prices():
-    luna, sol = (exact(f"openai/gpt-5.6-{name}", catalogue()) for name in ("luna", "sol"))
+    luna, sol = (exact(f"openai/gpt-5.6-{name}", common_models()) for name in ("luna", "sol"))
     assert price_ratio(luna, sol) == pytest.approx(1.4 / 35)
     assert price_ratio(luna, as_model({"provider": "a", "id": "b", "cost": {"input": 0}})) is None
 
@@ -65,10 +67,9 @@ def test_the_releases_in_pis_catalogue_that_have_no_ladder():
     homes = {"anthropic", "openai", "google", "zai", "minimax", "xiaomi", "deepseek"}
     own = [m for m in full_catalogue() if m.provider in homes or m.identity.startswith("qwen-token-plan/qwen")]
     left = [as_model(name).id for name in unplaced(own, DEFAULTS)]
-    older = "gpt-4.1 gpt-4.1-mini gpt-5 gpt-5-mini gpt-5-nano gpt-5-pro gpt-5.1 gpt-5.2 gpt-5.2-pro gpt-5.3-codex"
-    older += " gemini-3-flash-preview glm-4.7 glm-5-turbo"
+    older = "gpt-4.1 gpt-4.1-mini gpt-5.1 gpt-5.2 gpt-5.2-pro gpt-5.3-codex"
+    older += " gemini-3-flash-preview"
     unranked = "gemini-4-carbon gemini-4-hydrogen gemini-4-neon gpt-5.6-cyber gpt-6-cyber"
-    unranked += " glm-5.2-highspeed glm-5.3-highspeed"
     readable = {name for name in left if family_of(name) and release_of(name, family_of(name))}
     assert readable == {*older.split(), *unranked.split()}
 

@@ -5,12 +5,12 @@ import math
 import pytest
 
 import routerlib
-from routerlib.catalogue.default_levels import default_level
+from routerlib.catalogue.agents import agent_named
 from routerlib.catalogue.ladder import ladder_of
 from routerlib.catalogue.measured import MEASURED_LEVELS, ModelAtLevel, measured, run_of
-from routerlib.catalogue.prices import full_catalogue
+from routerlib.catalogue.prices import common_models, full_catalogue, listed
 from routerlib.catalogue.proposal import propose_ladder
-from routerlib.router.models import as_models, catalogue, exact
+from routerlib.router.models import as_models, exact
 from tests.logs import ClaudeLog
 from tools import fit_use
 
@@ -49,13 +49,13 @@ def test_the_range_widens_from_a_level_to_a_model_to_one_with_few_sources_to_one
 def test_an_unmeasured_model_uses_equal_tokens_and_has_no_quality():
     unknown = ModelAtLevel("unheard-of", "high")
     assert measured().use(OPUS, unknown).value == measured().use(unknown, OPUS).value == 1
-    assert measured().use(OPUS, ModelAtLevel("unheard-of", "xhigh")).value == measured().step
+    assert measured().use(OPUS, ModelAtLevel("unheard-of", "xhigh")).value == measured().usual.step
     assert math.isnan(measured().quality(OPUS, unknown).value)
 
 
 def test_minimal_is_low_where_the_model_sends_low_for_it():
-    assert run_of(exact("openai-codex/gpt-5.6-luna", catalogue()), "minimal").level == "low"
-    assert run_of(exact("openai/gpt-5", catalogue()), "minimal").level == "minimal"
+    assert run_of(exact("openai-codex/gpt-5.6-luna", common_models()), "minimal").level == "low"
+    assert run_of(listed("openai", "gpt-5"), "minimal").level == "minimal"
 
 
 @pytest.mark.parametrize(
@@ -66,10 +66,14 @@ def test_minimal_is_low_where_the_model_sends_low_for_it():
         ("claude-opus-5-5", "Claude Code", "medium"),
         ("claude-opus-4-6", "Pi", "medium"),
         ("gpt-5.5", "Codex", "medium"),
+        ("gpt-6.2-sol", "Codex", "low"),
+        ("gpt-6.9-sol", "Codex", "low"),
+        ("claude-opus-5-6[1m]", "Claude Code", "medium"),
+        ("gpt-6.2-sol", "a table", "medium"),
     ],
 )
 def test_default_levels(model, agent, level):
-    assert default_level(model, agent) == level
+    assert agent_named(agent).default_level(model) == level
 
 
 def test_the_shipped_figures_are_a_refit_and_foretell_the_sources_that_it_leaves_out(real):
@@ -109,13 +113,13 @@ def test_a_ladder_passes_over_a_model_that_is_no_longer_sold(tmp_path):
 
 def proposed(provider, current):
     models = [model for model in full_catalogue() if model.provider == provider]
-    return propose_ladder(models, exact(f"{provider}/{current}", models))
+    return propose_ladder(models, listed(provider, current))
 
 
 @pytest.mark.parametrize(
     ("provider", "current", "ladder"),
     [
-        ("anthropic", "claude-opus-4-6", ["claude-haiku-5-5", "claude-sonnet-5-5", "claude-opus-5-5"]),
+        ("anthropic", "claude-opus-4-6", ["claude-haiku-5-5", "claude-sonnet-5-6", "claude-opus-5-6"]),
         ("openai-codex", "gpt-5.6-terra", ["gpt-6-luna", "gpt-6.1-terra", "gpt-6.2-sol"]),
         ("openai", "gpt-5", ["gpt-6-luna", "gpt-6.1-terra", "gpt-6.2-sol"]),
     ],

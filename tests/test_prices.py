@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 
 import routerlib
 from routerlib.catalogue.names import mixes_tokenizers, tokenizer_of
-from routerlib.catalogue.prices import PRICE_DAY, SERVICES, full_catalogue, listed, priced, surcharge
+from routerlib.catalogue.prices import PRICE_DAY, SERVICES, common_models, full_catalogue, listed, priced, surcharge
 from routerlib.history.bill import costs_of, price
 from routerlib.history.records import REQUEST, Request, pack
-from routerlib.router.models import as_model, catalogue, exact
+from routerlib.router.models import as_model, exact
 from tests.logs import ClaudeLog, CodexLog, PiLog
 from tests.tables import history_of
-from tools.make_prices import disagreements, on_price_day
+from tools.renew import disagreements, on_price_day
 
 SOL = "openai-codex/gpt-5.6-sol"
 NO_RECORDED_COST = (0, 0, 0, 0)
@@ -79,7 +79,7 @@ def test_off_peak_hours_lower_the_bill_and_no_comparison():
 @pytest.mark.parametrize("day", ["2026-02-01", "2026-07-29", "2026-09-01", "2027-02-01"])
 def test_the_makers_dated_prices_are_those_of_genai_prices(day):
     when = datetime.fromisoformat(f"{day}T12:00Z")
-    for model in catalogue():
+    for model in common_models():
         if model.provider in ("openai", "anthropic"):
             usage = Usage(input_tokens=1000, output_tokens=1000)
             wanted = calc_price(usage, model.id, provider_id=model.provider, genai_request_timestamp=when).total_price
@@ -89,8 +89,8 @@ def test_the_makers_dated_prices_are_those_of_genai_prices(day):
 
 def test_the_bundled_catalogues_hold_the_prices_of_the_named_day():
     assert PRICE_DAY.isoformat() > "2026-11-30"
-    assert (exact(SOL, catalogue()).cost.input, exact(SOL, catalogue()).cost.output) == (5, 30)
-    for model in catalogue():
+    assert (exact(SOL, common_models()).cost.input, exact(SOL, common_models()).cost.output) == (5, 30)
+    for model in common_models():
         assert model.tiers == exact(model.identity, full_catalogue()).tiers
     assert [line for line in disagreements(full_catalogue()) if line.endswith("using genai-prices")] == []
 
@@ -181,7 +181,7 @@ REQUESTS = st.builds(
 
 @given(st.lists(REQUESTS, max_size=5), st.sampled_from([SOL, "openai/gpt-6.2-sol", "anthropic/claude-opus-4-8"]))
 def test_the_array_rule_equals_the_plain_one(requests, name):
-    model = exact(name, catalogue())
+    model = exact(name, common_models())
     costs = costs_of(model, np.frombuffer(pack(requests), REQUEST))
     assert costs.tolist() == pytest.approx([price(model, request) for request in requests])
 
@@ -204,7 +204,7 @@ def test_the_users_price_holds_on_every_day_and_for_every_spelling(given_for, us
 
 
 def test_the_users_price_for_another_spelling_changes_only_the_price():
-    sol = exact(SOL, catalogue())
+    sol = exact(SOL, common_models())
     mine = [as_model(own("openai/gpt-5.6-sol", output=7)), as_model(own("openrouter/openai/gpt-5.6-sol", output=9))]
     for model in (priced(sol, mine), listed(sol.provider, sol.id, mine)):
         assert (model.cost.output, model.levels, model.context_window) == (7, sol.levels, sol.context_window)

@@ -1,7 +1,7 @@
 """List prices, for any spelling of a model's id and never for a mere likeness.
 
-Pi's catalogue says which models there are and what they cost. `dated.py` adds how those prices changed over time, and
-the models that Pi has dropped. Both tables load on first use.
+Pi's catalogue says which models there are and what they cost: models.json holds the makers' own, and prices.json the
+rest. `dated.py` adds how those prices changed over time, and the models that only genai-prices knows.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,13 +9,26 @@ from datetime import UTC, date, datetime, time, timedelta
 from functools import cache, lru_cache
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from routerlib.catalogue.dated import MAKERS, Listing, makers_listing, makers_spellings, providers_listing
 from routerlib.catalogue.names import BEDROCK, canonical, claude_version, unwrapped
-from routerlib.router.models import Model, exact, read_catalogue, unlimited
+from routerlib.router.models import Model, exact, unlimited
 
-PRICE_DAY = date(2026, 12, 11)
+
+class _PriceTable(msgspec.Struct, rename="camel"):
+    models: tuple[Model, ...]
+    price_day: date
+    dropped: tuple[Model, ...] = ()  # by Pi, since an earlier renewal
+
+
+@cache
+def _table(name: str) -> _PriceTable:
+    return msgspec.json.decode(Path(__file__).with_name(name).read_bytes(), type=_PriceTable)
+
+
+PRICE_DAY = _table("models.json").price_day
 """The day whose prices every comparison uses. The bundled catalogues hold the prices of this day."""
 PRICE_TIME = datetime.combine(PRICE_DAY, time(8), UTC)  # an hour at which no off-peak discount applies
 
@@ -25,10 +38,20 @@ USUAL_SEARCH_FEE = 0.01  # USD
 _UNLISTED_FACTORS = {("claude-opus-4-6", "fast"): 6, ("claude-opus-4-7", "fast"): 6}  # genai-prices lacks these
 
 
+def common_models() -> tuple[Model, ...]:
+    """The coding models that each family's maker sells. They load much faster than the rest."""
+    return _table("models.json").models
+
+
 @cache
 def full_catalogue() -> tuple[Model, ...]:
     """Every model that Pi lists."""
-    return read_catalogue(Path(__file__).with_name("prices.json").read_bytes())
+    return tuple(sorted((*common_models(), *_table("prices.json").models), key=lambda model: model.provider))
+
+
+def dropped_models() -> tuple[Model, ...]:
+    """Those that Pi no longer lists, and that old logs still name."""
+    return _table("prices.json").dropped
 
 
 def _spelt_alike(model_id: str, models: Iterable[Model]) -> list[Model]:
@@ -42,10 +65,11 @@ def _candidates(provider: str, model_id: str) -> Iterator[Model]:
     """The listed models that an id may mean, best first: its provider's, its maker's, and any gateway's."""
     bare = unwrapped(model_id)
     identity = f"amazon-bedrock/{bare}" if BEDROCK.match(bare) else f"{provider}/{model_id}"
-    if providers := exact(identity, full_catalogue()):
+    ever_listed = *full_catalogue(), *dropped_models()
+    if providers := exact(identity, ever_listed):
         yield providers
 
-    in_pi = _spelt_alike(model_id, full_catalogue())
+    in_pi = _spelt_alike(model_id, ever_listed)
     makers = [model for model in in_pi if model.provider in MAKERS]
     for name, listing in makers_spellings(model_id).items():
         dropped = unlimited(listing.provider, name, listing.rates(PRICE_TIME))
@@ -55,13 +79,13 @@ def _candidates(provider: str, model_id: str) -> Iterator[Model]:
     yield from sorted(in_pi, key=lambda model: model.provider != "openrouter")
 
 
-def dated_listing(model: Model) -> Listing | None:
+def dated_listing(model: Model, price_time: datetime = PRICE_TIME) -> Listing | None:
     """Where a listed model's price has changed over time, the listing that says how.
 
     That is the provider's own, or the maker's for a provider that passes the maker's price on. It must agree with
-    the model's price on PRICE_DAY, or a month earlier, since Pi's catalogue can lag behind a change.
+    the model's price on the price day, or a month away, since Pi's catalogue can lag behind a change or lead it.
     """
-    times = PRICE_TIME, PRICE_TIME - timedelta(days=30)
+    times = [price_time + timedelta(days) for days in (0, -30, 30)]
     for listing in (providers_listing(model.provider, model.id), makers_listing(model.id)):
         if listing and any(listing.agrees(model.tiers[0], when) for when in times):
             return listing if listing.is_dated else None

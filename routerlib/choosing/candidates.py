@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from routerlib.catalogue.ladder import place_of
 from routerlib.catalogue.measured import measured
 from routerlib.catalogue.names import canonical
-from routerlib.catalogue.prices import listed, priced
+from routerlib.catalogue.prices import common_models, listed, priced
 from routerlib.history.history import History
 from routerlib.history.ladders import OTHER, family_name, sold_at
-from routerlib.router.models import Model, catalogue
+from routerlib.router.models import Model
 
 _MAKERS = {"claude": "anthropic", "gpt": "openai"}  # of the families that published runs measured
 
@@ -31,7 +31,7 @@ def _by_id(models: Iterable[Model]) -> dict[str, Model]:
 
 def _current(family: str, main: Model, in_pi: bool) -> dict[str, Model]:
     """The family's models that are on sale. Pi's users get those of their own provider, spelt like their main one."""
-    common = [model for model in catalogue() if family_name(model) == family]
+    common = [model for model in common_models() if family_name(model) == family]
     common.sort(key=lambda model: (model.provider != main.provider, len(model.id)))
     known = {canonical(model.id) for model in common} | set(measured().models)
     at_home = [model for model in sold_at(main.provider) if in_pi and family_name(model) == family]

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
+from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 
 from routerlib.errors import InputError, checked, plain, quote
 from routerlib.plumbing.display import squashed
-from routerlib.plumbing.files import bundled
 
 Level = Literal["off", "minimal", "low", "medium", "high", "xhigh", "max"]
 Profile = Literal["fast", "balanced", "advanced"]
@@ -253,19 +253,18 @@ class _Catalogue(msgspec.Struct):
     models: tuple[Model, ...]
 
 
-def read_catalogue(content: bytes) -> tuple[Model, ...]:
-    return msgspec.json.decode(content, type=_Catalogue).models
-
-
 @cache
 def catalogue() -> tuple[Model, ...]:
     """The commonest models, with their prices and levels. `prices.py` knows the rest."""
-    return read_catalogue((bundled("fixtures") / "models.json").read_bytes())
+    return msgspec.json.decode(
+        (Path(__file__).parents[1] / "catalogue/models.json").read_bytes(), type=_Catalogue
+    ).models
 
 
 @cache
 def default_models() -> tuple[Model, ...]:
-    return tuple(model for name in DEFAULT_MODELS for model in catalogue() if model.identity == name)
+    """With their prices and levels, which tools/renew.py copies from the catalogue."""
+    return msgspec.json.decode(Path(__file__).with_name("default_models.json").read_bytes(), type=_Catalogue).models
 
 
 def exact(identity: str | None, models: Iterable[Model]) -> Model | None:

@@ -5,8 +5,9 @@ import json
 import pytest
 
 from routerlib import InputError, delegate
+from routerlib.catalogue.prices import common_models
 from routerlib.pi.setup import set_up
-from routerlib.router.models import as_models, catalogue
+from routerlib.router.models import as_models
 from routerlib.router.settings import layer_files, load_settings
 
 CLAUDE = [f"copilot/claude-{name}" for name in ("opus-4.5", "opus-4.5-fast", "sonnet-4.5", "haiku-4.5")]
@@ -18,8 +19,8 @@ def agent_dir(tmp_path, monkeypatch):
 
 
 def test_newer_and_cheaper_models_are_not_passed_over():
-    proposal = set_up(catalogue(), "anthropic/claude-opus-4-6", write=False, project=None)
-    assert proposal["settings"]["models"]["advanced"] == "anthropic/claude-opus-5-5"
+    proposal = set_up(common_models(), "anthropic/claude-opus-4-6", write=False, project=None)
+    assert proposal["settings"]["models"]["advanced"] == "anthropic/claude-opus-5-6"
     assert proposal["settings"].keys() == {"models", "defaultThinking", "classifier", "switchPolicy"}
     assert not layer_files(None)[0].exists()
 
@@ -43,7 +44,10 @@ def test_a_gateways_profile_keeps_the_shipped_models_and_the_users_other_familie
     settings = load_settings()
     assert settings.warnings == ()
     assert delegate(CLAUDE[0], models=CLAUDE, config=settings).model == "copilot/claude-sonnet-4.5"
-    assert delegate("anthropic/claude-opus-5", models=catalogue(), config=settings).model == "anthropic/claude-sonnet-5"
+    assert (
+        delegate("anthropic/claude-opus-5", models=common_models(), config=settings).model
+        == "anthropic/claude-sonnet-5"
+    )
     assert json.loads(path.read_text())["familyProfiles"]["gpt"] == own
     assert "-fast" not in json.dumps(settings.to_json()["familyProfiles"])
     assert set_up(as_models(CLAUDE), CLAUDE[0], write=True, project=None)["families"] == []
