@@ -1,6 +1,7 @@
 """Reading a live trial back, in seeded simulations."""
 
 import random
+from datetime import date, timedelta
 
 import pytest
 
@@ -13,22 +14,37 @@ RATE, TURNS_EACH = 0.1, 20
 
 
 def verdicts(runs, turns, fast):
-    rng, rates = random.Random(0), {"fast": fast, "control": RATE}
-    trials = ([trial_log(rng, number, TURNS_EACH, rates) for number in range(turns // TURNS_EACH)] for _ in range(runs))
-    return [compared(history_of(*logs)).verdict for logs in trials]
+    """The first verdict of each trial, if one looks after every five conversations."""
+    rng, rates, days = random.Random(0), {"fast": fast, "control": RATE}, turns // TURNS_EACH
+    found = []
+    for _ in range(runs):
+        history = history_of(*(trial_log(rng, number, TURNS_EACH, rates) for number in range(days)))
+        ends = [date(2026, 11, 1) + timedelta(day) for day in range(days - 1, 8, -5)]
+        looks = (compared(history.between(until=end)).verdict for end in reversed(ends))
+        found.append(next((verdict for verdict in looks if verdict != "too early"), "too early"))
+    return found
 
 
+@pytest.mark.slow
 def test_a_doubling_of_complaints_is_found_at_the_stated_size():
-    assert turns_needed(RATE, 0.5) == 525
-    found = verdicts(100, 540, 2 * RATE)
+    assert turns_needed(RATE, 0.5) == 760
+    found = verdicts(100, 760, 2 * RATE)
     assert found.count("fast is worse") >= 80
     assert found.count("fast is fine") <= 5
 
 
+@pytest.mark.slow
 def test_equal_arms_are_rarely_called_different():
-    found = verdicts(400, 540, RATE)
-    assert found.count("fast is worse") <= 20
-    assert found.count("fast is fine") >= 250
+    found = verdicts(100, 1200, RATE)
+    assert found.count("fast is worse") <= 5
+    assert found.count("fast is fine") >= 63
+
+
+@pytest.mark.parametrize(("conversations", "verdict"), [(12, "too early"), (25, "fast is fine")])
+def test_turns_without_any_trouble_are_fine_only_once_they_are_many(conversations, verdict):
+    rng, rates = random.Random(0), {"fast": 0, "control": 0}
+    history = history_of(*(trial_log(rng, number, TURNS_EACH, rates) for number in range(conversations)))
+    assert compared(history).verdict == verdict
 
 
 def test_a_small_trial_is_too_early_and_says_what_it_needs():
