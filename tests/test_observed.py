@@ -262,8 +262,9 @@ def test_a_shift_between_projects_is_shown_without_their_names():
         logs += [talk(f"large-{day}-{n}", day, output=400_000, project="secret") for n in range(large)]
         logs += [talk(f"small-{day}-{n}", day, project="secret-too") for n in range(40 - large)]
     result = observed(history_of(*logs), LATER)
-    assert (result.verdict, result.cost.value) == ("dearer", pytest.approx(310 / 130))
-    assert result.cost_within_projects == pytest.approx((1, 1, 1))
+    assert result.table.loc["cost", ["first", "second"]].tolist() == pytest.approx([130 / 40, 310 / 40])
+    assert (result.verdict, result.within) == ("no real difference", ("project",))
+    assert result.cost == result.cost_within_projects == pytest.approx((1, 1, 1))
     assert "The projects differ" in words(result)
     assert "secret" not in words(result) + repr(result) + dumps(shown.as_json(result))
     assert "secret" in words(result, names=True)

@@ -11,9 +11,6 @@ import numpy as np
 import pytest
 
 import routerlib
-from routerlib.cost import planning
-from routerlib.cost.conversations import sessions_of
-from routerlib.plumbing.shuffling import ratios_of_means
 
 DIFFERENT = ("cheaper", "dearer", "more trouble")
 SIZES = [(10, 10), (30, 30), (200, 200), (15, 300), (300, 15)]
@@ -60,18 +57,6 @@ def halvings(history, size, plantings, runs):
     return results
 
 
-def found_at_the_planned_size(history, runs):
-    """For each project: plan on its earlier conversations, then seek a halving in draws from its later ones."""
-    rng, shares = np.random.default_rng(0), []
-    for _, sessions in sessions_of(history).query("turns > 0").sort_values("start").groupby("project"):
-        if len(sessions) >= 20:
-            earlier, later = np.array_split(sessions["cost"].to_numpy(), 2)
-            is_second = np.repeat([False, True], planning.needed_in_each(0.5, planning.spread_of(earlier)))
-            costs = rng.choice(later, (len(is_second), runs)) * np.where(is_second, 0.5, 1)[:, None]
-            shares.append(np.mean([ratio.high < 1 for ratio in ratios_of_means(costs, is_second)]))
-    return np.array(shares)
-
-
 def share_different(verdicts):
     return np.isin(verdicts, DIFFERENT).mean()
 
@@ -79,20 +64,6 @@ def share_different(verdicts):
 @pytest.fixture(scope="module")
 def history(teams):
     return routerlib.load(teams)
-
-
-def test_equal_groups_are_rarely_called_different(history):
-    verdicts = [verdict for sizes in SIZES for verdict in verdicts_of_equal_groups(history, sizes, runs=50)]
-    assert 0.02 <= share_different(verdicts) <= 0.10
-
-
-@pytest.mark.parametrize("sizes", SIZES, ids=str)
-def test_the_interval_of_cost_is_as_wide_as_it_should_be_at_every_size(history, sizes):
-    """The interval alone is quick to find, so it can have runs enough to tell 5% from 8%."""
-    rng, costs = np.random.default_rng(0), sessions_of(history).query("turns > 0")["cost"]
-    splits = np.column_stack([rng.permutation(costs)[: sum(sizes)] for _ in range(600)])
-    ratios = ratios_of_means(splits, np.repeat([False, True], sizes))
-    assert 0.02 <= np.mean([not ratio.low <= 1 <= ratio.high for ratio in ratios]) <= 0.08
 
 
 def test_halves_of_one_team_are_rarely_called_different(teams):
@@ -107,21 +78,6 @@ def test_a_halving_is_found_with_200_conversations_in_each_group(history):
     assert np.mean([result.cost.low <= 0.5 <= result.cost.high for result in results]) >= 0.85
 
 
-def test_the_planned_size_finds_a_halving_in_later_conversations(history):
-    shares = found_at_the_planned_size(history, runs=50)
-    assert len(shares) >= 10
-    assert shares.mean() >= 0.8
-
-
-def test_the_ratio_is_that_of_the_mean_costs(history):
-    groups = split(names_of(history), (100, 300), np.random.default_rng(0))
-    requests = history.requests.assign(cost=history.comparable_cost)
-    totals = requests.groupby(requests["session"].map(groups))["cost"].sum()
-    cost = routerlib.observed(history, groups).cost
-    assert cost.value == pytest.approx((totals["b"] / 300) / (totals["a"] / 100))
-    assert cost.low < cost.value < cost.high
-
-
 def measure(folder, runs=1000):
     def show(title, verdicts):
         shares = ", ".join(f"{name} {count / len(verdicts):.1%}" for name, count in Counter(verdicts).most_common())
@@ -131,8 +87,6 @@ def measure(folder, runs=1000):
     for sizes in SIZES:
         show(f"equal groups of {sizes}", verdicts_of_equal_groups(history, sizes, runs))
     show("halves of one team", verdicts_within_teams(folder, runs // 5))
-    found = found_at_the_planned_size(history, runs)
-    print(f"a halving at the planned size: {found.mean():.1%}, by project {np.sort(found).round(2)}")
     for size in (50, 100, 200):
         results = halvings(history, size, plantings=runs // 10, runs=5)
         show(f"a halving, {size} in each", [result.verdict for result in results])

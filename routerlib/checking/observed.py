@@ -10,21 +10,23 @@ import pandas as pd
 
 from routerlib.checking.differences import Difference, differences
 from routerlib.checking.groups import By, Groups, Kind, grouped
+from routerlib.checking.measures import measured
 from routerlib.checking.price_list import price_factor
 from routerlib.cost import planning
-from routerlib.cost.conversations import minutes_at_work, sessions_of, short_name
+from routerlib.cost.conversations import short_name
 from routerlib.errors import InputError
 from routerlib.history.history import History
-from routerlib.history.signs import SIGNS, troubles
-from routerlib.plumbing import shuffling
+from routerlib.history.signs import SIGNS
 from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.blocks import Block
 from routerlib.plumbing.canvas import Plot
 from routerlib.plumbing.display import counted
 from routerlib.plumbing.drawn import Drawn
 from routerlib.plumbing.intervals import Interval
+from routerlib.plumbing.sequences import are_enough, difference_of_rates, matched, ratio_of_means
 
 Conclusion = Literal["cheaper", "dearer", "more trouble", "no real difference", "too early"]
+AMOUNTS = ["cost", "turns", "requests", "minutes"]
 REAL_TROUBLE = 0.01  # a share of turns; trouble counts as more only if the interval shows this much more
 _ROUNDING = 1e-9  # sums of equal costs can differ by this share
 _MOST_UNPRICED = 0.05  # of a group's requests; with more, its cost is not known
@@ -32,7 +34,7 @@ _MOST_UNPRICED = 0.05  # of a group's requests; with more, its cost is not known
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Observed(Drawn):
-    """The second group of conversations against the first. docs/checking.md describes the method."""
+    """The second group of conversations against the first. docs/evidence.md describes the method."""
 
     history: History
     by: Kind
@@ -42,24 +44,33 @@ class Observed(Drawn):
     verdict: Conclusion  # said of the second group
     cost: Interval  # its mean cost of a conversation over the first's; from 0 to infinity if there are too few
     price: float  # the factor of `cost` that is only the price list
-    use: Interval  # the factor that is left
+    within: tuple[str, ...]  # the traits, such as "project", in which like was set against like
     table: pd.DataFrame  # by amount: the mean in `first` and in `second`, their `ratio`, and its `low` and `high`
     signs: pd.DataFrame  # by SIGNS: the share of turns in `first` and `second`, their `difference`, `low` and `high`
     more_conversations: int  # about how many more a verdict needs, or 0 once there is one
     more_days: int | None  # the same at the recent pace, if the logs give times
     needs_experiment: bool  # the conversations before the date are too few, so those two figures are an experiment's
     differences: tuple[Difference, ...]  # what else sets the groups apart, unless they were randomised
-    cost_within_projects: Interval | None  # `cost` with like set against like, where the groups differ in projects
     price_day: date
     notes: tuple[str, ...]  # sentences on what was left out
 
+    @property
+    def use(self) -> Interval:
+        """The factor of `cost` that is not the price list."""
+        return self.cost.times(1 / self.price)
+
+    @property
+    def cost_within_projects(self) -> Interval | None:
+        """`cost`, if the groups share several projects and were compared within them."""
+        return self.cost if "project" in self.within else None
+
     def ratio(self, amount: str) -> Interval:
-        """The second group's mean "cost", "turns", "requests" or "minutes" over the first's."""
-        return _row(self.table, amount, "ratio")
+        """The second group's mean of one of AMOUNTS over the first's."""
+        return _interval(self.table, amount)
 
     def difference(self, sign: str) -> Interval:
         """The second group's share of turns with one of SIGNS, less the first's."""
-        return _row(self.signs, sign, "difference")
+        return _interval(self.signs, sign)
 
     def whose(self) -> str:
         return self.history.whose()
@@ -75,8 +86,8 @@ class Observed(Drawn):
         return picture(self)
 
 
-def _row(table: pd.DataFrame, name: str, value: str) -> Interval:
-    return Interval(*(float(table[column][name]) for column in (value, "low", "high")))
+def _interval(table: pd.DataFrame, name: str) -> Interval:
+    return Interval(*table.loc[name].tolist()[2:])
 
 
 def _unpriced_notes(history: History, groups: Groups) -> list[str]:
@@ -97,24 +108,37 @@ def _unpriced_notes(history: History, groups: Groups) -> list[str]:
     return [f"The costs leave out {missing} with no price ({models}). {remedy}"]
 
 
-def _amounts(history: History, both: pd.DataFrame, is_second: Array) -> pd.DataFrame:
-    amounts = both[["cost", "turns", "requests"]].assign(minutes=minutes_at_work(history)[both.index])
-    ratios = shuffling.ratios_of_means(amounts.to_numpy(float), is_second)
-    means = pd.DataFrame({"first": amounts[~is_second].mean(), "second": amounts[is_second].mean()})
-    return means.join(pd.DataFrame(ratios, index=means.index, columns=["ratio", "low", "high"]))
+def _strata(both: pd.DataFrame, is_second: Array) -> tuple[Array, tuple[str, ...]]:
+    """A number that like conversations share, and the traits that make them alike.
+
+    A trait is passed over if too few conversations would then have a like one in the other group. Those that are the
+    only one of their kind, as when each has a folder of its own, count as alike.
+    """
+    strata = np.zeros(len(both), int)
+    within = []
+    for trait in planning.ALIKE:
+        kinds = both[trait].where(both[trait].duplicated(keep=False), "")
+        finer = kinds.groupby([strata, kinds]).ngroup().to_numpy()
+        if finer.max() > strata.max() and are_enough(is_second[matched(is_second, finer)]):
+            strata = finer
+            within.append(trait)
+    return strata, tuple(within)
 
 
-def _signs(history: History, both: pd.DataFrame, is_second: Array) -> pd.DataFrame:
-    counts = troubles(history).groupby(history.records.session).sum().reindex(both.index, fill_value=0)
-    turns = both["turns"]
-    shares = pd.DataFrame(
-        {
-            "first": counts[~is_second].sum() / turns[~is_second].sum(),
-            "second": counts[is_second].sum() / turns[is_second].sum(),
-        }
-    )
-    found = shuffling.differences_of_shares(counts.to_numpy(float), turns.to_numpy(float), is_second)
-    return shares.join(pd.DataFrame(found, index=list(SIGNS), columns=["difference", "low", "high"]))
+def _amounts(both: pd.DataFrame, is_second: Array, strata: Array) -> pd.DataFrame:
+    amounts = both[AMOUNTS].astype(float)
+    table = pd.DataFrame({"first": amounts[~is_second].mean(), "second": amounts[is_second].mean()})
+    table[["ratio", "low", "high"]] = [ratio_of_means(amounts[name].to_numpy(), is_second, strata) for name in AMOUNTS]
+    return table
+
+
+def _signs(both: pd.DataFrame, is_second: Array, strata: Array) -> pd.DataFrame:
+    counts, turns = both[list(SIGNS)], both["turns"].to_numpy()
+    groups = {"first": ~is_second, "second": is_second}
+    table = pd.DataFrame({name: counts[rows].sum() / turns[rows].sum() for name, rows in groups.items()})
+    found = [difference_of_rates(counts[sign].to_numpy(), turns, is_second, strata) for sign in SIGNS]
+    table[["difference", "low", "high"]] = found
+    return table
 
 
 def _verdict(cost: Interval, trouble: Interval) -> Conclusion:
@@ -155,7 +179,7 @@ def observed(history: History, by: "By | pd.Series[Any]", *, randomised: bool = 
     """
     if not isinstance(history, History) or not history.has_usage:
         raise InputError("Comparing conversations needs agent logs, read with `load`. This data records no usage.")
-    groups = grouped(sessions_of(history), by, history.time_zone)
+    groups = grouped(measured(history), by, history.time_zone)
     if randomised and groups.by == "date":
         raise InputError("Groups that are split at a date cannot have been randomised.")
     randomised = randomised or groups.by == "experiment"
@@ -163,18 +187,15 @@ def observed(history: History, by: "By | pd.Series[Any]", *, randomised: bool = 
 
     both = pd.concat([groups.first, groups.second])
     is_second = np.arange(len(both)) >= len(groups.first)
-    table = _amounts(history, both, is_second)
-    signs = _signs(history, both, is_second)
-    cost = _row(table, "cost", "ratio")
+    strata, within = _strata(both, is_second)
+    table = _amounts(both, is_second, strata)
+    signs = _signs(both, is_second, strata)
+    cost = _interval(table, "cost")
     price = price_factor(history, groups.first.index.to_numpy(), groups.second.index.to_numpy())
-    verdict = _verdict(cost, _row(signs, "trouble", "difference"))
+    verdict = _verdict(cost, _interval(signs, "trouble"))
 
     more, needs_experiment = _still_needed(groups, cost.value) if verdict == "too early" else (0, False)
     others = () if randomised else differences(groups)
-    within_projects = None
-    if any(difference.trait == "project" for difference in others):
-        projects = pd.factorize(both["project"])[0]
-        within_projects = shuffling.ratio_within(both["cost"].to_numpy(), is_second, projects)
 
     return Observed(
         history=history,
@@ -185,14 +206,13 @@ def observed(history: History, by: "By | pd.Series[Any]", *, randomised: bool = 
         verdict=verdict,
         cost=cost,
         price=price,
-        use=cost.times(1 / price),
+        within=within,
         table=table,
         signs=signs,
         more_conversations=more,
         more_days=planning.days_for(more, both["start"].to_numpy(float)),
         needs_experiment=needs_experiment,
         differences=others,
-        cost_within_projects=within_projects,
         price_day=history.price_day,
         notes=notes,
     )

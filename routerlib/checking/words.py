@@ -6,12 +6,13 @@ from typing import Any
 from routerlib.checking.differences import Difference
 from routerlib.checking.observed import REAL_TROUBLE, Observed
 from routerlib.history.signs import TROUBLE_MEANS
-from routerlib.plumbing.amounts import about, duration, is_known, money, percent
+from routerlib.plumbing.amounts import about, duration, is_known, listed, money, percent
 from routerlib.plumbing.blocks import Lead, Table
 from routerlib.plumbing.display import counted
 from routerlib.plumbing.intervals import MIN_CONVERSATIONS, Interval
 
 _BELONGING = {"date": "{}", "model": "on {}", "experiment": 'in the arm "{}"', "groups": 'in the group "{}"'}
+_ANY_TIME = "The intervals allow for looking as often as you like, and for stopping at the first verdict."
 _AMOUNTS = {"cost": "cost", "turns": "turns", "requests": "requests", "minutes": "minutes at work"}
 _SIGNS = {
     "interrupted": "interrupted turns",
@@ -80,9 +81,10 @@ def _on_cost(result: Observed) -> list[str]:
     if not first_count or not second_count:
         return [f"So far the logs hold {counted(first_count, 'conversation')} {first} and {second_count:,} {second}."]
     mean = result.table.loc["cost"]
+    so = f"Within each {listed(result.within)}, that" if result.within else "That"
     sentences = [
         f"The {counted(second_count, 'conversation')} {second} cost {money(mean['second'])} on average, against "
-        f"{money(mean['first'])} for the {first_count:,} {first}. That is {_with_interval(result.cost)}."
+        f"{money(mean['first'])} for the {first_count:,} {first}. {so} is {_with_interval(result.cost)}."
     ]
     if min(first_count, second_count) < MIN_CONVERSATIONS:
         sentences[0] += f" An interval needs {MIN_CONVERSATIONS} conversations in each group."
@@ -123,11 +125,7 @@ def _difference(result: Observed, difference: Difference, names: bool) -> str:
         "time": ("dates", f"had begun by {difference.value}"),
     }[difference.trait]
     shares = f"{difference.second:.0%} of the conversations {second} {did}, and {difference.first:.0%} of those {first}"
-    sentence = f"The {subject} differ: {shares}."
-    if difference.trait == "project" and result.cost_within_projects:
-        within = _with_interval(result.cost_within_projects)
-        sentence += f" Within the projects that both groups worked on, the cost is {within}."
-    return sentence
+    return f"The {subject} differ: {shares}."
 
 
 def _on_cause(result: Observed, names: bool) -> list[str]:
@@ -184,13 +182,14 @@ def table(result: Observed) -> Table:
         difference, low, high = result.difference(name)
         if name == "trouble" or first_share > 0 or second_share > 0:
             change = f"{100 * difference:+z.1f} points" if is_known(difference) else None
-            interval = f"{100 * low:+z.1f} to {100 * high:+z.1f}" if high - low < 2 else None
+            interval = f"{100 * low:+z.1f} to {100 * high:+z.1f}" if is_known(low) else None
             add(measure, [percent(first_share), percent(second_share)], change, interval)
-    return Table("The two groups, with the number of conversations in each", rows)
+    within = f". Changes are within each {listed(result.within)}" if result.within else ""
+    return Table(f"The two groups, with the number of conversations in each{within}", rows)
 
 
 def notes(result: Observed) -> list[str]:
-    return [*result.notes, f"Both groups are priced at the list prices of {result.price_day}."]
+    return [*result.notes, f"Both groups are priced at the list prices of {result.price_day}.", _ANY_TIME]
 
 
 def _finite(value: float) -> float | None:
@@ -216,6 +215,7 @@ def as_json(result: Observed, names: bool = False) -> dict[str, Any]:
         "verdict": result.verdict,
         "reason": " ".join([lead.verdict, *lead.details]),
         "cost": _interval(result.cost),
+        "within": result.within,
         "price": result.price,
         "use": _interval(result.use),
         "table": result.table.replace(math.inf, math.nan),

@@ -11,8 +11,6 @@ from routerlib.history.records import MAIN, Live
 from routerlib.plumbing.arrays import Array
 from routerlib.router.models import LEVELS, Model
 
-_LONGEST_STEP = 600  # seconds; a longer gap within a turn is the agent waiting for its user
-
 
 def _summed(history: History, sessions: Array, values: Array) -> Array:
     return np.bincount(sessions, values, minlength=len(history.records.sessions))
@@ -75,20 +73,3 @@ def sessions_of(history: History) -> pd.DataFrame:
     A session with at least one turn is a conversation. The others were run by a script.
     """
     return history.remembered("sessions", lambda: _table(history))
-
-
-def _seconds_at_work(history: History) -> Array:
-    records = history.records
-    has_turn = records.requests["turn"] >= 0
-    turn = np.append(np.arange(history.turn_count), records.requests["turn"][has_turn])
-    time = np.append([each.time for each in records.turns], records.requests["time"][has_turn])
-    in_order = np.lexsort((time, turn))
-    turn, time = turn[in_order], time[in_order]
-    steps = np.minimum(np.nan_to_num(np.diff(time)), _LONGEST_STEP)
-    is_within_turn = np.diff(turn) == 0
-    return _summed(history, records.session[turn[1:]], steps * is_within_turn)
-
-
-def minutes_at_work(history: History) -> Array:
-    """For each session, the time from each of its prompts to the last request made for it."""
-    return history.remembered("minutes at work", lambda: _seconds_at_work(history) / 60)

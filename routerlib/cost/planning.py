@@ -12,6 +12,7 @@ from routerlib.plumbing.intervals import MIN_CONVERSATIONS
 from routerlib.router.families import family_of
 
 REAL_DIFFERENCE = 1.25  # a ratio of costs nearer to 1 than this, either way, is no real difference
+ALIKE = ("project", "agent")  # conversations are compared within these
 _LARGEST_EFFECT = 2.0  # a larger ratio is more likely luck or hope than fact, so no plan counts on one
 _STANDARD_ERRORS = 3  # a ratio this far from 1 is found eight times in ten; for evener costs, 2.8 would do
 _TYPICAL_SPREAD = 1.8  # of the real conversations that docs/checking.md describes
