@@ -249,11 +249,18 @@ def test_waiting_cannot_add_conversations_before_a_date():
     assert "A verdict needs about" in words(observed(uneven((300, 5), 0.4), LATER))
 
 
+def test_few_conversations_since_a_date_are_not_blamed_on_those_before():
+    for factor in (0.5, 1, 3):
+        result = observed(uneven((54, 3), factor, spread=1.5), LATER)
+        assert (result.verdict, result.needs_experiment) == ("too early", False)
+        assert "before the date" not in words(result)
+
+
 def test_the_planned_sizes_by_hand():
-    assert planning.needed_in_each(0.5, spread=2) == math.ceil(2 * (3 * 2 / math.log(2)) ** 2) == 150
-    assert planning.needed_in_each(0.01, spread=2) == 150
-    assert planning.needed_in_each(1, spread=1) == planning.needed_in_each(0.8, spread=1) == 362
-    assert (planning.needed_beside(128, in_each=128), planning.needed_beside(64, in_each=128)) == (128, math.inf)
+    boundary = math.sqrt((1 + 50 / 501) * math.log((1 + 501 / 50) / 0.05**2))
+    assert planning.needed(0.5, spread=2) == math.ceil(((boundary + 0.84) * 2 * 2 / math.log(2)) ** 2) == 501
+    assert planning.needed(0.01, spread=2) == planning.needed(2, spread=2) == 501
+    assert planning.needed(1, spread=1) == planning.needed(0.8, spread=1)
 
 
 def test_a_shift_between_projects_is_shown_without_their_names():

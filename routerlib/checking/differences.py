@@ -73,5 +73,5 @@ def differences(groups: Groups) -> tuple[Difference, ...]:
     if groups.by != "model":
         found.append(_in_values("model", first["began_on"], second["began_on"]))
     if groups.by != "date":
-        found.append(_in_time(first["start"], second["start"]))
+        found.append(_in_time(first["began"], second["began"]))
     return tuple(difference for difference in found if difference)

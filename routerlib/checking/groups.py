@@ -43,7 +43,7 @@ def _by_date(conversations: pd.DataFrame, when: object, zone: tzinfo) -> Groups:
     except (ValueError, OverflowError):
         choices = 'a date such as 2026-03-01, "model", "experiment", or your own groups of sessions'
         raise InputError(f"by: {quote(when)} is not {choices}") from None
-    start = conversations["start"]
+    start = conversations["began"]
     if start.isna().all():
         raise InputError("by: these logs give no times, so they cannot be split at a date")
     before = conversations[start < moment]
@@ -82,7 +82,7 @@ def _by_experiment(conversations: pd.DataFrame) -> Groups:
     drawn = conversations[conversations["experiment"].notna()]
     if drawn.empty:
         raise InputError('by: these logs hold no experiment. Pi records one when its "experiment" setting is on.')
-    newest = drawn.sort_values("start", na_position="first", kind="stable").iloc[-1]
+    newest = drawn.sort_values("began", na_position="first", kind="stable").iloc[-1]
     latest = drawn[drawn["experiment"] == newest["experiment"]]
     notes = []
     for name in newest["arms"]:

@@ -22,7 +22,7 @@ from routerlib.plumbing.blocks import Block
 from routerlib.plumbing.canvas import Plot
 from routerlib.plumbing.display import counted
 from routerlib.plumbing.drawn import Drawn
-from routerlib.plumbing.intervals import Interval
+from routerlib.plumbing.intervals import MIN_CONVERSATIONS, Interval
 from routerlib.plumbing.sequences import are_enough, difference_of_rates, matched, ratio_of_means
 
 Conclusion = Literal["cheaper", "dearer", "more trouble", "no real difference", "too early"]
@@ -153,20 +153,22 @@ def _verdict(cost: Interval, trouble: Interval) -> Conclusion:
     return "too early"
 
 
-def _still_needed(groups: Groups, ratio: float) -> tuple[int, bool]:
+def _still_needed(both: pd.DataFrame, is_second: Array, cost: Interval, by: Kind) -> tuple[int, bool]:
     """About how many more conversations would give a verdict, and whether they have to be a new experiment's."""
-    spread = planning.spread_of(groups.first["cost"].to_numpy(), groups.second["cost"].to_numpy())
-    in_each = planning.needed_in_each(ratio, spread)
-    first, second = len(groups.first), len(groups.second)
-    if groups.by == "date":
-        # No more conversations will come before the date.
-        missing = planning.needed_beside(first, in_each) - second
-        if missing > 2 * in_each:
-            return 2 * in_each, True
+    expected = cost.value if are_enough(is_second) else math.inf  # the ratio of a handful says nothing
+    needed = planning.needed(expected, planning.spread_of(both, "group"))
+    first, second = (~is_second).sum(), is_second.sum()
+    if by != "date":
+        missing = max(needed / 2 - first, 0) + max(needed / 2 - second, 0)
     else:
-        missing = max(in_each - first, 0) + max(in_each - second, 0)
+        # No more will come before the date. Groups of these sizes tell as much as two of `needed / 2`.
+        room = 4 / needed - 1 / first
+        missing = 1 / room - second if room > 0 else math.inf
+        if first < MIN_CONVERSATIONS or (missing > needed and second >= first):
+            return needed, True
+        missing = min(missing, needed)
     # The formula can be satisfied before the interval is. A quarter more then narrows that by a tenth.
-    return int(max(missing, math.ceil((first + second) / 4))), False
+    return math.ceil(max(missing, len(both) / 4)), False
 
 
 def observed(history: History, by: "By | pd.Series[Any]", *, randomised: bool = False) -> Observed:
@@ -185,7 +187,7 @@ def observed(history: History, by: "By | pd.Series[Any]", *, randomised: bool = 
     randomised = randomised or groups.by == "experiment"
     notes = (*groups.notes, *_unpriced_notes(history, groups))
 
-    both = pd.concat([groups.first, groups.second])
+    both = pd.concat([groups.first.assign(group=0), groups.second.assign(group=1)])
     is_second = np.arange(len(both)) >= len(groups.first)
     strata, within = _strata(both, is_second)
     table = _amounts(both, is_second, strata)
@@ -194,7 +196,7 @@ def observed(history: History, by: "By | pd.Series[Any]", *, randomised: bool = 
     price = price_factor(history, groups.first.index.to_numpy(), groups.second.index.to_numpy())
     verdict = _verdict(cost, _interval(signs, "trouble"))
 
-    more, needs_experiment = _still_needed(groups, cost.value) if verdict == "too early" else (0, False)
+    more, needs_experiment = _still_needed(both, is_second, cost, groups.by) if verdict == "too early" else (0, False)
     others = () if randomised else differences(groups)
 
     return Observed(
@@ -210,7 +212,7 @@ def observed(history: History, by: "By | pd.Series[Any]", *, randomised: bool = 
         table=table,
         signs=signs,
         more_conversations=more,
-        more_days=planning.days_for(more, both["start"].to_numpy(float)),
+        more_days=planning.days_for(more, both),
         needs_experiment=needs_experiment,
         differences=others,
         price_day=history.price_day,

@@ -62,7 +62,7 @@ def _table(history: History) -> pd.DataFrame:
             "unpriced_requests": _summed(history, requests["session"], requests["count"] * np.isnan(cost)),
         }
     )
-    table["start"] = pd.Series(_starts(history))
+    table["began"] = pd.Series(_starts(history))
     table = table.join(_beginnings(history)).join(_draws(history))
     return table[table["is_logged"]]
 
