@@ -7,13 +7,14 @@ from pathlib import Path
 
 import msgspec
 
+from routerlib.catalogue.prices import common_models
 from routerlib.cli.common import say, tell, warn
 from routerlib.cli.values import path
 from routerlib.errors import MAX_PROMPT_CHARS, InputError
 from routerlib.plumbing.display import excerpt
 from routerlib.router import turn
 from routerlib.router.delegation import child
-from routerlib.router.models import LEVELS, Model, as_model, assumed_available, catalogue, exact
+from routerlib.router.models import LEVELS, Model, as_model, assumed_available, exact
 from routerlib.router.settings import DEFAULTS, Settings, layered_file, load_settings
 
 
@@ -51,7 +52,7 @@ def route(args: Namespace) -> None:
     decision = turn.route(
         _prompt(args.prompt),
         config=settings,
-        models=_models(args.models) if args.models else assumed_available(settings.models.values(), catalogue()),
+        models=_models(args.models) if args.models else assumed_available(settings.models.values(), common_models()),
         previous_reply=args.previous_reply,
         repo=repo,
         override=args.override,
@@ -74,15 +75,15 @@ def _parent(args: Namespace) -> tuple[Model | None, str | None]:
     name, _, effort = args.parent.rpartition(":")
     if effort not in LEVELS:
         name, effort = args.parent, None
-    return exact(name, catalogue()) or as_model(name, "parent"), args.parent_effort or effort
+    return exact(name, common_models()) or as_model(name, "parent"), args.parent_effort or effort
 
 
 def _available_to_a_child(args: Namespace, parent: Model | None) -> list[Model]:
     if args.models:
         return _models(args.models)
     if args.model is not None or args.definition_model is not None:  # a pin may name any provider's model
-        return list(catalogue())
-    return [model for model in catalogue() if parent and model.provider == parent.provider]
+        return list(common_models())
+    return [model for model in common_models() if parent and model.provider == parent.provider]
 
 
 def delegate(args: Namespace) -> None:
