@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from routerlib.choosing.options import options
     from routerlib.choosing.recommend import Recommendation, recommend
     from routerlib.choosing.runs.reading import load_runs
+    from routerlib.context.result import ContextCost, context_cost
     from routerlib.history.history import History, load
     from routerlib.tuning.comparing.compare import compare
     from routerlib.tuning.learning.refit import Fit, fit
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from routerlib.views.report import report
 
 __all__ = [
+    "ContextCost",
     "Delegation",
     "Fit",
     "History",
@@ -32,6 +34,7 @@ __all__ = [
     "Route",
     "Tuning",
     "compare",
+    "context_cost",
     "delegate",
     "fit",
     "load",
@@ -55,6 +58,7 @@ _HOMES = {
     "choosing.options": ("options",),
     "choosing.recommend": ("Recommendation", "recommend"),
     "choosing.runs.reading": ("load_runs",),
+    "context.result": ("ContextCost", "context_cost"),
     "tuning.comparing.compare": ("compare",),
     "tuning.learning.refit": ("Fit", "fit"),
     "tuning.replaying.replay": ("Replay", "replay"),
