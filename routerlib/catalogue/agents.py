@@ -5,6 +5,7 @@ agents.json holds what Claude Code and Codex do with each of their makers' model
 """
 
 import json
+import math
 from collections.abc import Iterable, Mapping
 from datetime import date
 from functools import cache
@@ -16,7 +17,9 @@ from msgspec.structs import replace
 
 from routerlib.catalogue.ladder import predecessor, standing_of
 from routerlib.catalogue.names import canonical, unwrapped
-from routerlib.router.models import LEVELS, Level, Model
+from routerlib.catalogue.prices import dropped_models
+from routerlib.router.families import family_of
+from routerlib.router.models import LEVELS, Level, Model, exact
 
 MERGE = "Add these keys to those that the file already has."
 _CHECK = "Check the model and level that it shows when it starts."
@@ -65,9 +68,13 @@ class Agent:
     harbor_name = ""
     settings_file = ""
     logs = ""  # its usual folder
-    provider = ""  # under which Pi lists its maker's models
+    family = ""  # of its maker's models
+    provider = ""  # under which Pi lists them
     usual_level: Level = "medium"
     new_conversation = ""  # the command that starts one, without leaving the agent
+    logs_levels_from = ""  # the first version that does, if older ones are about
+    keeps_logs = math.inf  # days
+    usual_window = math.inf  # the most that a model with a `long_window` holds without it
 
     @property
     def models(self) -> dict[str, Defaults]:
@@ -84,14 +91,19 @@ class Agent:
         defaults = self.defaults(model_id)
         return (defaults and defaults.level) or self.usual_level
 
+    def offers(self, model_id: str) -> bool:
+        """Of its maker's models it offers those that it knows, and any that are newer."""
+        return family_of(canonical(model_id)) != self.family or self.defaults(model_id) is not None
+
     def is_retired(self, model: Model) -> bool:
         """Whether the model is gone, or has a last day. One that is older than all of the agent's own is gone."""
         if not self.models:
-            return any(agent.provider == model.provider and agent.is_retired(model) for agent in (CLAUDE_CODE, CODEX))
+            is_dropped = exact(model.identity, dropped_models()) is not None
+            return is_dropped or any(each.provider == model.provider and each.is_retired(model) for each in _MAKERS_OWN)
         if known := self.models.get(canonical(model.id)):
             return known.retires is not None
         place, oldest = standing_of(model.id), min(filter(None, map(standing_of, self.models)))
-        return place is not None and place.family == oldest.family and place.version < oldest.version
+        return place is not None and place.family == self.family and place.version < oldest.version
 
     def as_run(self, model: Model) -> Model:
         """The model with the largest window, and the levels, that it has in this agent."""
@@ -106,6 +118,10 @@ class Agent:
     def setting(self, keys: Mapping[str, Any], note: str = "") -> Instruction:
         """The lines that put these keys into its settings."""
         return Instruction(self.name, self.settings_file, as_json(keys), f"{MERGE} {note}".strip())
+
+    def level_set(self, model: str, level: Level | None) -> Level | None:
+        """The level, if the agent can set it on this model."""
+        return level
 
     def to_run(self, model: str, level: Level, long_window: bool = False) -> Instruction | None:
         """How it is made to start on a model at a level."""
@@ -167,23 +183,25 @@ class _ClaudeCode(Agent):
     harbor_name = "claude-code"
     settings_file = "~/.claude/settings.json"
     logs = "~/.claude/projects"
+    family = "claude"
     provider = "anthropic"
     usual_level = "high"
     new_conversation = "/clear"
     logs_levels_from = "2.1.212"
     keeps_logs = 30  # days, unless `cleanupPeriodDays` says more
-    usual_window = 200_000  # the most that a model with a `long_window` holds without it
+    usual_window = 200_000
     compaction_margin = 33_000  # it compacts this far below the end of the window
 
     def _spelt(self, model: str, long_window: bool) -> str:
         defaults = self.defaults(_id(model))
         suffix = "[1m]" if long_window and defaults and defaults.long_window else ""
-        return canonical(_id(model)) + suffix
+        name = canonical(_id(model))
+        return (name if family_of(name) == self.family else _id(model)) + suffix
 
-    def _takes(self, model: str, level: Level | None) -> bool:
-        """Whether that level can be set. None below `low` can, and none at all on the oldest models."""
+    def level_set(self, model: str, level: Level | None) -> Level | None:
+        """None below `low` can be set, and none at all on the oldest models."""
         defaults = self.defaults(_id(model))
-        return level not in (None, "off", "minimal") and (defaults is None or defaults.level is not None)
+        return None if level in ("off", "minimal") or (defaults and defaults.level is None) else level
 
     def to_run(self, model: str, level: Level, long_window: bool = False) -> Instruction:
         """From Opus 5.5 on a user's plain `effortLevel` is ignored, and only the variable can keep `max`."""
@@ -192,12 +210,12 @@ class _ClaudeCode(Agent):
         if level == "max":
             keys["env"] = {"CLAUDE_CODE_EFFORT_LEVEL": level}
             note = "This variable outranks `--effort` and every other setting, so remove it to change the level again."
-        elif self._takes(model, level):
+        elif self.level_set(model, level):
             keys["modelSettings"] = {canonical(_id(model)): {"effortLevel": level}}
         return self.setting(keys, f"{note} On Bedrock, Vertex or a gateway, give `model` its id there. {_CHECK}")
 
     def command(self, model: str, level: Level | None, long_window: bool = False) -> list[str]:
-        effort = ["--effort", str(level)] if self._takes(model, level) else []
+        effort = ["--effort", str(level)] if self.level_set(model, level) else []
         return ["claude", "--model", self._spelt(model, long_window), *effort]
 
     def caution(self, model: str) -> str:
@@ -220,6 +238,7 @@ class _Codex(Agent):
     harbor_name = "codex"
     settings_file = "~/.codex/config.toml"
     logs = "~/.codex/sessions"
+    family = "gpt"
     provider = "openai-codex"
     new_conversation = "/new"
 
@@ -264,6 +283,7 @@ class _Codex(Agent):
 
 PI, CLAUDE_CODE, CODEX = _Pi(), _ClaudeCode(), _Codex()
 AGENTS = (PI, CLAUDE_CODE, CODEX)
+_MAKERS_OWN = CLAUDE_CODE, CODEX
 UNKNOWN_AGENT = Agent()
 
 

@@ -112,6 +112,11 @@ def _makers_listings() -> dict[str, dict[str, Listing]]:
     return listings
 
 
+def makers_ids() -> list[str]:
+    """The canonical id of each model that a maker lists, without its aliases."""
+    return [canonical(entry.id) for maker in MAKERS for entry in getattr(_provider(maker), "models", ())]
+
+
 def makers_spellings(model_id: str) -> dict[str, Listing]:
     """The maker's listing under each id that means this model."""
     return _makers_listings().get(canonical(model_id), {})

@@ -12,7 +12,8 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from routerlib.catalogue.dated import MAKERS, Listing, makers_listing, makers_spellings, providers_listing
+from routerlib.catalogue.dated import MAKERS, Listing, makers_ids, makers_listing, makers_spellings, providers_listing
+from routerlib.catalogue.ladder import comes_after, predecessor
 from routerlib.catalogue.names import BEDROCK, canonical, claude_version, unwrapped
 from routerlib.router.models import Model, exact, unlimited
 
@@ -54,6 +55,21 @@ def dropped_models() -> tuple[Model, ...]:
     return _table("prices.json").dropped
 
 
+@cache
+def newly_listed() -> list[str]:
+    """The ids that genai-prices has, and that are later than every model of their tier in the catalogue."""
+    known = {canonical(model.id) for model in common_models()}
+    later = (name for name in makers_ids() if name not in known and predecessor(name, known))
+    return [name for name in later if not any(comes_after(other, name) for other in known)]
+
+
+def like_predecessor(provider: str, model_id: str) -> Model | None:
+    """A model that the catalogue lacks, with the levels, limits and price of the one before it in its tier."""
+    known = {model.id: model for model in common_models()}
+    earlier = predecessor(model_id, known)
+    return replace(known[earlier], provider=provider, id=model_id, name=None) if earlier else None
+
+
 def _spelt_alike(model_id: str, models: Iterable[Model]) -> list[Model]:
     """The priced models that are this one under some spelling. Its very id comes first, and then the shortest."""
     bare, name = unwrapped(model_id), canonical(model_id)
@@ -72,8 +88,9 @@ def _candidates(provider: str, model_id: str) -> Iterator[Model]:
     in_pi = _spelt_alike(model_id, ever_listed)
     makers = [model for model in in_pi if model.provider in MAKERS]
     for name, listing in makers_spellings(model_id).items():
-        dropped = unlimited(listing.provider, name, listing.rates(PRICE_TIME))
-        makers.append(replace(dropped, context_window=listing.context_window))
+        model = like_predecessor(listing.provider, name) or unlimited(listing.provider, name)
+        window = listing.context_window or model.context_window
+        makers.append(replace(model, cost=listing.rates(PRICE_TIME), context_window=window))
     # A dated snapshot's own price comes before that of its undated id.
     yield from sorted(makers, key=lambda model: model.id != bare)
     yield from sorted(in_pi, key=lambda model: model.provider != "openrouter")

@@ -5,20 +5,21 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from routerlib.catalogue.ladder import place_of
+from routerlib.catalogue.agents import Agent, agent_named
+from routerlib.catalogue.ladder import predecessor, standing_of
 from routerlib.catalogue.measured import measured
 from routerlib.catalogue.names import canonical
-from routerlib.catalogue.prices import common_models, listed, priced
+from routerlib.catalogue.prices import common_models, like_predecessor, listed, newly_listed, priced
 from routerlib.history.history import History
-from routerlib.history.ladders import OTHER, family_name, sold_at
+from routerlib.history.ladders import family_name, sold_at
 from routerlib.router.models import Model
 
 _MAKERS = {"claude": "anthropic", "gpt": "openai"}  # of the families that published runs measured
 
 
 class Candidate(NamedTuple):
-    model: Model
-    is_current: bool  # whether the user's provider still sells it, and their agent offers it
+    model: Model  # with the window and the levels that it has in the user's agents
+    is_current: bool  # whether the user's provider still sells it, and their agents offer it
 
 
 def _by_id(models: Iterable[Model]) -> dict[str, Model]:
@@ -29,8 +30,8 @@ def _by_id(models: Iterable[Model]) -> dict[str, Model]:
     return first
 
 
-def _current(family: str, main: Model, in_pi: bool) -> dict[str, Model]:
-    """The family's models that are on sale. Pi's users get those of their own provider, spelt like their main one."""
+def _on_sale(family: str, main: Model, in_pi: bool) -> dict[str, Model]:
+    """The family's models in the catalogue. Pi's users get those of their own provider, spelt like their main one."""
     common = [model for model in common_models() if family_name(model) == family]
     common.sort(key=lambda model: (model.provider != main.provider, len(model.id)))
     known = {canonical(model.id) for model in common} | set(measured().models)
@@ -40,39 +41,61 @@ def _current(family: str, main: Model, in_pi: bool) -> dict[str, Model]:
     return _by_id(model for model in at_home if canonical(model.id) in known) or _by_id(common)
 
 
+def _newer(on_sale: dict[str, Model]) -> dict[str, Model]:
+    """Those that genai-prices has added since. Each is taken to be sold where the maker sells its predecessor."""
+    earlier = {name: on_sale.get(predecessor(name, on_sale) or "") for name in newly_listed()}
+    found = (listed(model.provider, name) for name, model in earlier.items() if model in common_models())
+    return _by_id(filter(None, found))
+
+
 def _measured(family: str) -> dict[str, Model]:
     """The family's models that published runs measured, at their maker. Some are no longer sold."""
     if family not in _MAKERS:
         return {}
     found = (listed(_MAKERS[family], name) for name in measured().models if name.startswith(family))
-    return _by_id(model for model in found if model)
+    return _by_id(filter(None, found))
+
+
+def _as_logged(model: Model) -> Model:
+    """A model that no list knows takes the levels and limits of its predecessor."""
+    heir = None if listed(model.provider, model.id) else like_predecessor(model.provider, model.id)
+    return replace(heir, cost=model.cost) if heir else model
+
+
+def _in_agents(model: Model, agents: Sequence[Agent]) -> Model:
+    for agent in agents:
+        model = agent.as_run(model)
+    return model
 
 
 def _order(candidate: Candidate) -> tuple[str, tuple[int, ...], str]:
-    place = place_of(candidate.model)
+    place = standing_of(candidate.model.id)
     return (place.tier, place.version, candidate.model.id) if place else ("", (), candidate.model.id)
 
 
-def _offered_in_codex(current: dict[str, Model], used: Sequence[Model]) -> set[str]:
-    """Codex CLI offers only some of OpenAI's models. Those that its logs ran on are evidently among them."""
-    offered = {canonical(model.id) for model in (*sold_at("openai-codex"), *used)}
-    return offered & set(current)
-
-
 def candidates_for(history: History, family: str, used: Sequence[Model], agents: Sequence[str]) -> list[Candidate]:
-    """Each priced model of the family that is current, measured, in the user's own list or `used` in the logs.
+    """The models `used` in the logs, and each priced one of the family that is on sale, measured or the user's own.
 
-    `used` holds the logged models of the family, the dearest first, and `agents` those that wrote the logs.
+    `used` holds the logged models of the family, the dearest first, and `agents` names those that wrote the logs.
     """
-    own = history.prices
+    own, records = history.prices, [agent_named(name) for name in agents]
     in_pi = family in history.models_in_pi
     main = history.models_in_pi.get(family, used[0])
-    current = _current(family, main, in_pi) if family != OTHER else {}
-    offered = _offered_in_codex(current, used) if family == "gpt" and "Codex" in agents else set(current)
     own_first = sorted(own, key=lambda model: model.provider != main.provider)
-    given = _by_id(model for model in own_first if family_name(model) == family != OTHER)
-    models = _by_id(used) | given | _measured(family) | current
+    given = _by_id(model for model in own_first if family_name(model) == family)
+    logged = _by_id(map(_as_logged, used))
+    on_sale = _on_sale(family, main, in_pi)
+    on_sale |= _newer(on_sale)
+
+    models = _measured(family) | logged | given | on_sale
     if in_pi:  # the settings must name a model as the user's own list does
         models |= {name: replace(models[name], provider=m.provider, id=m.id) for name, m in given.items()}
-    found = [Candidate(priced(model, own), name in offered or name in given) for name, model in models.items()]
-    return sorted((candidate for candidate in found if candidate.model.tiers), key=_order)
+
+    def is_current(name: str, model: Model) -> bool:
+        is_offered = name in on_sale and all(agent.offers(name) for agent in records)
+        is_retired = any(agent.is_retired(model) for agent in records)
+        return (is_offered or name in logged or name in given) and not is_retired
+
+    found = {name: _in_agents(priced(model, own), records) for name, model in models.items()}
+    kept = (Candidate(model, is_current(name, model)) for name, model in found.items() if model.tiers or name in logged)
+    return sorted(kept, key=_order)
