@@ -1,65 +1,64 @@
 """The exact lines that make an agent run an option. They are only ever printed."""
 
-import json
-from typing import Any, NamedTuple
+from typing import Any
 
-from routerlib.catalogue.names import canonical, unwrapped
-from routerlib.router.models import Level
+import numpy as np
+
+from routerlib.catalogue.agents import PI, Agent, Instruction, agent_named, as_json
+from routerlib.catalogue.names import canonical
+from routerlib.history.bill import contexts
+from routerlib.history.history import History
+from routerlib.history.ladders import family_name
+from routerlib.plumbing.arrays import Array
+from routerlib.router.models import Level, as_model
 from routerlib.router.settings import DEFAULTS, FILE_NAME, Settings
 
-_ROUTER_FILE = f"~/.pi/agent/{FILE_NAME}"
-_MERGE = "Add these keys to those that the file already has."
+ROUTER_FILE = f"~/.pi/agent/{FILE_NAME}"
 
 
-class Instruction(NamedTuple):
-    """Lines to put into one of an agent's files."""
-
-    agent: str
-    file: str
-    lines: str
-    note: str
+def _requests_in(history: History, agent: Agent) -> Array:
+    is_its = np.array([session.agent == agent.name for session in history.records.sessions])
+    requests: Array = history.records.requests[is_its[history.records.requests["session"]]]
+    return requests
 
 
-def _as_json(settings: dict[str, Any]) -> str:
-    """A line for each key. Every odd character of a name is escaped, so that it stays text."""
-    lines = [f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in settings.items()]
-    return "{\n" + ",\n".join(lines) + "\n}"
+def can_run(history: History, agent: Agent, model: str) -> bool:
+    """A maker's agent runs its maker's family, and any other that its logs show behind a gateway."""
+    logged = {family_name(history.models[index]) for index in np.unique(_requests_in(history, agent)["model"])}
+    return not agent.family or family_name(as_model(model)) in {agent.family, *logged}
 
 
-def _in_pi(provider: str, model_id: str, level: Level) -> Instruction:
-    settings = {"defaultProvider": provider, "defaultModel": model_id, "defaultThinkingLevel": level}
-    return Instruction("Pi", "~/.pi/agent/settings.json", _as_json(settings), _MERGE)
+def needs_long_window(history: History, agent: Agent, model: str) -> bool:
+    """Whether the agent went past its usual window, or was set to: on this model if it ran that, or else on any."""
+    requests = _requests_in(history, agent)
+    is_it = np.array([canonical(each.id) == canonical(as_model(model).id) for each in history.models])
+    if is_it[requests["model"]].any():
+        requests = requests[is_it[requests["model"]]]
+    return bool((requests["long_window"] | (contexts(requests) > agent.usual_window * requests["count"])).any())
 
 
-def _in_claude_code(model_id: str, level: Level) -> Instruction:
-    """From Opus 5.5 on a user's plain `effortLevel` is ignored, and only the variable can keep `max`."""
-    name = canonical(model_id)
-    if level == "max":
-        effort: dict[str, Any] = {"env": {"CLAUDE_CODE_EFFORT_LEVEL": level}}
-    else:
-        effort = {"modelSettings": {name: {"effortLevel": level}}}
-    note = f"{_MERGE} On Bedrock, Vertex or a gateway, give `model` the id that it has there."
-    return Instruction("Claude Code", "~/.claude/settings.json", _as_json({"model": name} | effort), note)
-
-
-def _in_codex(model_id: str, level: Level) -> Instruction:
-    lines = f"model = {json.dumps(unwrapped(model_id))}\nmodel_reasoning_effort = {json.dumps(level)}"
-    note = "Put these lines above the file's first [section], in place of any that set the same keys."
-    return Instruction("Codex CLI", "~/.codex/config.toml", lines, note)
+def to_run(
+    history: History, model: str, level: Level, agents: tuple[str, ...], router_running: bool
+) -> tuple[Instruction, ...]:
+    """How each of these agents is made to run one model, given as provider/id, at one level."""
+    records = [agent_named(name) for name in agents]
+    able = [agent for agent in records if can_run(history, agent, model)]
+    steps = [step for agent in able if (step := agent.to_run(model, level, needs_long_window(history, agent, model)))]
+    if not able:
+        step = PI.to_run(model, level)
+        note = f"{records[0].name} cannot run this model, so this work would have to move to Pi."
+        steps.append(step._replace(note=f"{note} {step.note}"))
+    if router_running:
+        note = "This turns the router off, which would otherwise choose the model."
+        steps.append(Instruction(PI.name, ROUTER_FILE, as_json({"enabled": False}), note))
+    return tuple(steps)
 
 
 def to_run_alone(model: str, level: Level, agents: tuple[str, ...], router_running: bool) -> tuple[Instruction, ...]:
-    """How each of these agents is made to run one model, given as provider/id, at one level."""
-    provider, _, model_id = model.partition("/")
-    known = {
-        "Pi": _in_pi(provider, model_id, level),
-        "Claude Code": _in_claude_code(model_id, level),
-        "Codex": _in_codex(model_id, level),
-    }
-    steps = [known[agent] for agent in agents if agent in known]
+    steps = [step for name in agents if (step := agent_named(name).to_run(model, level))]
     if router_running:
         note = "This turns the router off, which would otherwise choose the model."
-        steps.append(Instruction("Pi", _ROUTER_FILE, _as_json({"enabled": False}), note))
+        steps.append(Instruction(PI.name, ROUTER_FILE, as_json({"enabled": False}), note))
     return tuple(steps)
 
 
@@ -76,6 +75,6 @@ def to_route(settings: dict[str, Any], agents: tuple[str, ...]) -> tuple[Instruc
     if callable(settings.get("classifier")):
         return ()  # no settings file can name a function
     note = "Run `routerlib pi install` first, if you have not."
-    if "Pi" not in agents:
+    if PI.name not in agents:
         note = f"The router runs only in Pi, so this work would have to move there. {note}"
-    return (Instruction("Pi", _ROUTER_FILE, _as_json(settings), note),)
+    return (Instruction(PI.name, ROUTER_FILE, as_json(settings), note),)
