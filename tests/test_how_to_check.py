@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import subprocess
+import tomllib
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
 
 import routerlib
 from routerlib.choosing.how_to_check import how_to_check
+from routerlib.choosing.steps import to_run
 from routerlib.plumbing.blocks import as_text
 from routerlib.router.settings import as_settings, warnings_of
 from tests.logs import ClaudeLog, CodexLog, PiLog
@@ -49,7 +51,9 @@ def test_two_levels_in_claude_code_are_drawn_and_read_back(shell, tmp_path):
     history = team(ClaudeLog, model=OPUS)
     start, code, reading = how_to_check(history, advised(history, thinking="low"))
     assert "First update Claude Code" in start
-    assert "observed ~/.claude/projects --by model --randomised --since START-DATE" in reading
+    groups = f"--first '{OPUS} at high' --second '{OPUS} at low'"
+    assert f"observed ~/.claude/projects --by model {groups} --randomised --since START-DATE" in reading
+    assert "`/clear` keeps the same one" in start
 
     started = launches(code.text, tmp_path, shell)
     assert set(started) == {("--model", OPUS, "--effort", level, "a task") for level in ("high", "low")}
@@ -70,7 +74,7 @@ def test_claude_code_needs_no_update_for_two_models_or_once_it_logs_levels():
 
 def test_codex_gets_its_own_flags_and_a_name_stays_one_argument(tmp_path):
     history = team(CodexLog)
-    name = "it's $(touch ran) `touch ran`; touch ran"
+    name = "gpt-it's $(touch ran) `touch ran`; touch ran"
     _, code, _ = how_to_check(history, advised(history, model=f"openai/{name}", thinking="off"))
     assert set(launches(code.text, tmp_path)) == {
         ("--model", "gpt-5.6-terra", "-c", "model_reasoning_effort=medium", "a task"),
@@ -109,9 +113,41 @@ def test_the_time_follows_the_teams_pace():
     # Costs rising evenly from 1 to 30 vary by 0.57 of their mean, which the typical 1.8 draws up to 1.34.
     # A halving then needs 2 * (3 * 1.34 / ln 2)^2 = 68 conversations in each group.
     assert "about 140 conversations in all, or about 14 days at your recent pace" in said(10)
-    assert "a saving of 50% or more" in said(10)
+    assert "if the true one is 50% or more" in said(10)
     assert "cleanupPeriodDays" not in said(10)
     assert "cleanupPeriodDays" in said(2)
+    assert "harbor" not in said(2)
+
+    slow = said(1)
+    assert f"-a claude-code -m anthropic/{OPUS} --effort low" in slow
+    assert "over three months" in slow
+    assert "try_claude" not in slow
+
+
+@pytest.mark.parametrize(("context", "name"), [(150_000, OPUS), (250_000, f"{OPUS}[1m]")])
+def test_a_team_that_needs_the_long_window_keeps_it(context, name, tmp_path):
+    history = team(ClaudeLog, model=OPUS, read=context)
+    _, code, _ = how_to_check(history, advised(history, thinking="low"))
+    assert {arguments[1] for arguments in launches(code.text, tmp_path, times=4)} == {name}
+    (step,) = to_run(history, f"anthropic/{OPUS}", "low", ("Claude Code",), False)
+    assert json.loads(step.lines)["model"] == name
+
+
+def test_another_makers_model_is_given_to_pi():
+    history = team(ClaudeLog, 1, model=OPUS)
+    (step,) = to_run(history, "openai/gpt-6.2-sol", "low", ("Claude Code",), False)
+    assert (step.agent, json.loads(step.lines)["defaultModel"]) == ("Pi", "gpt-6.2-sol")
+    assert "would have to move to Pi" in step.note
+    assert "-a pi -m openai/gpt-6.2-sol" in as_text(how_to_check(history, advised(history, model="openai/gpt-6.2-sol")))
+
+
+def test_each_agent_is_given_lines_in_which_an_odd_name_stays_text():
+    name = 'a"b\\c\n[d]'
+    agents = "Pi", "Codex", "a table"
+    pi, codex, router = to_run(team(CodexLog), f"openai/gpt-{name}", "low", agents, router_running=True)
+    assert json.loads(pi.lines)["defaultModel"] == f"gpt-{name}"
+    assert tomllib.loads(codex.lines) == {"model": f"gpt-{name}", "model_reasoning_effort": "low"}
+    assert json.loads(router.lines) == {"enabled": False}
 
 
 def test_a_router_cannot_be_drawn_outside_pi_and_keeping_needs_no_check():

@@ -1,26 +1,33 @@
-"""How to test a recommendation on one's own work: the lines for the team's agent, and the time that it takes."""
+"""How to test a recommendation on one's own work: on live conversations, or on a few tasks if that would be slow."""
 
 import json
 import shlex
 from typing import Any
 
-from routerlib.catalogue.names import canonical, unwrapped
-from routerlib.checking.evidence import evidence
+from routerlib.catalogue.agents import PI, Agent, agent_named
+from routerlib.catalogue.names import canonical
 from routerlib.choosing.pricing import Option
 from routerlib.choosing.recommend import Advice
+from routerlib.choosing.runs.offer import offer
+from routerlib.choosing.steps import ROUTER_FILE, can_run, needs_long_window
 from routerlib.cost.planning import PlannedTest, plan
 from routerlib.history.history import History
 from routerlib.plumbing.amounts import about, duration
 from routerlib.plumbing.blocks import Block, Code
 from routerlib.plumbing.display import counted
-from routerlib.router.settings import FILE_NAME
+from routerlib.router.models import as_model
 
 _ROUTER = {"enabled": True}  # an arm that routes with the settings of the file
-_LOGS = {"claude": "~/.claude/projects", "codex": "~/.codex/sessions"}
-_CLAUDE_LEVELS = ("low", "medium", "high", "xhigh", "max")
-_CLAUDE_LOGS_LEVELS_FROM = "2.1.212"
-_CLAUDE_KEEPS_LOGS = 30  # days
-_TOO_LONG = 365  # days; the models will have changed by then
+_LONGEST = 91  # days; the models will have changed by then
+
+
+def _reading_back(test: PlannedTest, arguments: str) -> str:
+    size = counted(about(test.conversations), "conversation")
+    return (
+        f"Plan for about {size} in all, or about {duration(test.days or 0)} at your recent pace. A test of that size "
+        f"can detect a saving, if the true one is {test.saving:.0%} or more. Look at it whenever you like, with "
+        f"`routerlib observed {arguments}`."
+    )
 
 
 def _pi_arm(option: Option) -> dict[str, Any]:
@@ -29,28 +36,15 @@ def _pi_arm(option: Option) -> dict[str, Any]:
     return {"model": option.model, "thinking": option.thinking} if option.thinking else {"model": option.model}
 
 
-def _in_pi(advice: Advice, new: Option) -> tuple[str, Code, str]:
+def _in_pi(advice: Advice, new: Option, test: PlannedTest) -> list[Block]:
     now_arm = _ROUTER if advice.router_running else _pi_arm(advice.today)
     lines = ['"experiment": {', f'  "now": {json.dumps(now_arm)},', f'  "new": {json.dumps(_pi_arm(new))}', "}"]
     add = "Add" if advice.router_running else "Run `routerlib pi install`, and add"
     start = (
-        f"{add} this key to ~/.pi/agent/{FILE_NAME}, leaving the router enabled. Pi will then draw each new "
-        "conversation into one of the two arms."
+        f"{add} this key to {ROUTER_FILE}, leaving the router enabled. Pi will then draw each new conversation into "
+        "one of the two arms. This ends any experiment that is running."
     )
-    return start, Code("\n".join(lines)), "--agent-logs --by experiment"
-
-
-def _claude_command(option: Option) -> list[str]:
-    model_id = str(option.model).partition("/")[2]
-    level = ["--effort", str(option.thinking)] if option.thinking in _CLAUDE_LEVELS else []
-    return ["claude", "--model", canonical(model_id), *level]
-
-
-def _codex_command(option: Option) -> list[str]:
-    model_id = str(option.model).partition("/")[2]
-    effort = "none" if option.thinking == "off" else option.thinking
-    level = ["-c", f"model_reasoning_effort={effort}"] if effort else []
-    return ["codex", "--model", unwrapped(model_id), *level]
+    return [start, Code("\n".join(lines)), _reading_back(test, "--agent-logs --by experiment")]
 
 
 def _coin_toss(now: list[str], new: list[str]) -> str:
@@ -65,49 +59,73 @@ def _coin_toss(now: list[str], new: list[str]) -> str:
     return "\n".join(lines)
 
 
-def _in_a_shell(advice: Advice, new: Option, test: PlannedTest) -> tuple[str, Code, str]:
-    command = _claude_command if test.agent == "Claude Code" else _codex_command
-    now_command, new_command = command(advice.today), command(new)
-    start = f"Start each new task with this shell function, `try_{now_command[0]}`. It picks one of the two at random."
-    if test.agent == "Claude Code":
-        differ_only_in_level = now_command[:3] == new_command[:3]
-        if differ_only_in_level and not test.logs_levels:
-            start += f" First update Claude Code, which logs the level only from version {_CLAUDE_LOGS_LEVELS_FROM}."
-        if test.days and test.days > _CLAUDE_KEEPS_LOGS:
-            start += f" Raise `cleanupPeriodDays` too, or Claude Code deletes logs after {_CLAUDE_KEEPS_LOGS} days."
-
-    arguments = f"{_LOGS[now_command[0]]} --by model --randomised --since START-DATE"
-    return start, Code(_coin_toss(now_command, new_command)), arguments
+def _group(agent: Agent, option: Option, with_level: bool) -> str:
+    """The name that `observed` gives to the conversations of an arm."""
+    name, level = canonical(as_model(option.model).id), agent.level_set(str(option.model), option.thinking)
+    return shlex.quote(f"{name} at {level}" if level and with_level else name)
 
 
-def _reading_back(test: PlannedTest, arguments: str) -> str:
-    size = counted(about(test.conversations), "conversation")
-    pace = f", or about {duration(test.days)} at your recent pace" if test.days else ""
-    text = f"PlannedTest for about {size} in all{pace}. That usually shows a saving of {test.saving:.0%} or more."
-    if test.days and test.days > _TOO_LONG:
-        text += " As that is too long to wait, have more people take part, or go by the public evidence."
-    return f"{text} Then run `routerlib observed {arguments}`."
+def _in_a_shell(history: History, agent: Agent, today: Option, new: Option, test: PlannedTest) -> list[Block]:
+    def command(option: Option) -> list[str]:
+        model = str(option.model)
+        return agent.command(model, option.thinking, needs_long_window(history, agent, model))
+
+    sentences = [
+        f"Start each new task with this shell function, `try_{command(today)[0]}`. It picks one of the two at random.",
+        f"Leave {agent.name} between tasks, since `{agent.new_conversation}` keeps the same one.",
+        *dict.fromkeys(agent.caution(str(option.model)) for option in (today, new)),
+    ]
+    logs_levels = test.logs_levels or not agent.logs_levels_from
+    if not logs_levels and _group(agent, today, False) == _group(agent, new, False):
+        sentences.append(f"First update {agent.name}, which logs the level only from version {agent.logs_levels_from}.")
+        logs_levels = True
+    if (test.days or 0) > agent.keeps_logs:
+        sentences.append(f"Raise `cleanupPeriodDays` too, or {agent.name} deletes logs after {agent.keeps_logs} days.")
+
+    groups = f"--first {_group(agent, today, logs_levels)} --second {_group(agent, new, logs_levels)}"
+    reading = _reading_back(test, f"{agent.logs} --by model {groups} --randomised --since START-DATE")
+    return [" ".join(filter(None, sentences)), Code(_coin_toss(command(today), command(new))), reading]
+
+
+def _live(history: History, agent: Agent, advice: Advice, new: Option, test: PlannedTest) -> list[Block]:
+    today = advice.today
+    if agent is PI and (advice.router_running or today.model):
+        return _in_pi(advice, new, test)
+    if agent.family and today.model and new.model and can_run(history, agent, new.model):
+        return _in_a_shell(history, agent, today, new, test)
+    return ["After the change, run `routerlib observed` on your logs with `--by` and its date."]
+
+
+def _on_tasks(history: History, agent: Agent, advice: Advice, new: Option) -> list[Block]:
+    """Harbor runs one model at one level, so it cannot try the router."""
+    today = advice.today
+    if not (agent.harbor_name and today.model and new.model) or advice.router_running:
+        return []
+    agent = agent if can_run(history, agent, new.model) else PI
+    now_setting = today.model, agent.level_set(today.model, today.thinking)
+    new_setting = new.model, agent.level_set(new.model, new.thinking)
+    usd_a_task = today.expected / advice.conversations, new.expected / advice.conversations
+    commands = offer(agent.harbor_name, now_setting, new_setting, usd_a_task)
+    return [*commands, "A test on live conversations would take you over three months."]
 
 
 def how_to_check(history: History, advice: Advice) -> list[Block]:
-    """A randomised test of the advised option against what runs today. With "keep", it tests the next best option."""
+    """A test of the advised option against what runs today. With "keep", it tests the next best option."""
+    runner_up = advice.next_best or getattr(advice, "other_level", None)
+    if not getattr(advice, "today_allowed", True):
+        return []
     if advice.saving:
         new, saving, opening = advice.option, advice.saving, ""
-    elif advice.next_best:
-        new, saving = advice.next_best.option, advice.next_best.saving
+    elif runner_up and runner_up.saving.value > 0:
+        new, saving = runner_up.option, runner_up.saving
         opening = "You can test the next best option on your own work. "
     else:
         return []
 
     test = plan(history, advice.family, saving.value)
-    experiment = evidence(history).experiment
-    if test.agent == "Pi" and experiment and experiment.verdict == "too early":
-        opening += "These logs hold an experiment with no verdict yet, which new arms would end. "
-    knows_today = advice.router_running or advice.today.model
-    if test.agent == "Pi" and knows_today:
-        start, lines, arguments = _in_pi(advice, new)
-    elif test.agent in ("Claude Code", "Codex") and advice.today.model and new.model:
-        start, lines, arguments = _in_a_shell(advice, new, test)
+    agent = agent_named(test.agent)
+    if test.days and test.days <= _LONGEST:
+        blocks = _live(history, agent, advice, new, test)
     else:
-        return [f"{opening}After the change, run `routerlib observed` on your logs with `--by` and its date."]
-    return [opening + start, lines, _reading_back(test, arguments)]
+        blocks = _on_tasks(history, agent, advice, new)
+    return [f"{opening}{blocks[0]}", *blocks[1:]] if blocks else []
