@@ -224,6 +224,45 @@ def test_a_price_that_matches_no_model_is_named():
     assert history.unused_prices(["my/small"]) == ["openai/gpt-5.6-tera"]
 
 
+def bill_at(cost, model="anthropic/claude-opus-4-6", **fields):
+    """Of a million tokens of each kind: fresh, read, written and put out."""
+    provider, model_id = model.split("/")
+    log = PiLog().prompt("Add a page")
+    log.reply(10**6, read=10**6, write=10**6, output=10**6, model=model, rates=NO_RECORDED_COST)
+    entry = {"provider": provider, "id": model_id, "cost": cost, **fields}
+    return history_of(log, models=[entry]).requests["cost"].sum(skipna=False)
+
+
+FREE = {"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0}
+
+
+@pytest.mark.parametrize(
+    ("model", "cost", "usd"),
+    [
+        ("anthropic/claude-opus-4-6", {"input": 4, "output": 20}, 4 + 0.4 + 5 + 20),
+        ("anthropic/claude-opus-4-6", {"input": 4, "output": 20, "cache_read": 1}, 4 + 1 + 5 + 20),
+        ("anthropic/claude-opus-9", {"input": 4, "output": 20}, 4 + 0.2 + 5 + 20),  # as Opus 5.6 lists them
+        ("mine/small", {"input": 1, "output": 5, "cacheRead": 0.1, "cacheWrite": 0}, 1 + 0.1 + 1 + 5),
+        ("mine/small", {"input": 1, "output": 5, "cacheRead": 0}, 1 + 0 + 1 + 5),
+        ("ollama/qwen3-coder:30b", FREE, 0),
+        ("ollama/qwen3-coder:30b", {"input": 0, "output": 0}, 0),
+        ("anthropic/claude-opus-4-6", FREE, 0),
+    ],
+)
+def test_a_missing_cache_price_is_scaled_and_a_given_0_is_free(model, cost, usd):
+    assert bill_at(cost, model) == pytest.approx(usd)
+
+
+def test_the_zeros_that_pi_writes_are_not_free():
+    assert np.isnan(bill_at(FREE, "proxy/claude-opus-4-6", api="a", baseUrl="b", maxTokens=1))
+    assert np.isnan(bill_at(FREE, "qwen-token-plan/qwen3.8-max"))
+
+
+def test_a_price_without_input_is_refused():
+    with pytest.raises(routerlib.InputError, match="no input price; write 0"):
+        bill_at({"output": 5})
+
+
 def test_claudes_two_tokenizers():
     older = ["claude-haiku-4-5-20251001", "us.anthropic.claude-opus-4-6-v1", "claude-3-5-sonnet", "claude-sonnet-4.6"]
     newer = ["claude-opus-4-7[1m]", "claude-opus-4-10", "claude-fable-5", "anthropic/claude-sonnet-5"]

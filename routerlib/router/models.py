@@ -37,6 +37,12 @@ class Rates(msgspec.Struct, frozen=True, rename="camel"):
     tiers: "tuple[Rates, ...] | None" = None
 
 
+class OwnRates(Rates, frozen=True):
+    """Rates that a user gave. They hold as they stand, so 0 means free, where in Pi's lists it means unknown."""
+
+    lacks_cache_price: bool = False  # so that the input price stands in for it
+
+
 class Model(msgspec.Struct, frozen=True, rename="camel", dict=True):
     """The fields of a Pi model object that routing reads. An absent limit is no limit."""
 
@@ -75,9 +81,13 @@ class Model(msgspec.Struct, frozen=True, rename="camel", dict=True):
     @cached_property
     def tiers(self) -> tuple[Rates, ...]:
         """The rates in force, by rising context size. Empty when the price is unknown or plan-based (all zeros)."""
-        if self.cost is None or self.cost.input <= 0 or self.cost.output < 0:
+        if self.cost is None:
             return ()
-        listed = [self.cost, *sorted(self.cost.tiers or (), key=lambda tier: tier.input_tokens_above)]
+        listed = self.cost, *sorted(self.cost.tiers or (), key=lambda tier: tier.input_tokens_above)
+        if isinstance(self.cost, OwnRates):
+            return listed
+        if self.cost.input <= 0 or self.cost.output < 0:
+            return ()
         return tuple(
             Rates(r.input, r.output, r.cache_read or r.input, r.cache_write or r.input, r.input_tokens_above)
             for r in listed
