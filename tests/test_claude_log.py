@@ -53,21 +53,24 @@ def test_equal_responses_under_one_id_are_told_apart_by_their_times_or_request_i
     logs = [ClaudeLog(name, day).prompt(name).reply(id="relay", text="Done") for day, name in enumerate("ab")]
     logs[0].wait(5).prompt("again").reply(id="relay", text="Done")
     assert len(outputs(*logs)) == 3
-    assert len(outputs(ClaudeLog().prompt("a").reply(id="m", requestId="1").reply(id="m", requestId="2"))) == 2
+    assert len(outputs(ClaudeLog().prompt("a").reply(id="m", requestId="1").wait(1).reply(id="m", requestId="2"))) == 2
 
 
 def test_under_a_shared_id_a_response_that_ended_is_not_continued():
     log = ClaudeLog().prompt("a")
-    for number, fresh in enumerate((100, 100, 200)):
+    for number, fresh in enumerate((100, 150, 200)):
         last_message(call(log.wait(1), "Read", f"call {number}", id="relay", fresh=fresh))["stop_reason"] = "tool_use"
         if number == 0:
             result(log, "call 0")
-    assert history_of(log).requests["input"].tolist() == [100, 100, 200]
+    assert history_of(log).requests["input"].tolist() == [100, 150, 200]
 
 
 @pytest.mark.parametrize("ids", [{"id": "chatcmpl-8Hq2v7LmX4pT9zR1"}, {"id": "relay"}, {"id": "m", "requestId": "r"}])
-def test_a_result_between_two_calls_does_not_split_their_response(ids):
-    log = result(call(ClaudeLog().prompt("a"), "Read", "first", output=1, **ids), "first")
+@pytest.mark.parametrize("stop_reason", [None, "tool_use"])
+def test_a_result_between_two_calls_does_not_split_their_response(ids, stop_reason):
+    log = call(ClaudeLog().prompt("a"), "Read", "first", output=1, **ids)
+    last_message(log)["stop_reason"] = stop_reason
+    result(log, "first").wait(1).reply(output=5, text="And then", **ids)
     requests = history_of(call(log.wait(1), "Read", "second", output=9, **ids)).requests
     assert requests[["output", "tool_calls"]].to_numpy().tolist() == [[9, 2]]
 

@@ -249,7 +249,7 @@ def test_codex_steering_and_heartbeats_are_no_turns_and_stored_keys_still_match(
 
 
 def test_a_codex_resend_continues_its_conversation():
-    first, again = CodexLog("t").prompt("try again").reply(), CodexLog("t", day=2).prompt("try again").reply()
+    first, again = CodexLog("t").prompt("try again").reply(), CodexLog("t", day=2).prompt("try again").reply(output=7)
     again.records[0]["payload"]["history_base"] = {"thread_id": "t"}
     history = history_of(again, first)
     assert (size(history), len(history.requests)) == ("2 turns in 1 conversation, 0 labelled", 2)

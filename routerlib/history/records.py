@@ -33,7 +33,7 @@ Item = TypeVar("Item")
 class Request(msgspec.Struct, gc=False):
     """One request to a provider, and what the agent did with the answer. A history packs these into an array."""
 
-    key: int = 0  # equal for copies of one request
+    key: int = 0  # equal for the records of one request; `Log.add` gives it
     child: int = 0  # equal for the requests of one sub-agent
     time: float = math.nan  # epoch seconds
     recorded_cost: float = math.nan  # USD, if the log says
@@ -75,9 +75,9 @@ REQUEST = np.dtype(list(_FIELDS.items()))
 _PACKED = struct.Struct("=" + "".join(_FIELDS.values()))
 
 
-def pack(requests: list[Request]) -> bytearray:
-    """The bytes of an array of REQUEST."""
-    return bytearray().join(starmap(_PACKED.pack, map(msgspec.structs.astuple, requests)))
+def pack(requests: list[Request]) -> Array:
+    """These requests as an array of REQUEST."""
+    return np.frombuffer(bytearray().join(starmap(_PACKED.pack, map(msgspec.structs.astuple, requests))), REQUEST)
 
 
 def own_of(requests: Array) -> Array:

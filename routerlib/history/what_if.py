@@ -11,7 +11,7 @@ import pandas as pd
 from routerlib.catalogue.prices import SERVICES, listed
 from routerlib.errors import InputError, plain, quote
 from routerlib.history.frames import DID, session_names
-from routerlib.history.records import KINDS, MAIN, REQUEST, TOKENS, Records, Request, Turn, contexts, own_of, pack
+from routerlib.history.records import KINDS, MAIN, TOKENS, Records, Request, Turn, contexts, own_of, pack
 from routerlib.history.usage import PricedRecords
 from routerlib.plumbing.arrays import Array
 from routerlib.router.models import LEVELS, Model, catalogue, unlimited
@@ -185,8 +185,7 @@ def with_requests(usage: PricedRecords, frame: pd.DataFrame) -> Records:
     records = usage.records
     cells = _Cells(_with_all_columns(frame))
     origins = cells.numbers("request", 0, len(records.requests) - 1, empty=-1)
-    blank = np.frombuffer(pack([Request()]), REQUEST)
-    before = np.append(records.requests, blank).take(origins)
+    before = np.append(records.requests, pack([Request()])).take(origins)
     models, requests = _read(cells, before, usage)
 
     # What the log says was paid holds only for the request as it was logged, and only once.

@@ -28,7 +28,6 @@ _NOT_TYPED = (
 )
 _PLAN = "Implement the following plan:"
 _COMMAND = re.compile(r"<command-(name|args)>(.*?)(?:</command-\1>|\Z)", re.DOTALL)
-_UNIQUE_ID_CHARS = 16  # a shorter message id, such as "relay", may be one that a gateway gives to every response
 _PROVIDER = "anthropic"  # the logs name none
 _CLEARS = ("/clear", "/new", "/reset")
 _PLANS_AFTER = {"EnterPlanMode": True, "ExitPlanMode": False}  # whether plan mode is on once each tool has succeeded
@@ -40,6 +39,7 @@ class _Detail(msgspec.Struct, rename="camel", gc=False):
     """The fields that are read of a record's smaller parts: its origin, fork, progress and tool result."""
 
     kind: str = "human"
+    session_id: str | None = None
     message_uuid: str | None = None
     message: "_Record | str | None" = None
     agent_id: str | None = None
@@ -91,6 +91,7 @@ class _Ending(NamedTuple):
     """A sub-agent's last request, as its result gives it."""
 
     request: Request
+    call: str | None
     usage: Usage
     model: str | None
 
@@ -99,6 +100,11 @@ def _detail(raw: msgspec.Raw) -> _Detail:
     with suppress(msgspec.ValidationError):
         return msgspec.json.decode(raw, type=_Detail)
     return _Detail()
+
+
+def _first_id(record: _Record) -> str | None:
+    """The id that a line was first written with. A fork may give its copies new ids, and then it names the old ones."""
+    return (record.forked_from and record.forked_from.message_uuid) or record.uuid
 
 
 class ClaudeLog(Log):
@@ -127,7 +133,7 @@ class ClaudeLog(Log):
         self._first_choice: _Choice | None = None
         self._last_choice: _Choice | None = None
         self._cleared_at = math.nan
-        self._timestamp: str | None = None  # the latest
+        self._timestamp = ""  # the latest
         self._cost_records: list[CostRecord] = []
 
     @staticmethod
@@ -143,6 +149,8 @@ class ClaudeLog(Log):
     def read(self, record: _Record) -> None:
         if record.is_sidechain or (record.agent_id and not record.message):
             self.parent = record.session_id
+            if self.conversation == self.source:  # a side question opens with a copy of its parent
+                self.forked_from = record.session_id
             self.threads.add(record.agent_id or self.source)
         elif record.session_id:
             self.conversation = record.session_id
@@ -151,7 +159,8 @@ class ClaudeLog(Log):
             self._is_planning = record.permission_mode == "plan"
         if not self.project:
             self.in_folder(record.cwd)
-        self._timestamp = record.timestamp or self._timestamp
+        if record.timestamp and record.timestamp > self._timestamp:
+            self._timestamp = record.timestamp
 
         child = hash(record.agent_id or self.source) if record.is_sidechain else 0
         if record.data and isinstance(record.data.message, _Record):  # a sub-agent's progress
@@ -188,18 +197,22 @@ class ClaudeLog(Log):
         self._awaited.clear()
         self._command = None
         super().close()
+        for record in self._cost_records:
+            if math.isnan(record.time):  # the file opens with it
+                record.time = self.began - 0.001
 
     @classmethod
     def relate(cls, logs: Sequence[Self]) -> None:
         """A session's cost record also covers its sub-agents, whose requests are in other files."""
         cls._link_clears(logs)
-        children = defaultdict(list)
+        parts, children = defaultdict(list), defaultdict(list)
         for log in logs:
+            parts[log.conversation].append(log)
             children[log.parent].append(log)
-        for log in logs:
-            if log._cost_records:
-                own = [child for thread in log.threads for child in children[thread] if child is not log]
-                apply_records(log._cost_records, log, own)
+        for own in parts.values():
+            if records := [record for log in own for record in log._cost_records]:
+                theirs = [child for thread in own[0].threads for child in children[thread] if child not in own]
+                apply_records(records, own, theirs)
 
     @classmethod
     def _link_clears(cls, logs: Sequence[Self]) -> None:
@@ -242,31 +255,36 @@ class ClaudeLog(Log):
             self._start(typed, record, self.line, "plan" if typed.startswith(_PLAN) else "typed")
 
     def _start(self, text: str, record: _Record, line: int, kind: TurnKind) -> None:
-        """Start a turn. A fork may give its copies new ids, and then it names the old ones."""
-        original = record.forked_from and record.forked_from.message_uuid
-        turn = self.prompt(text, record.uuid or str(record.timestamp), seconds(record.timestamp), original)
+        turn = self.prompt(text, record.uuid or str(record.timestamp), seconds(record.timestamp), _first_id(record))
         turn.line = line
         turn.kind = kind
-        self.forked_from = self.forked_from or original
+        if record.forked_from:
+            self.forked_from = record.forked_from.session_id or record.forked_from.message_uuid
+
+    def _response(self, record: _Record, message: Message, usage: Usage, child: int) -> Response:
+        """The response that a line is part of, which may be a new one."""
+        message_id = message.id or record.uuid or f"{self.source} {self.line}"
+        earlier = self._responses.get((child, message_id))
+        if earlier and earlier.goes_on_in(usage, record.request_id, self._heard[child], self.turn):
+            return earlier
+        kind = SUBAGENT if child else self._kind
+        request = Request(
+            child=child, time=seconds(record.timestamp), kind=kind, level=LEVEL_INDEX.get(record.effort, -1)
+        )
+        # If even its tokens are those of the response before, only its time tells it from that one.
+        is_twin = earlier and request.time > earlier.request.time and earlier.has_inputs(usage)
+        name = (message_id, record.timestamp) if is_twin else message_id
+        places = record.timestamp, record.request_id, _first_id(record)
+        response = self._responses[child, message_id] = Response(request, name, places, record.request_id, self.turn)
+        return response
 
     def _answer(self, record: _Record, message: Message, usage: Usage, child: int) -> None:
         """Take one line of a response."""
         if self._command and not child:
             self._start(*self._command, "command")
             self._command = None
-        message_id = message.id or record.uuid or f"{self.source} {self.line}"
-        heard = self._heard[child]
-        response = self._responses.get((child, message_id))
-        if response and response.goes_on_in(message, usage, record.request_id, heard):
-            response.heard = heard
-        else:
-            kind = SUBAGENT if child else self._kind
-            level = LEVEL_INDEX.get(record.effort, -1)
-            request = Request(child=child, time=seconds(record.timestamp), kind=kind, level=level)
-            has_own_id = record.request_id or len(message_id) >= _UNIQUE_ID_CHARS
-            response = Response(request, message_id, record.request_id, None if has_own_id else record.timestamp, heard)
-            self._responses[child, message_id] = response
-
+        response = self._response(record, message, usage, child)
+        response.heard = self._heard[child]
         response.stop_reason = message.stop_reason
         request = response.request
         content = message.content or []
@@ -307,8 +325,7 @@ class ClaudeLog(Log):
         request = response.request
         response.usage = usage
         usage.update(request)
-        request.key = response.key(request)
-        self.add(request, _PROVIDER, model)
+        self.add(request, _PROVIDER, model, response.name, *response.places)
         if request.child:
             self._child_models[request.child] = model
         if usage.iterations and (len(usage.iterations) > 1 or usage.iterations[0].type != "message"):
@@ -318,17 +335,15 @@ class ClaudeLog(Log):
         """Add a response's advisor calls, compactions and declined attempts, each on its own model."""
         main = response.request
         for index, kind, own_model in response.beside(iterations, model):
-            response.side_calls = response.side_calls or {}
             request = response.side_calls.setdefault(index, Request(time=main.time))
             iterations[index].update(request)
-            request.key = hash((response.key(request), index))
             request.us_only = main.us_only
             request.kind = kind
             if kind != ADVISOR:
                 request.service = request.service or main.service
                 if main.child:
                     request.kind, request.child = SUBAGENT, main.child
-            self.add(request, _PROVIDER, own_model)
+            self.add(request, _PROVIDER, own_model, (response.name, index), *response.places)
 
     def _result(self, record: _Record, block: ClaudeBlock) -> None:
         """Take a tool's result."""
@@ -351,10 +366,10 @@ class ClaudeLog(Log):
         self.agents[child] = _detail(call.input).subagent_type or ""
         self.child_threads[child] = result.agent_id
         if result.usage:
-            last = Request(key=hash(call.id), child=child, time=seconds(record.timestamp), turn=self.turn)
+            last = Request(child=child, time=seconds(record.timestamp), turn=self.turn)
             last.kind = SUBAGENT
             last.second_hand = True
-            self._endings.append(_Ending(last, result.usage, result.resolved_model))
+            self._endings.append(_Ending(last, call.id, result.usage, result.resolved_model))
 
     def _add_endings(self) -> None:
         """Add the sub-agents' last requests. Their progress lines give the model, and can come after their results."""
@@ -362,24 +377,18 @@ class ClaudeLog(Log):
             return
         children = (request for request in self.requests if request.child)
         shown = {(each.child, each.input, each.cache_read, each.cache_write): each for each in children}
-        for request, usage, named_model in self._endings:
+        for request, call, usage, named_model in self._endings:
             if same := shown.get((request.child, *usage.inputs())):
                 same.output = max(same.output, usage.output_tokens or 0)
             elif model := self._child_models.get(request.child, named_model):  # without one, it cannot be priced
                 usage.update(request)
                 self.turn = request.turn
-                self.add(request, _PROVIDER, model)
+                self.add(request, _PROVIDER, model, call, request.child)
 
     def _cost_record(self, record: _Record) -> None:
-        """Keep the latest record of each count."""
         models = record.model_usage or {}
         usd = record.total_cost or sum(total.usd for total in models.values())
         began = record.start_time / 1000 if isinstance(record.start_time, float) else math.nan
-        latest = CostRecord(usd, models, began, seconds(self._timestamp), len(self.requests))
-        if not usd and not latest.tokens():
-            return
-        if self._cost_records:
-            earlier = self._cost_records[-1]
-            if latest.continues(earlier, self.requests[earlier.end :]):
-                latest.began = self._cost_records.pop().began
-        self._cost_records.append(latest)
+        latest = CostRecord(usd, models, began, seconds(self._timestamp))
+        if usd or latest.tokens():
+            self._cost_records.append(latest)

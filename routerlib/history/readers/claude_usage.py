@@ -1,6 +1,6 @@
 """What Claude Code logs of one API response, and the requests that were paid for in it."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 import msgspec
 
@@ -102,45 +102,31 @@ def is_free(usage: Usage, refusal: object) -> bool:
     return not usage.output_tokens and getattr(refusal, "category", None) not in _BILLED_REFUSALS
 
 
-def _has_inputs(request: Request, usage: Usage) -> bool:
-    return usage.inputs() == (request.input, request.cache_read, request.cache_write)
-
-
 class Response(msgspec.Struct, gc=False):
     """One response. The log gives it a line for each block of its content, and each line repeats its usage."""
 
     request: Request
-    message_id: str
+    name: Hashable  # this and the next are what its copies are known by
+    places: tuple[Hashable, ...]
     request_id: str | None
-    timestamp: str | None  # of its first line, kept only where no id tells this response from the others
-    heard: int  # how many prompts and tool results its conversation held at its latest line
+    turn: int  # that was running
+    heard: int = 0  # how many prompts and tool results its conversation held at its latest line
     usage: Usage | None = None  # this and the next are as its latest line gives them
     stop_reason: str | None = None
     fallbacks: tuple[ClaudeBlock, ...] = ()
-    side_calls: dict[int, Request] | None = None  # by their index among the iterations
+    side_calls: dict[int, Request] = {}  # by their index among the iterations
 
-    def key(self, request: Request) -> int:
-        """What one of its requests is known by, here and in any copy of the log."""
-        mark = self.request_id or self.timestamp
-        return hash((self.message_id, mark, request.input, request.cache_read, request.cache_write))
+    def has_inputs(self, usage: Usage) -> bool:
+        return usage.inputs() == (self.request.input, self.request.cache_read, self.request.cache_write)
 
-    def goes_on_in(self, message: Message, usage: Usage, request_id: str | None, heard: int) -> bool:
-        """Whether a further line with this response's id is part of it."""
-        request = self.request
-        if request_id != self.request_id and request_id and self.request_id:
+    def goes_on_in(self, usage: Usage, request_id: str | None, heard: int, turn: int) -> bool:
+        """Whether a further line with this response's id is part of it. A gateway may give every response that id."""
+        if request_id and self.request_id and request_id != self.request_id:
             return False
-        if not request.context:
-            return True
-        if self.timestamp and self.stop_reason and (heard != self.heard or not _has_inputs(request, usage)):
-            return False  # it had ended, and no id says that this line is still part of it
-        if heard == self.heard:
-            return True
-        # A tool's result can be logged while further calls still arrive. A new response has more to read.
-        if not _has_inputs(request, usage):
-            return False
-        if not self.timestamp:
-            return True
-        return isinstance(message.content, list) and all(block.type == "tool_use" for block in message.content)
+        if self.has_inputs(usage):  # a tool's result can be logged while further calls still arrive
+            return bool(request_id or self.request.child) or turn == self.turn
+        is_open = heard == self.heard and (request_id or not self.stop_reason)
+        return bool(is_open or not self.request.context)
 
     def beside(self, iterations: list[Usage], model: str) -> Iterator[tuple[int, int, str]]:
         """The index, kind and model of each iteration that is paid for, but that the totals leave out."""

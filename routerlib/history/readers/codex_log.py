@@ -1,15 +1,14 @@
 """Codex CLI's session files, which it calls rollouts."""
 
+import math
 import os
 import re
-from array import array
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import msgspec
-import numpy as np
 
 from routerlib.catalogue.agents import CODEX
 from routerlib.catalogue.prices import SERVICES
@@ -19,13 +18,11 @@ from routerlib.history.readers.log import (
     Content,
     Log,
     Tokens,
-    ancestors,
-    by_thread,
     has_images,
     seconds,
     text_of,
 )
-from routerlib.history.records import COMPACTION, MAIN, REQUEST, SCRIPTED, SUBAGENT, Request, digest
+from routerlib.history.records import COMPACTION, MAIN, SCRIPTED, SUBAGENT, Request, digest
 
 _HEADING = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)  # what an IDE attaches comes before it
 _FIRST_HEADING = "## My request for Codex:"
@@ -35,6 +32,7 @@ _PATH_SPELLINGS = (str, os.path.relpath, os.path.abspath)
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _SEARCHES = ("web_search_call", "web_search_end", "WebSearch")  # one search may be logged in several of these forms
 _SERVICES = {name: index for index, name in enumerate(SERVICES)} | {"fast": SERVICES.index("priority")}
+_REPLAY_SECONDS = 2  # within which a fork writes what it copies
 _IMPORTED = "external-import-turn"  # opens the id of a turn that was copied from another agent's log
 _IMPORT_REMARK = "Turns that Codex imported from another agent were left out, since Codex called no model for them."
 
@@ -143,6 +141,8 @@ class CodexLog(Log):
     def __init__(self, source: str) -> None:
         super().__init__(source)
         self._thread: str | None = None  # that of the latest header, which in a fork's copy is the parent's
+        self._origin: Hashable = None  # the thread where its earliest records were first written
+        self._opened = math.nan
         self._page = ""  # tells this file from the others of its thread; an edit or resend starts a new one
         self._kind = MAIN  # of its requests
         self._child = 0
@@ -157,6 +157,7 @@ class CodexLog(Log):
         self._turn_id: str | None = None
         self._is_imported = False
         self._task_began: int | None = None  # the number of messages by then
+        self._asked: int | None = None  # a hash of the latest message
         self._unanswered: _Said | None = None  # a message that has had no response
         self._step = Request()  # tool calls come before the usage of the request that made them
         self._calls: dict[str | None, Request] = {}  # the request that made each tool call
@@ -165,8 +166,6 @@ class CodexLog(Log):
         self._total: _Total | None = None
         self._response_id: str | None = None
         self._unpaired: dict[_Usage, int] = {}  # how many more times a usage was seen as a record than as an event
-        self._likenesses = array("q")  # for each record of usage: what its copy in a fork is known by
-        self._keys = array("q")  # and the key of its request
 
     @staticmethod
     def folders(project: Path) -> list[Path]:
@@ -211,26 +210,13 @@ class CodexLog(Log):
         self._unpaired.clear()
         super().close()
 
-    @classmethod
-    def relate(cls, logs: Sequence[Self]) -> None:
-        """Take out of each fork the requests that it copied, which need not have their originals' keys."""
-        threads = by_thread(logs)
-        for log in logs:
-            originals = [file for files in ancestors(log, lambda each: each.forked_from, threads) for file in files]
-            if not originals:
-                continue
-            inherited = np.concatenate([file._likenesses for file in originals])
-            copied_keys = np.compress(np.isin(log._likenesses, inherited), log._keys)
-            requests = np.frombuffer(log.packed, REQUEST)
-            is_copy = np.isin(requests["key"], copied_keys)
-            log.packed = bytearray(requests[~is_copy].tobytes())
-
     def _header(self, record: _Record, header: _Payload) -> None:
         """The first header is the file's own. Any other opens a copy of the thread that it was forked from."""
         if not self.threads:
             self._own_header(record, header)
         elif header.id != self.conversation:
             self.forked_from = self.forked_from or header.id
+            self._origin = header.id
         self._thread = header.id or self._thread
 
     def _own_header(self, record: _Record, header: _Payload) -> None:
@@ -238,6 +224,8 @@ class CodexLog(Log):
         self.threads.add(self.conversation)
         self.in_folder(header.cwd)
         self.forked_from = header.forked_from_id
+        self._origin = header.forked_from_id or header.id
+        self._opened = seconds(record.timestamp)
         self._provider = header.model_provider or self._provider
         if header.history_base != NULL:
             self._page = f"@{record.timestamp}{digest(str(bytes(header.history_base)))}"
@@ -303,6 +291,7 @@ class CodexLog(Log):
         content = _content_of(event)
         message = text_of(content)
         text = _typed_part(message)
+        self._asked = hash(text)
         is_repeat = self._unanswered and self._unanswered.form != event.type and self._unanswered.text == text
         if self._kind != MAIN or is_repeat:
             return
@@ -314,9 +303,15 @@ class CodexLog(Log):
             self.omissions.remarks = [_IMPORT_REMARK]
         elif not steers and not text.lstrip().startswith(_NOT_TYPED):
             stamp = f"{self._thread or record.timestamp}{self._page}#{self._messages}"
-            identity = (self._turn_id, self._messages) if self._turn_id else None
-            turn = self.prompt(text, stamp, seconds(record.timestamp), identity)
+            turn = self.prompt(text, stamp, seconds(record.timestamp), self._identity(record))
             turn.former_keys = self._former_keys(message, text)
+
+    def _identity(self, record: _Record) -> Hashable:
+        """What the copies of a turn are known by, where its stamp does not serve."""
+        if self._turn_id:
+            return self._turn_id, self._messages
+        is_replayed = self.forked_from and seconds(record.timestamp) - self._opened < _REPLAY_SECONDS
+        return f"{self._origin}#{self._messages}" if is_replayed else None
 
     def _former_keys(self, message: str, text: str) -> tuple[str, ...]:
         """The keys under which the first release may have stored a turn's label.
@@ -344,21 +339,19 @@ class CodexLog(Log):
         self._unanswered = None
         if self._is_imported:
             return
-        likeness = hash((used, total or record.timestamp))
+        name = total or response_id or record.timestamp, used.output_tokens
+        places = self._turn_id or (self._origin, self._asked), response_id
         form = 1 if record.type == "token_usage_record" else -1
         waiting = self._unpaired.get(used, 0)
         self._unpaired[used] = waiting + form
-        self._likenesses.append(likeness)
         if waiting * form < 0 and self.requests:  # it was seen in the other form
-            self._keys.append(self.requests[-1].key)
+            self.add(self.requests[-1], self._provider, self._model, name, *places)
             return
 
         request = self._step
         self._step = Request()
         if request.searches:
             self._searches.clear()
-        place = self._turn_id or (self._thread, self._page or None)
-        request.key = hash(response_id or (place, likeness))
         request.cache_read = min(used.cached_input_tokens, used.input_tokens)
         request.cache_write = min(used.cache_write_input_tokens or 0, used.input_tokens - request.cache_read)
         request.input = used.input_tokens - request.cache_read - request.cache_write
@@ -369,5 +362,4 @@ class CodexLog(Log):
         request.level = self._level
         request.service = self._service
         request.imposed = self._is_planning
-        self._keys.append(request.key)
-        self.add(request, self._provider, self._model)
+        self.add(request, self._provider, self._model, name, *places)

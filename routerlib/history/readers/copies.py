@@ -1,117 +1,87 @@
-"""Rows of a prompt table that repeat turns read elsewhere, so that each turn counts once.
+"""The one rule for copies, so that no copy, fork, split or reordering of a log changes its bill.
 
-Short prompts such as "continue" are found in any two tables. So a table is taken for a copy only when most of its rows
-repeat other data: a backup, an older version, the same table in another format, or an export.
+**Two records are the same request if they have the same id and the same input tokens, and their logs agree on where
+it was made.** They agree if they are of one conversation, or of a conversation and its fork, or if they name one
+*place*: anything that a copy may keep, and that another request would not share, such as a time.
+
+| Agent       | The id of a request                     | Its places                                     |
+| ----------- | --------------------------------------- | ---------------------------------------------- |
+| Claude Code | that of the message                     | its time, its request id, the id of its line   |
+| Codex       | the thread's running total of tokens    | its turn, its response id                      |
+| Pi          | that of the entry, with its time        | the prompt that it follows in the tree         |
+
+An id alone would not do: a gateway may give every response the same one, and two threads may reach the same total.
+Of the records of one request, the fullest gives its tokens, and the eldest says when it was made and for which turn.
 """
 
-import math
-import re
-from collections import defaultdict, deque
-from collections.abc import Hashable, Iterator, Sequence
-from datetime import UTC
+from array import array
+from collections.abc import Hashable, Iterable, Sequence
 
-from routerlib.history.dates import time_of
-from routerlib.history.readers.exports import is_export, is_from_logs
-from routerlib.history.readers.log import Log
-from routerlib.history.records import Turn
-from routerlib.plumbing.display import counted
-from routerlib.plumbing.text import whole_characters
+import numpy as np
 
-_FEWEST = 5  # repeated rows that make a copy of a table that has other rows too
-_UNNAMED = re.compile(r"line \d+")
-_Pair = tuple[Turn, Turn]  # a copy and its original
+from routerlib.history.records import Request, contexts
+from routerlib.plumbing.arrays import Array
+
+_OF_THE_ELDEST = ("time", "turn", "session", "kind", "child")
 
 
-def _is_derived(turn: Turn) -> bool:
-    return is_export(turn.other or ()) or is_from_logs(turn.other or ())
-
-
-def _marks(turn: Turn, log: Log) -> list[Hashable]:
-    """What a turn is known by, the most exact first. Exports rename conversations, and keep times to a millisecond."""
-    prompt = whole_characters(turn.facts.prompt).replace("\r\n", "\n")
-    if type(log) is Log and not _is_derived(turn):
-        session = log.session_names[turn.session]
-        return [(prompt, "" if _UNNAMED.fullmatch(session) else session), prompt]
-    time = time_of(turn, UTC)
-    return [prompt] if math.isnan(time) else [(prompt, round(time * 1000)), prompt]
-
-
-def _is_same(copy: Turn, original: Turn) -> bool:
-    """Whether two rows with one prompt also agree in all else that routing reads. An export leaves some of it out."""
-    fields = ("facts", "models", "config", "outcomes")
-    return _is_derived(copy) or all(getattr(copy, name) == getattr(original, name) for name in fields)
-
-
-class _Originals:
-    """The turns read so far, by their marks."""
+class Marks:
+    """What the requests of one file are known by. A mark is a hash of an id, the input tokens and a place."""
 
     def __init__(self) -> None:
-        self.turns = defaultdict[Hashable, list[Turn]](list)
+        self.own = array("q")  # a key and a mark, in turns
+        self.inherited = array("q")  # likewise, with the mark that it would have had where its file was forked from
 
-    def add(self, log: Log) -> None:
-        for turn in log.turns:
-            for mark in _marks(turn, log):
-                self.turns[mark].append(turn)
-
-    def pairs(self, table: Log) -> list[_Pair]:
-        """Each row that has an original, with it. The second "continue" of a table goes with the second original."""
-        unused: dict[Hashable, deque[Turn]] = {}
-        pairs = []
-        for turn in table.turns:
-            mark = _marks(turn, table)[0]
-            if mark in self.turns and mark not in unused:
-                unused[mark] = deque(self.turns[mark])
-            if unused.get(mark):
-                pairs.append((turn, unused[mark].popleft()))
-        return pairs
+    def add(self, request: Request, name: Hashable, places: Iterable[Hashable], forked_from: Hashable) -> None:
+        """Note a request under an id. Its first mark is its key."""
+        likeness = hash((name, request.input, request.cache_read, request.cache_write))
+        for place in filter(None, places):
+            mark = hash((likeness, place))
+            request.key = request.key or mark
+            self.own.extend((request.key, mark))
+        if forked_from:
+            self.inherited.extend((request.key, hash((likeness, forked_from))))
 
 
-def _are_most(pairs: Sequence[_Pair], table: Log) -> bool:
-    return len(pairs) == len(table.turns) or len(pairs) >= max(_FEWEST, len(table.turns) / 2)
+def _pairs(files: Sequence[Marks]) -> Array:
+    """Rows of two keys that share a mark. An inherited mark counts only if it is some request's own."""
+    own = np.concatenate([file.own for file in files]).reshape(-1, 2)
+    inherited = np.concatenate([file.inherited for file in files]).reshape(-1, 2)
+    marked = np.concatenate([own, inherited[np.isin(inherited[:, 1], own[:, 1])]])
+    keys, marks = marked.take(marked[:, 1].argsort(), axis=0).T
+    shared = np.flatnonzero((marks[1:] == marks[:-1]) & (keys[1:] != keys[:-1]))
+    return np.column_stack([keys[shared], keys[shared + 1]])
 
 
-def _hand_over_labels(pairs: Sequence[_Pair]) -> Iterator[str]:
-    """Give each original its copy's label if it has none, and say what became of the copies' labels."""
-    taken = differing = 0
-    for copy, original in pairs:
-        if copy.expected and original.expected:
-            differing += copy.expected != original.expected
-        elif copy.expected:
-            original.expected = copy.expected
-            taken += 1
-        original.expected_thinking = original.expected_thinking or copy.expected_thinking
-    if taken:
-        yield f"That table still gives {counted(taken, 'label')}."
-    if differing:
-        yield f"It disagrees on {counted(differing, 'label')}; to use its labels, give that file alone."
-
-
-def _leave_out(pairs: Sequence[_Pair], table: Log) -> None:
-    copies = {id(copy) for copy, _ in pairs}
-    table.turns = [turn for turn in table.turns if id(turn) not in copies]
-    if not table.turns:
-        table.omissions.remarks.clear()
-    remark = f"Left out {counted(len(pairs), 'row')} of a table for repeating other data, as a copy or an export does."
-    table.omissions.remarks.append(" ".join([remark, *_hand_over_labels(pairs)]))
-
-
-def leave_out_copies(logs: Sequence[Log]) -> None:
-    """Take the repeated rows out of the tables. Logs come before tables, and a longer table before a shorter one."""
-    tables = [log for log in logs if type(log) is Log]
-    if not tables or len(logs) == 1:
+def join_keys(marks: Sequence[Marks], requests: Sequence[Array]) -> None:
+    """Give all records of one request the same key. There are marks and requests for each file."""
+    keys, pairs = np.unique(_pairs(marks), return_inverse=True)
+    if not len(keys):
         return
-    originals = _Originals()
-    for log in logs:
-        if type(log) is not Log:
-            originals.add(log)
-    for table in sorted(tables, key=lambda table: (_is_derived(table.turns[0]), -len(table.turns))):
-        alike = originals.pairs(table)
-        same = [pair for pair in alike if _is_same(*pair)]
-        if _are_most(same, table):
-            _leave_out(same, table)
-        elif _are_most(alike, table):
-            table.omissions.remarks.append(
-                f"Two tables share {counted(len(alike), 'prompt')} but differ in other columns, so both are counted. "
-                "If one is a copy, leave it out."
-            )
-        originals.add(table)
+    left, right = pairs.reshape(-1, 2).T
+    least = keys.copy()
+    while (least[left] != least[right]).any():
+        np.minimum.at(least, left, least[right])
+        np.minimum.at(least, right, least[left])
+    for rows in requests:
+        found = keys.searchsorted(rows["key"]).clip(max=len(keys) - 1)
+        rows["key"] = np.where(keys[found] == rows["key"], least[found], rows["key"])
+
+
+def fullest_and_eldest(requests: Array, rows: Array) -> tuple[Array, Array]:
+    """For each request among these rows, which stand eldest first: its fullest record, and its eldest."""
+    keys = requests["key"][rows]
+    order = np.lexsort((-contexts(requests)[rows], -requests["output"][rows], keys))
+    firsts = np.flatnonzero(np.diff(keys[order], prepend=keys[order[:1]] - 1))
+    return rows[order[firsts]], np.minimum.reduceat(rows[order], firsts)
+
+
+def each_once(requests: Array, rows: Array, clock: Array) -> Array:
+    """One record for each request among these rows, in the order of the turns and then of `clock`."""
+    fullest, eldest = fullest_and_eldest(requests, rows)
+    paid = np.full(len(fullest), np.nan)  # only one of the copies may say
+    np.fmax.at(paid, requests["key"][fullest].searchsorted(requests["key"][rows]), requests["recorded_cost"][rows])
+    requests["recorded_cost"][fullest] = paid
+    for name in _OF_THE_ELDEST:
+        requests[name][fullest] = requests[name][eldest]
+    return requests.take(fullest[np.lexsort((eldest, clock[eldest], requests["turn"][eldest]))])

@@ -3,14 +3,15 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Self
 
 import msgspec
 
+from routerlib.history.readers.copies import Marks
 from routerlib.history.records import MAIN, TOKENS, Omissions, Request, Turn, pack
 from routerlib.router.facts import Facts
 from routerlib.router.models import LEVELS
@@ -123,6 +124,7 @@ class Log:
         self.turns: list[Turn] = []
         self.identities: list[Hashable] = []  # one for each turn; equal for copies of one turn
         self.requests: list[Request] = []
+        self.marks = Marks()
         self.models: dict[tuple[str, str], int] = {}  # `Request.model`, by provider and id
         self.rates = defaultdict[tuple[str, str], list[float]](_no_rates)  # by model: the prices that its costs imply
         # The conversation as it stands.
@@ -153,12 +155,12 @@ class Log:
         times = (each.time for events in (self.turns, self.requests) for each in events if not math.isnan(each.time))
         self.began = next(times, math.inf)
         self.ended = max(times, default=self.began)
-        self.packed: bytearray | memoryview = pack(self.requests)
+        self.packed = pack(self.requests)
         self.requests = []
 
     @classmethod
     def relate(cls, logs: Sequence[Self]) -> None:
-        """Settle what only the other files of this format can tell, before they are merged."""
+        """Settle what only the other files of this format can tell, before they are merged. The eldest come first."""
 
     def in_folder(self, path: str | None) -> None:
         """Take note of the working folder. The first one names the project."""
@@ -185,14 +187,21 @@ class Log:
         self.identities.append(hash((identity or stamp, text)))
         return turn
 
-    def add(self, request: Request, provider: str, model_id: str) -> None:
+    def add(self, request: Request, provider: str, model_id: str, name: Hashable = None, *places: Hashable) -> None:
         """Add a request to the turn in hand, if there is one. A request with no tokens is left out.
+
+        `name` is its id and `places` say where it was made, by which `copies.py` knows its copies. Without them, every
+        request of a file counts, and a copy is known by its turn, its time and its position in the file.
 
         A reader may add a request again once it knows more of its tokens or its model.
         """
         size = request.input + request.cache_read + request.cache_write + request.output
         if not size:
             return
+        if name is None:
+            asked = self.identities[-1] if self.identities else self.source
+            name, places = (asked, len(self.requests), str(request.time)), (self.agent,)
+        self.marks.add(request, name, (self.conversation, *places), self.forked_from)
         if request.model < 0:
             request.turn = self.turn
             self.requests.append(request)
@@ -234,36 +243,3 @@ class Log:
         """Note that a summary has replaced the conversation, whose size is then unknown."""
         self.context = None
         self.images = False
-
-
-def pack_together(logs: Sequence[Log]) -> None:
-    """Move these logs' requests into one block of memory. Many small blocks leave holes that are never used again."""
-    block = memoryview(bytearray().join(log.packed for log in logs))
-    for log in logs:
-        size = len(log.packed)
-        log.packed, block = block[:size], block[size:]
-
-
-AnyLog = TypeVar("AnyLog", bound=Log)
-Threads = Mapping[Hashable, Sequence[Log]]
-
-
-def by_thread(logs: Sequence[AnyLog]) -> dict[Hashable, list[AnyLog]]:
-    """The files of each thread."""
-    threads: dict[Hashable, list[AnyLog]] = {}
-    for log in logs:
-        for thread in log.threads:
-            threads.setdefault(thread, []).append(log)
-    return threads
-
-
-def ancestors(
-    log: AnyLog, link: Callable[[AnyLog], Hashable], threads: Mapping[Hashable, Sequence[AnyLog]]
-) -> Iterator[Sequence[AnyLog]]:
-    """The files of the thread that a log links to, then those of the thread that they link to, and so on."""
-    seen = set()
-    thread = link(log)
-    while thread in threads and thread not in seen:
-        seen.add(thread)
-        yield threads[thread]
-        thread = link(threads[thread][0])

@@ -1,15 +1,18 @@
 """Join the files into one set of records, in which each turn and request stands once, however many files repeat it."""
 
-from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from routerlib.history.readers.log import Log, Threads, ancestors, by_thread
+from routerlib.history.readers.copies import each_once, join_keys
+from routerlib.history.readers.log import Log
 from routerlib.history.records import MAIN, REQUEST, SCRIPTED, Omissions, Records, Session, Turn
 from routerlib.plumbing.arrays import Array
 from routerlib.router.models import Model, Rates, unlimited
+
+_Threads = Mapping[Hashable, Sequence[Log]]  # the files of each
 
 
 class _Conversation(NamedTuple):
@@ -75,21 +78,24 @@ def _with_origins(sessions: list[Session], conversations: Sequence[_Conversation
     return sessions
 
 
-def _parents_turns(log: Log, threads: Threads) -> list[Turn]:
-    """The turns, by time, of the nearest ancestor of a sub-agent that has any."""
-    for files in ancestors(log, lambda each: each.parent, threads):
-        if turns := [turn for file in files for turn in file.turns]:
-            return sorted(turns, key=lambda turn: turn.time)
-    return []
+def _lineage(log: Log, threads: _Threads) -> Iterator[Sequence[Log]]:
+    """The files of the thread that started a sub-agent, then those of the thread that started that one, and so on."""
+    seen = set()
+    while log.parent in threads and log.parent not in seen:
+        seen.add(log.parent)
+        yield threads[log.parent]
+        log = threads[log.parent][0]
 
 
-def _assign_turns(requests: Array, log: Log, threads: Threads, number: dict[int, int]) -> None:
+def _assign_turns(log: Log, threads: _Threads, number: dict[int, int]) -> None:
     """Number a log's requests by the turns of the whole history. `number` is by the `id` of each turn."""
+    requests = log.packed
     numbers = np.array([*(number[id(turn)] for turn in log.turns), -1])
     requests["turn"] = numbers[requests["turn"]]
 
-    # A sub-agent's requests go to the turn that was running.
-    if timeline := _parents_turns(log, threads):
+    # A sub-agent's requests go to the turn that was running in its nearest ancestor that has any.
+    timelines = ([turn for file in files for turn in file.turns] for files in _lineage(log, threads))
+    if timeline := sorted(next(filter(None, timelines), []), key=lambda turn: turn.time):
         loose = requests["turn"] < 0
         running = np.searchsorted([turn.time for turn in timeline], requests["time"][loose], "right") - 1
         numbers = np.array([number[id(turn)] for turn in timeline])
@@ -98,45 +104,28 @@ def _assign_turns(requests: Array, log: Log, threads: Threads, number: dict[int,
 
 
 def _all_requests(
-    logs: Sequence[Log], threads: Threads, turns: list[Turn], sessions: list[Session], models: list[Model]
+    logs: Sequence[Log], threads: _Threads, turns: list[Turn], sessions: list[Session], models: list[Model]
 ) -> Array:
     """The requests of all logs, copies included, numbered by the whole history's lists. This may add to `sessions`."""
     model_number = {(model.provider, model.id): index for index, model in enumerate(models)}
     turn_number = {id(turn): index for index, turn in enumerate(turns)}
     session_of_turn = np.array([*(turn.session for turn in turns), -1])
+    homes = {log.conversation: log.turns[-1].session for log in logs if log.turns}
     packed = bytearray()
     for log in logs:
-        requests = np.frombuffer(log.packed, REQUEST)
-        _assign_turns(requests, log, threads, turn_number)
+        requests = log.packed
+        _assign_turns(log, threads, turn_number)
         requests["model"] = np.array([model_number[name] for name in log.models], int)[requests["model"]]
         requests["session"] = session_of_turn[requests["turn"]]
-        # Requests with no turn belong to their file's conversation. A file with no turns is one of its own.
+        # Requests with no turn belong to their file's conversation, which may have no turns at all.
         loose = requests["turn"] < 0
-        if log.turns:
-            requests["session"][loose] = log.turns[0].session
-        elif loose.any():
-            requests["session"][loose] = len(sessions)
-            sessions.append(_session(log))
-        packed += log.packed
-        del log.packed
+        if loose.any():
+            requests["session"][loose] = homes.setdefault(log.conversation, len(sessions))
+            if homes[log.conversation] == len(sessions):
+                sessions.append(_session(log))
+        packed += requests.tobytes()
+        del log.packed, log.marks
     return np.frombuffer(packed, REQUEST)
-
-
-def _fullest_copies(requests: Array, logged_children: set[int]) -> Array:
-    """The index of the fullest copy of each request, in the order of the turns and then of first appearance.
-
-    A parent's account of a sub-agent is left out where the child's own log is there.
-    """
-    is_superseded = requests["second_hand"] & np.isin(requests["child"], np.array(list(logged_children), np.int64))
-    order = np.lexsort((-requests["output"], requests["key"]))
-    order = order[~is_superseded[order]]
-    keys = requests["key"][order]
-    firsts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
-    fullest = order[firsts]
-    # Only one of the copies may say what was paid.
-    requests["recorded_cost"][fullest] = np.fmax.reduceat(requests["recorded_cost"][order], firsts)
-    earliest = np.minimum.reduceat(order, firsts)
-    return np.take(fullest, np.lexsort((earliest, requests["turn"][fullest])))
 
 
 def _models(logs: Sequence[Log]) -> list[Model]:
@@ -171,9 +160,10 @@ def _add_omissions(omissions: Omissions, logs: Sequence[Log], logged_children: s
 
 def merged(logs: Sequence[Log], omissions: Omissions) -> Records:
     """The records of all these closed logs, which are used up."""
-    for reader in dict.fromkeys(type(log) for log in logs):
-        reader.relate([log for log in logs if type(log) is reader])
+    join_keys([log.marks for log in logs], [log.packed for log in logs])
     eldest_first = _eldest_first(logs)
+    for reader in dict.fromkeys(type(log) for log in logs):
+        reader.relate([log for log in eldest_first if type(log) is reader])
     _carry_over(eldest_first)
 
     turns: list[Turn] = []
@@ -185,11 +175,18 @@ def merged(logs: Sequence[Log], omissions: Omissions) -> Records:
             turn.session = len(sessions) - 1
         turns += conversation.turns
 
-    threads = by_thread(logs)
+    threads = defaultdict(list)
+    for log in eldest_first:
+        for thread in log.threads:
+            threads[thread].append(log)
     models = _models(logs)
     logged_children = {child for log in logs for child, thread in log.child_threads.items() if thread in threads}
+    # Each file keeps its own order, even where its times step back.
+    clock = np.concatenate([np.fmax.accumulate(log.packed["time"]) for log in eldest_first])
     requests = _all_requests(eldest_first, threads, turns, sessions, models)
-    requests = requests.take(_fullest_copies(requests, logged_children))
+    # A parent's account of a sub-agent gives way to the child's own log.
+    is_superseded = requests["second_hand"] & np.isin(requests["child"], np.array(list(logged_children), np.int64))
+    requests = each_once(requests, np.flatnonzero(~is_superseded), clock)
     _add_omissions(omissions, logs, logged_children)
     agents = {child: name for log in logs for child, name in log.agents.items()}
     sessions = _with_origins(_with_unique_names(sessions), conversations)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from routerlib.history.readers.log import Log
-from routerlib.history.records import REQUEST, SUBAGENT, TOKENS
+from routerlib.history.records import SUBAGENT, TOKENS
 from routerlib.plumbing.arrays import Array
 
 SUBAGENT_TOOL = re.compile(r"agent|task|delegate|spawn|bg_wait", re.IGNORECASE)
@@ -44,7 +44,7 @@ class Clues:
     first_task: int | None = None  # the first of its turns that is known to be a task
     taken_over: int | None = None  # the turn from which a person went on with the child's session
     launches: dict[str | None, Launch] = field(default_factory=dict)  # by the id of the call
-    pooled: set[int] = field(default_factory=set)  # keys of the requests that sum up children without naming them
+    pooled: set[int] = field(default_factory=set)  # the `child` of each request that sums up unnamed children
 
 
 class PiFile(NamedTuple):
@@ -54,7 +54,6 @@ class PiFile(NamedTuple):
 
 def relate(files: Sequence[PiFile]) -> None:
     """Turn the tasks of each child into sub-agent requests, and take those out of its parent's sums."""
-    files = sorted(files, key=lambda file: bool(file.log.forked_from))  # originals before their copies
     by_thread = {thread: file for file in reversed(files) for thread in file.log.threads}
     by_task = defaultdict(list)
     for file in files:
@@ -110,7 +109,7 @@ def _as_child(file: PiFile) -> Array:
     """Make a file's tasks no turns, and their requests a sub-agent's. Return those requests."""
     log, clues = file
     tasks = range(len(log.turns))[clues.first_task : clues.taken_over]
-    requests = np.frombuffer(log.packed, REQUEST)
+    requests = log.packed
     of_tasks = (requests["turn"] >= tasks.start) & (requests["turn"] < tasks.stop)
     own = of_tasks & ~requests["second_hand"]
     child = hash(log.identities[tasks.start])
@@ -133,8 +132,8 @@ def _take_out_of_sums(file: PiFile, children: list[Array], remainders: dict[int,
     """Leave in a parent's sums only what no child's own file shows. A fork's copy of a sum gets the same remainder."""
     amounts = (*TOKENS, "recorded_cost")
     logged = {name: sum(np.nansum(requests[name]) for requests in children) for name in amounts}
-    requests = np.frombuffer(file.log.packed, REQUEST)
-    for index in np.flatnonzero(np.isin(requests["key"], list(file.clues.pooled))):
+    requests = file.log.packed
+    for index in np.flatnonzero(np.isin(requests["child"], list(file.clues.pooled))):
         key = int(requests["key"][index])
         if key not in remainders:
             remainders[key] = requests[index].copy()
@@ -145,4 +144,4 @@ def _take_out_of_sums(file: PiFile, children: list[Array], remainders: dict[int,
         for name in amounts:
             requests[name][index] = remainders[key][name]
     has_tokens = np.any([requests[kind] > 0 for kind in TOKENS], axis=0)
-    file.log.packed = bytearray(requests.compress(has_tokens).tobytes())
+    file.log.packed = requests.compress(has_tokens)

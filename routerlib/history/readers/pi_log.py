@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -65,6 +65,7 @@ class _Message(msgspec.Struct, rename="camel", gc=False):
 class _Entry(msgspec.Struct, rename="camel", gc=False):
     type: str = ""
     id: str | None = None
+    parent_id: str | None = None
     timestamp: str | None = None
     version: int | None = None
     cwd: str | None = None
@@ -140,7 +141,9 @@ class PiLog(Log):
         self._format = 1
         self._model = ("unknown", "unknown")
         self._level = -1
-        self._requests_in_turn = 0
+        self._asked: Hashable = None  # the prompt that the entry in hand follows in the tree
+        self._asked_by_entry: dict[str | None, Hashable] = {}
+        self._in_entry = 0  # the requests of the entry in hand so far
         self._uses_tools = False  # whether the latest answer called tools, so that the run goes on
         self._written = math.nan  # when the latest entry of the agent's was
         self._is_child = False  # whether the file has shown itself to be a sub-agent's
@@ -171,9 +174,16 @@ class PiLog(Log):
         pi_children.relate([PiFile(log, log.clues) for log in logs])
 
     def read(self, entry: _Entry) -> None:
+        self._in_entry = 0
+        self._asked = self._asked_by_entry.get(entry.parent_id, self._asked)
         if entry.message:
             self._message(entry, entry.message)
-            return
+        else:
+            self._other(entry)
+        self._asked_by_entry[entry.id] = self._asked
+
+    def _other(self, entry: _Entry) -> None:
+        """Take an entry that is no message."""
         self._level = LEVEL_INDEX.get(entry.thinking_level, self._level)
         if entry.usage:
             self._side_request(entry, entry.usage)
@@ -189,6 +199,7 @@ class PiLog(Log):
 
     def close(self) -> None:
         self._route = self._aside = self._enrolment = None  # they point into the file's bytes
+        self._asked_by_entry.clear()
         if self.turns and self.turns[0].time >= self.clues.opened:  # it names a parent, but copies nothing from it
             self.forked_from = None
         super().close()
@@ -265,7 +276,7 @@ class PiLog(Log):
     def _prompt(self, entry: _Entry, message: _Message) -> None:
         route, enrolment = self._route, self._enrolment
         turn = self.prompt(text_of(message.content), f"{entry.timestamp} {entry.id}", _sent_at(entry, message))
-        self._requests_in_turn = 0
+        self._asked = self.identities[-1]
         self._note_task(turn.facts.prompt, turn.time)
         if route:
             turn.live = Live(route.profile, route.trial, route.shadow)
@@ -347,7 +358,7 @@ class PiLog(Log):
         """Mark a request as the sum of what some children spent, without saying which."""
         request.child = request.key
         request.second_hand = True
-        self.clues.pooled.add(request.key)
+        self.clues.pooled.add(request.child)
 
     def _named(self, name: str | None) -> tuple[str, str]:
         """The provider and model of `provider/id:level`, where the first and the last are optional."""
@@ -370,11 +381,9 @@ class PiLog(Log):
             self._add(entry, usage, time, OTHER if entry.type == "usage" else COMPACTION, model)
 
     def _add(self, entry: _Entry, usage: _Usage, time: float, kind: int, model: tuple[str, str]) -> Request:
-        self._requests_in_turn += 1
+        self._in_entry += 1
         paid = usage.cost.total if isinstance(usage.cost, _Cost) else usage.cost
-        asked = self.source if self.turn < 0 else self.identities[self.turn]
         request = Request(
-            key=hash((asked, entry.id, self._requests_in_turn, entry.timestamp)),
             time=time,
             recorded_cost=paid if paid and paid > 0 else math.nan,  # a plan records zero, which is not a price
             input=usage.input,
@@ -386,7 +395,7 @@ class PiLog(Log):
             kind=kind,
             level=self._level,
         )
-        self.add(request, *model)
+        self.add(request, *model, (entry.id or self.line, entry.timestamp, self._in_entry), self._asked)
         if isinstance(usage.cost, _Cost):
             self._learn_prices(self.rates[model], usage, usage.cost)
         return request

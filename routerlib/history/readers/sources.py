@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 from routerlib.errors import InputError
 from routerlib.history.readers.agents import READERS
-from routerlib.history.readers.copies import leave_out_copies
 from routerlib.history.readers.exports import is_export
 from routerlib.history.readers.files import read_file, why_not_read
-from routerlib.history.readers.log import Log, pack_together
+from routerlib.history.readers.log import Log
 from routerlib.history.readers.merge import merged
+from routerlib.history.readers.table_copies import leave_out_copies
 from routerlib.history.readers.tables import NotATable
 from routerlib.history.records import Omissions, Records
 from routerlib.plumbing.files import bundled
@@ -27,7 +27,6 @@ from routerlib.plumbing.parallel import mapped
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".zst", ".gz")
 _NOT_DATA = (".ipynb_checkpoints", *(pattern for reader in READERS for pattern in reader.not_data))
 _PARALLEL_FROM = 16 * 2**20  # bytes
-_PACKED_TOGETHER = 200  # logs
 Progress = Callable[[float], object]
 
 
@@ -112,8 +111,6 @@ def _read_files(files: Sequence[File], omissions: Omissions, progress: Progress 
         if isinstance(result, Log):
             result.given = str(file.given)
             logs[file] = result
-            if len(logs) % _PACKED_TOGETHER == 0:
-                pack_together(list(logs.values())[-_PACKED_TOGETHER:])
         elif isinstance(result, NotATable) and not file.named:
             omissions.files.append(str(result))
         else:

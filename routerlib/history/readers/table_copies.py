@@ -1,0 +1,117 @@
+"""Rows of a prompt table that repeat turns read elsewhere, so that each turn counts once.
+
+Short prompts such as "continue" are found in any two tables. So a table is taken for a copy only when most of its rows
+repeat other data: a backup, an older version, the same table in another format, or an export.
+"""
+
+import math
+import re
+from collections import defaultdict, deque
+from collections.abc import Hashable, Iterator, Sequence
+from datetime import UTC
+
+from routerlib.history.dates import time_of
+from routerlib.history.readers.exports import is_export, is_from_logs
+from routerlib.history.readers.log import Log
+from routerlib.history.records import Turn
+from routerlib.plumbing.display import counted
+from routerlib.plumbing.text import whole_characters
+
+_FEWEST = 5  # repeated rows that make a copy of a table that has other rows too
+_UNNAMED = re.compile(r"line \d+")
+_Pair = tuple[Turn, Turn]  # a copy and its original
+
+
+def _is_derived(turn: Turn) -> bool:
+    return is_export(turn.other or ()) or is_from_logs(turn.other or ())
+
+
+def _marks(turn: Turn, log: Log) -> list[Hashable]:
+    """What a turn is known by, the most exact first. Exports rename conversations, and keep times to a millisecond."""
+    prompt = whole_characters(turn.facts.prompt).replace("\r\n", "\n")
+    if type(log) is Log and not _is_derived(turn):
+        session = log.session_names[turn.session]
+        return [(prompt, "" if _UNNAMED.fullmatch(session) else session), prompt]
+    time = time_of(turn, UTC)
+    return [prompt] if math.isnan(time) else [(prompt, round(time * 1000)), prompt]
+
+
+def _is_same(copy: Turn, original: Turn) -> bool:
+    """Whether two rows with one prompt also agree in all else that routing reads. An export leaves some of it out."""
+    fields = ("facts", "models", "config", "outcomes")
+    return _is_derived(copy) or all(getattr(copy, name) == getattr(original, name) for name in fields)
+
+
+class _Originals:
+    """The turns read so far, by their marks."""
+
+    def __init__(self) -> None:
+        self.turns = defaultdict[Hashable, list[Turn]](list)
+
+    def add(self, log: Log) -> None:
+        for turn in log.turns:
+            for mark in _marks(turn, log):
+                self.turns[mark].append(turn)
+
+    def pairs(self, table: Log) -> list[_Pair]:
+        """Each row that has an original, with it. The second "continue" of a table goes with the second original."""
+        unused: dict[Hashable, deque[Turn]] = {}
+        pairs = []
+        for turn in table.turns:
+            mark = _marks(turn, table)[0]
+            if mark in self.turns and mark not in unused:
+                unused[mark] = deque(self.turns[mark])
+            if unused.get(mark):
+                pairs.append((turn, unused[mark].popleft()))
+        return pairs
+
+
+def _are_most(pairs: Sequence[_Pair], table: Log) -> bool:
+    return len(pairs) == len(table.turns) or len(pairs) >= max(_FEWEST, len(table.turns) / 2)
+
+
+def _hand_over_labels(pairs: Sequence[_Pair]) -> Iterator[str]:
+    """Give each original its copy's label if it has none, and say what became of the copies' labels."""
+    taken = differing = 0
+    for copy, original in pairs:
+        if copy.expected and original.expected:
+            differing += copy.expected != original.expected
+        elif copy.expected:
+            original.expected = copy.expected
+            taken += 1
+        original.expected_thinking = original.expected_thinking or copy.expected_thinking
+    if taken:
+        yield f"That table still gives {counted(taken, 'label')}."
+    if differing:
+        yield f"It disagrees on {counted(differing, 'label')}; to use its labels, give that file alone."
+
+
+def _leave_out(pairs: Sequence[_Pair], table: Log) -> None:
+    copies = {id(copy) for copy, _ in pairs}
+    table.turns = [turn for turn in table.turns if id(turn) not in copies]
+    if not table.turns:
+        table.omissions.remarks.clear()
+    remark = f"Left out {counted(len(pairs), 'row')} of a table for repeating other data, as a copy or an export does."
+    table.omissions.remarks.append(" ".join([remark, *_hand_over_labels(pairs)]))
+
+
+def leave_out_copies(logs: Sequence[Log]) -> None:
+    """Take the repeated rows out of the tables. Logs come before tables, and a longer table before a shorter one."""
+    tables = [log for log in logs if type(log) is Log]
+    if not tables or len(logs) == 1:
+        return
+    originals = _Originals()
+    for log in logs:
+        if type(log) is not Log:
+            originals.add(log)
+    for table in sorted(tables, key=lambda table: (_is_derived(table.turns[0]), -len(table.turns))):
+        alike = originals.pairs(table)
+        same = [pair for pair in alike if _is_same(*pair)]
+        if _are_most(same, table):
+            _leave_out(same, table)
+        elif _are_most(alike, table):
+            table.omissions.remarks.append(
+                f"Two tables share {counted(len(alike), 'prompt')} but differ in other columns, so both are counted. "
+                "If one is a copy, leave it out."
+            )
+        originals.add(table)
