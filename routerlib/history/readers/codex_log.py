@@ -153,7 +153,9 @@ class CodexLog(Log):
         self._level = -1
         self._service = 0
         self._is_planning = False  # plan mode has a level of its own
+        self._chosen: _Payload | None = None  # settings that wait for the next turn
         # The running task.
+        self._is_under_way = False  # whether it has had a message or made a request
         self._turn_id: str | None = None
         self._is_imported = False
         self._task_began: int | None = None  # the number of messages by then
@@ -193,6 +195,8 @@ class CodexLog(Log):
         elif record.type == "turn_context":
             self._in_turn(payload.turn_id)
             self._settings(payload)
+            if self._chosen:
+                self._chosen.model = None  # every turn's context names its own
             self._level = LEVEL_INDEX.get(CODEX.level_sent(self._model, payload.effort), -1)
             self._is_planning = (
                 isinstance(payload.collaboration_mode, _Payload) and payload.collaboration_mode.mode == "plan"
@@ -206,6 +210,7 @@ class CodexLog(Log):
             self._header(record, payload)
 
     def close(self) -> None:
+        self._chosen = None
         self._calls.clear()
         self._unpaired.clear()
         super().close()
@@ -248,6 +253,13 @@ class CodexLog(Log):
         if settings.service_tier is not msgspec.UNSET:
             self._service = _SERVICES.get(settings.service_tier or "", 0)
 
+    def _apply_chosen(self) -> None:
+        """A turn keeps its model and its speed to its end, so a change holds from the next one."""
+        if self._chosen:
+            self._service = 0
+            self._settings(self._chosen)
+        self._chosen = None
+
     def _event(self, record: _Record, event: _Payload) -> None:
         if event.type == "token_count":
             self._token_count(record, event.info)
@@ -258,14 +270,17 @@ class CodexLog(Log):
         elif event.type == "task_started":
             self._in_turn(event.turn_id)
             self._task_began = self._messages
+            self._is_under_way = False
+            self._apply_chosen()
         elif event.type == "task_complete":
             self._task_began = None
         elif event.type == "turn_aborted":
             self._task_began = None
             self.interrupted()
         elif event.thread_settings:
-            self._service = 0
-            self._settings(event.thread_settings)
+            self._chosen = event.thread_settings
+            if not self._is_under_way:
+                self._apply_chosen()
         elif (event.exit_code or event.success is False) and event.call_id in self._calls:
             self._calls.pop(event.call_id).tool_errors += 1
 
@@ -293,12 +308,17 @@ class CodexLog(Log):
         text = _typed_part(message)
         self._asked = hash(text)
         is_repeat = self._unanswered and self._unanswered.form != event.type and self._unanswered.text == text
-        if self._kind != MAIN or is_repeat:
+        if is_repeat:
             return
         steers = self._task_began is not None and self._messages > self._task_began
+        if not steers:
+            self._apply_chosen()
+        self._is_under_way = True
         self._messages += 1  # stored keys count every message
         self._unanswered = _Said(event.type, text)
         self.images |= bool(event.images or event.local_images) or has_images(content)
+        if self._kind != MAIN:
+            return
         if self._is_imported:
             self.omissions.remarks = [_IMPORT_REMARK]
         elif not steers and not text.lstrip().startswith(_NOT_TYPED):
@@ -337,6 +357,7 @@ class CodexLog(Log):
     def _used(self, record: _Record, used: _Usage, total: _Total | None, response_id: str | None) -> None:
         """Add a request. It may be logged as a `token_usage_record`, as a `token_count` or as both."""
         self._unanswered = None
+        self._is_under_way = True
         if self._is_imported:
             return
         name = total or response_id or record.timestamp, used.output_tokens
