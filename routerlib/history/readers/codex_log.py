@@ -54,6 +54,11 @@ class _Info(msgspec.Struct, gc=False):
     total_token_usage: _Total | None = None
 
 
+class _Goal(msgspec.Struct, frozen=True, gc=False):
+    objective: str = ""
+    status: str = ""
+
+
 class _Payload(msgspec.Struct, gc=False):
     """The fields that are read of any record, and of the item or settings inside one."""
 
@@ -82,6 +87,7 @@ class _Payload(msgspec.Struct, gc=False):
     content: msgspec.Raw = NULL
     images: list[msgspec.Raw] | None = None
     local_images: list[msgspec.Raw] | None = None
+    goal: _Goal | None = None
     # A tool call.
     call_id: str | None = None
     input: msgspec.Raw = NULL
@@ -164,6 +170,8 @@ class CodexLog(Log):
         self._step = Request()  # tool calls come before the usage of the request that made them
         self._calls: dict[str | None, Request] = {}  # the request that made each tool call
         self._searches = Counter[str]()  # those of the step, by the form in which they were logged
+        self._goal = _Goal()
+        self._goal_set: tuple[_Record, int] | None = None  # a `/goal` that is yet to be answered, and its line
         # Usage.
         self._total: _Total | None = None
         self._response_id: str | None = None
@@ -210,7 +218,7 @@ class CodexLog(Log):
             self._header(record, payload)
 
     def close(self) -> None:
-        self._chosen = None
+        self._chosen = self._goal_set = None
         self._calls.clear()
         self._unpaired.clear()
         super().close()
@@ -266,6 +274,7 @@ class CodexLog(Log):
         elif event.type in ("user_message", "UserMessage"):
             self._said(record, event)
         elif event.type in ("agent_message", "AgentMessage"):
+            self._answering()
             self.replied(text_of(_content_of(event)))
         elif event.type == "task_started":
             self._in_turn(event.turn_id)
@@ -277,12 +286,36 @@ class CodexLog(Log):
         elif event.type == "turn_aborted":
             self._task_began = None
             self.interrupted()
+        elif event.goal:
+            self._goal_updated(record, event.goal)
         elif event.thread_settings:
             self._chosen = event.thread_settings
             if not self._is_under_way:
                 self._apply_chosen()
         elif (event.exit_code or event.success is False) and event.call_id in self._calls:
             self._calls.pop(event.call_id).tool_errors += 1
+
+    def _goal_updated(self, record: _Record, goal: _Goal) -> None:
+        """`/goal` is logged as no message. A goal that is set while a turn runs is part of that turn."""
+        is_running = self._task_began is not None and self._is_under_way
+        if goal != self._goal:
+            is_command = goal.status == "active" and self._kind == MAIN and not is_running
+            self._goal_set = (record, self.line) if is_command else None
+        self._goal = goal
+
+    def _answering(self) -> None:
+        """Note that the model is at work. If that is on a new goal, the goal is a turn, and later messages steer it."""
+        self._is_under_way = True
+        if self._goal_set:
+            record, line = self._goal_set
+            stamp = f"{self._thread}{self._page}#goal {len(self.turns)}"
+            turn = self.prompt(
+                f"/goal {self._goal.objective}", stamp, seconds(record.timestamp), self._identity(record)
+            )
+            turn.line = line
+            turn.kind = "command"
+            self._task_began = None if self._task_began is None else -1
+            self._goal_set = None
 
     def _tool(self, item: _Payload) -> None:
         """Take a tool call, or its output."""
@@ -324,6 +357,7 @@ class CodexLog(Log):
         elif not steers and not text.lstrip().startswith(_NOT_TYPED):
             stamp = f"{self._thread or record.timestamp}{self._page}#{self._messages}"
             turn = self.prompt(text, stamp, seconds(record.timestamp), self._identity(record))
+            self._goal_set = None
             turn.former_keys = self._former_keys(message, text)
 
     def _identity(self, record: _Record) -> Hashable:
@@ -357,7 +391,6 @@ class CodexLog(Log):
     def _used(self, record: _Record, used: _Usage, total: _Total | None, response_id: str | None) -> None:
         """Add a request. It may be logged as a `token_usage_record`, as a `token_count` or as both."""
         self._unanswered = None
-        self._is_under_way = True
         if self._is_imported:
             return
         name = total or response_id or record.timestamp, used.output_tokens
@@ -369,6 +402,7 @@ class CodexLog(Log):
             self.add(self.requests[-1], self._provider, self._model, name, *places)
             return
 
+        self._answering()
         request = self._step
         self._step = Request()
         if request.searches:
