@@ -280,6 +280,8 @@ class CodexLog(Log):
             self._in_turn(event.turn_id)
             self._task_began = self._messages
             self._is_under_way = False
+            if self._child:  # the calls that it copied from its parent come with no usage
+                self._step = Request()
             self._apply_chosen()
         elif event.type == "task_complete":
             self._task_began = None
