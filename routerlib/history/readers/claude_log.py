@@ -18,7 +18,7 @@ from routerlib.catalogue.agents import CLAUDE_CODE
 from routerlib.history.readers.claude_costs import CostRecord, ModelTotal, apply_records
 from routerlib.history.readers.claude_usage import ClaudeBlock, Message, Response, Usage, is_free
 from routerlib.history.readers.log import LEVEL_INDEX, NULL, Log, Tokens, has_images, seconds, text_of
-from routerlib.history.records import ADVISOR, MAIN, SCRIPTED, SUBAGENT, Request, TurnKind
+from routerlib.history.records import ADVISOR, COMPACTION, MAIN, OTHER, SCRIPTED, SUBAGENT, Request, TurnKind
 from routerlib.router.models import Amount
 from routerlib.router.text import INJECTED
 
@@ -29,14 +29,24 @@ _NOT_TYPED = (
 _PLAN = "Implement the following plan:"
 _COMMAND = re.compile(r"<command-(name|args)>(.*?)(?:</command-\1>|\Z)", re.DOTALL)
 _PROVIDER = "anthropic"  # the logs name none
+_MODEL_CALLS = "model-calls"  # the sub-agent under whose name Claude Code logs its own calls
 _CLEARS = ("/clear", "/new", "/reset")
 _PLANS_AFTER = {"EnterPlanMode": True, "ExitPlanMode": False}  # whether plan mode is on once each tool has succeeded
 _AWAITED = ("Agent", "Task", "WebSearch", *_PLANS_AFTER)
 _Choice = tuple[str | None, int]  # the model and the level that the user had set
 
 
+class _OutputConfig(msgspec.Struct, gc=False):
+    effort: str | float | None = None
+
+
+class _Sent(msgspec.Struct, gc=False):
+    model: str = "unknown"
+    output_config: _OutputConfig | None = None
+
+
 class _Detail(msgspec.Struct, rename="camel", gc=False):
-    """The fields that are read of a record's smaller parts: its origin, fork, progress and tool result."""
+    """The fields that are read of a record's smaller parts: its origin, fork, progress, attachment and tool result."""
 
     kind: str = "human"
     session_id: str | None = None
@@ -46,6 +56,11 @@ class _Detail(msgspec.Struct, rename="camel", gc=False):
     resolved_model: str | None = None
     usage: Usage | None = None
     search_count: Tokens | None = None
+    # A call that Claude Code made by itself, such as a compaction: what was sent, or what came of it.
+    source: str | None = None
+    sent: _Sent | None = None
+    came: "_Detail | None" = None
+    request_id: str | None = None
     subagent_type: str | None = msgspec.field(default=None, name="subagent_type")
 
 
@@ -55,6 +70,7 @@ class _Record(msgspec.Struct, rename="camel", gc=False):
     type: str = ""
     subtype: str | None = None
     uuid: str | None = None
+    parent_uuid: str | None = None
     request_id: str | None = None
     session_id: str | None = None
     agent_id: str | None = None
@@ -73,6 +89,7 @@ class _Record(msgspec.Struct, rename="camel", gc=False):
     is_sidechain: bool | None = False
     is_compact_summary: bool | None = False
     tool_use_result: msgspec.Raw = NULL
+    attachment: msgspec.Raw = NULL
     # A cost record.
     total_cost: Amount | None = msgspec.field(default=None, name="totalCostUSD")
     model_usage: dict[str, ModelTotal] | None = None
@@ -125,6 +142,7 @@ class ClaudeLog(Log):
         self._endings: list[_Ending] = []
         self._calls: dict[str | None, Request] = {}  # the request that made each tool call
         self._awaited: dict[str | None, ClaudeBlock] = {}  # the tool calls whose results are read
+        self._sent: dict[str | None, tuple[_Sent, float]] = {}  # by line: the model call that it is part of, and when
         self._command: _Command | None = None  # that is yet to be answered
         self._kind = MAIN  # of the session's own requests
         self._is_planning = False
@@ -168,7 +186,9 @@ class ClaudeLog(Log):
             record = record.data.message
 
         message = record.message
-        if record.subtype == "local_command":
+        if record.agent_id == _MODEL_CALLS:
+            self._model_call(record, _detail(record.attachment))
+        elif record.subtype == "local_command":
             self._command = None
         elif not isinstance(message, Message):
             if record.type == "cost-state":
@@ -344,6 +364,17 @@ class ClaudeLog(Log):
                 if main.child:
                     request.kind, request.child = SUBAGENT, main.child
             self.add(request, _PROVIDER, own_model, (response.name, index), *response.places)
+
+    def _model_call(self, record: _Record, call: _Detail) -> None:
+        """Take a line of a call that Claude Code made by itself. Each line names the one before it in that call."""
+        time = seconds(record.timestamp)
+        sent, time = (call.sent, time) if call.sent else self._sent.get(record.parent_uuid, (_Sent(), time))
+        self._sent[record.uuid] = sent, time
+        if call.came and call.came.usage:
+            request = Request(time=time, kind=COMPACTION if call.source == "compact" else OTHER)
+            request.level = LEVEL_INDEX.get(sent.output_config and sent.output_config.effort, -1)
+            call.came.usage.update(request)
+            self.add(request, _PROVIDER, sent.model, call.came.request_id or record.uuid, record.timestamp)
 
     def _result(self, record: _Record, block: ClaudeBlock) -> None:
         """Take a tool's result."""

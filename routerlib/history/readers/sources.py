@@ -24,7 +24,7 @@ from routerlib.history.records import Omissions, Records
 from routerlib.plumbing.files import bundled
 from routerlib.plumbing.parallel import mapped
 
-_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".zst", ".gz")
+_SUFFIXES = (".jsonl", ".jsonl.record", ".ndjson", ".json", ".csv", ".tsv", ".zst", ".gz")
 _NOT_DATA = (".ipynb_checkpoints", *(pattern for reader in READERS for pattern in reader.not_data))
 _PARALLEL_FROM = 16 * 2**20  # bytes
 Progress = Callable[[float], object]
