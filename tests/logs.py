@@ -3,7 +3,8 @@
 import json
 from datetime import UTC, datetime, timedelta
 
-from routerlib.router.models import catalogue, exact
+from routerlib.catalogue.prices import common_models
+from routerlib.router.models import exact
 
 
 class Log:
@@ -60,7 +61,7 @@ class PiLog(Log):
     ):
         tokens = {"input": fresh, "output": output, "cacheRead": read, "cacheWrite": write}
         if rates is None:
-            listed = exact(model, catalogue()).rates(fresh + read + write)
+            listed = exact(model, common_models()).rates(fresh + read + write)
             rates = listed.input, listed.output, listed.cache_read, listed.cache_write
         cost = {kind: round(count * rate / 1e6, 9) for (kind, count), rate in zip(tokens.items(), rates, strict=True)}
         provider, model = model.split("/", 1)

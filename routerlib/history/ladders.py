@@ -7,11 +7,11 @@ import numpy as np
 from routerlib.catalogue.agents import PI
 from routerlib.catalogue.ladder import ladder_of
 from routerlib.catalogue.names import canonical
-from routerlib.catalogue.prices import full_catalogue, priced
+from routerlib.catalogue.prices import common_models, full_catalogue, priced
 from routerlib.history.records import MAIN, Records
 from routerlib.plumbing.arrays import Array
 from routerlib.router.families import family_of
-from routerlib.router.models import Model, catalogue
+from routerlib.router.models import Model
 
 OTHER = "other"  # the family of a model that belongs to none that we know
 _TIE_BREAK = 1e-9
@@ -66,7 +66,7 @@ def _ladder(used: list[Model], own: Sequence[Model], in_pi: Model | None) -> lis
     `in_pi`. A model that is no longer sold gets a place only if the ladder cannot be filled without it.
     """
     provider = (in_pi or used[0]).provider
-    current = [*(sold_at(provider) if in_pi else ()), *catalogue()]
+    current = [*(sold_at(provider) if in_pi else ()), *common_models()]
     on_sale = {canonical(model.id): model for model in reversed([*current, *own])}
 
     def named_for_pi(model: Model) -> Model:

@@ -8,13 +8,13 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from routerlib.catalogue.prices import SERVICES, listed
+from routerlib.catalogue.prices import SERVICES, common_models, listed
 from routerlib.errors import InputError, plain, quote
 from routerlib.history.frames import DID, session_names
 from routerlib.history.records import KINDS, MAIN, TOKENS, Records, Request, Turn, contexts, own_of, pack
 from routerlib.history.usage import PricedRecords
 from routerlib.plumbing.arrays import Array
-from routerlib.router.models import LEVELS, Model, catalogue, unlimited
+from routerlib.router.models import LEVELS, Model, unlimited
 
 _NEEDED = ("turn", "model", *TOKENS)
 _PRICED = ("model", "service", "us_only", "searches", "count", "long_write", *TOKENS)
@@ -68,7 +68,7 @@ class _Cells:
 
 def _model_named(name: str, usage: PricedRecords) -> Model | None:
     """A logged model, or one that has a price. The provider may be left out."""
-    for model in (*usage.records.models, *usage.prices, *catalogue()):
+    for model in (*usage.records.models, *usage.prices, *common_models()):
         if name in (model.identity, model.id):
             return model if model in usage.records.models else unlimited(model.provider, model.id)
     provider, _, model_id = name.partition("/")
