@@ -10,7 +10,7 @@ import pandas as pd
 from routerlib.context.advice import ContextChange, Saving, advise, joined
 from routerlib.context.causes import causes_of, opening_cost
 from routerlib.context.replay import ContextReplay, spanned
-from routerlib.context.sizes import sizes_of
+from routerlib.context.sizes import shipped_sizes, sizes_of
 from routerlib.context.threads import Threads
 from routerlib.errors import InputError, quote
 from routerlib.history.history import History, load
@@ -30,7 +30,7 @@ class ContextCost(Drawn):
         self.history = history
         self.threads = Threads(history)
         self.bill = float(self.threads.cost.sum())
-        self.as_run = ContextReplay(self.threads, sizes_of(self.threads))
+        self.as_run = ContextReplay(self.threads, sizes_of(self.threads, shipped_sizes()))
         self._curve = self.as_run.curve(thresholds)
         self.advice = advise(self.as_run, self._curve)
         """The changes whose whole range saves at least 3% of the bill, the largest first. Their savings overlap."""

@@ -35,7 +35,7 @@ def measured_sizes(threads: Threads) -> pd.DataFrame:
     extra = (growth - usual)[(steps > 0) & (steps <= _SETTLING)]
 
     sizes = pd.DataFrame({"restart": threads.context, "cached": threads.requests["cache_read"]})[threads.restarts]
-    sizes["reread"] = extra.groupby(pd.Series(start)).sum(min_count=_SETTLING).clip(lower=0).reindex(sizes.index)
+    sizes["reread"] = extra.groupby(pd.Series(start)).sum(min_count=_SETTLING).reindex(sizes.index)
     summaries = pd.Series(threads.requests["output"], name="summary")[threads.requests["kind"] == COMPACTION]
     both: pd.DataFrame = sizes.join(summaries, how="outer")
     return both.set_axis(threads.agent[both.index])
@@ -43,13 +43,16 @@ def measured_sizes(threads: Threads) -> pd.DataFrame:
 
 def spread_of(sizes: pd.DataFrame) -> pd.DataFrame:
     """The mean, small and large value of each size: a row for each of CASES."""
-    spread = pd.DataFrame([sizes.mean(), *map(sizes.quantile, _QUANTILES)], CASES)
+    spread = pd.DataFrame([sizes.mean(), *map(sizes.quantile, _QUANTILES)], CASES).clip(lower=0)
     return spread.assign(cached=sizes["cached"].mean())  # more of it is cheaper, so it would only narrow the range
 
 
-def sizes_of(threads: Threads) -> Array:
+def shipped_sizes() -> pd.DataFrame:
+    return pd.read_csv(SHIPPED, index_col=["agent", "case"])
+
+
+def sizes_of(threads: Threads, every_shipped: pd.DataFrame) -> Array:
     """A record for each case and conversation: its agent's own sizes and the shipped ones, weighed by their number."""
-    every_shipped = pd.read_csv(SHIPPED, index_col=["agent", "case"])
     measured = measured_sizes(threads).reindex(columns=every_shipped.columns)
     agents = [session.agent for session in threads.history.records.sessions]
     sizes = {}
