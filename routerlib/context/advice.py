@@ -1,21 +1,17 @@
 """Which changes are worth making, and the lines that make each agent follow them."""
 
-import math
-from collections import ChainMap
-from collections.abc import Iterator, Mapping
-from itertools import product
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter, methodcaller
 
 import numpy as np
 import pandas as pd
 
-from routerlib.catalogue.agents import AGENTS, Agent, Instruction
+from routerlib.catalogue.agents import Agent, Instruction, agent_named
 from routerlib.context.replay import ContextReplay, spanned
-from routerlib.plumbing.amounts import listed
 from routerlib.plumbing.arrays import Array
-from routerlib.router.models import Model
 
 LEAST_SAVING = 0.03  # of the bill, at the worse end of the range
+LIVES = {"five minutes": False, "an hour": True}  # whether each is the long one
 _LOWEST_THRESHOLD = 100_000  # tokens; under this, an agent would summarise too often to get on
 _MOST = 0.75  # of the largest saving
 _ASSUMES = {
@@ -27,41 +23,30 @@ _ASSUMES = {
     "fast mode": "It is exact: the same tokens at the standard price, though answers come more slowly.",
     "together": "The changes were replayed together, since their savings overlap. It assumes what each of them does.",
 }
+_Change = Callable[[ContextReplay], ContextReplay]
 
 
-class ContextChange(NamedTuple):
-    """What is set otherwise than in the logs."""
+class Saving:
+    """A change of settings, and the USD that it would have saved, from `low` to `high`.
 
-    threshold: float = math.inf
-    long_cache: Mapping[str, bool] = {}  # by agent
-    standard_speed: bool = False
+    Its `lever` is "compaction", "cache life", "fast mode", or "together" for several.
+    """
 
-    def saved(self, as_run: ContextReplay) -> Array:
-        """USD by case and request."""
-        replay = ContextReplay(as_run.threads, as_run.sizes, self.long_cache, self.standard_speed)
-        costs, _ = replay.at(self.threshold)
-        usd: Array = as_run.threads.cost - costs
-        return usd
+    def __init__(
+        self, as_run: ContextReplay, lever: str, name: str, change: _Change, steps: Iterable[Instruction | None]
+    ) -> None:
+        self.lever = lever
+        self.name = name
+        self.exact = lever == "fast mode"
+        self.assumes = _ASSUMES[lever]
+        self.steps = list(filter(None, steps))
+        self.change = change
+        costs, _ = change(as_run).compacted()
+        self.by_request = as_run.threads.cost - costs
+        self.saving, self.low, self.high = spanned(self.by_request)
 
-
-class Saving(NamedTuple):
-    """A change, and the USD that it would have saved, from `low` to `high`."""
-
-    lever: str  # "compaction", "cache life", "fast mode", or "together" for several
-    name: str
-    saving: float
-    low: float
-    high: float
-    steps: list[Instruction]
-    change: ContextChange
-
-    @property
-    def exact(self) -> bool:
-        return self.lever == "fast mode"
-
-    @property
-    def assumes(self) -> str:
-        return _ASSUMES[self.lever]
+    def __repr__(self) -> str:
+        return f"<{self.name}: saves ${self.saving:,.2f}>"
 
 
 def _advised_threshold(curve: pd.DataFrame, bill: float) -> int:
@@ -74,40 +59,45 @@ def _advised_threshold(curve: pd.DataFrame, bill: float) -> int:
 def _candidates(as_run: ContextReplay, threshold: int) -> Iterator[Saving]:
     threads = as_run.threads
 
-    def priced(lever: str, name: str, change: ContextChange, lines: dict[str, Instruction | None]) -> Saving:
-        """It gets the lines of the agents whose cost it changes."""
-        saved = change.saved(as_run)
-        changes = threads.agent[saved[0].round(9) != 0]
-        steps = [step for agent, step in lines.items() if step and agent in changes]
-        return Saving(lever, name, *spanned(saved.sum(axis=1)), steps, change)
+    def agents_of(requests: Array) -> Iterator[Agent]:
+        return map(agent_named, np.unique(threads.agent[requests]))
 
-    def models_in(agent: Agent) -> list[Model]:
+    def to_compact(agent: Agent) -> Instruction | None:
         ran = np.unique(threads.requests["model"][threads.agent == agent.name])
-        return [threads.history.models[index] for index in ran]
+        return agent.to_compact_at(threshold, [threads.history.models[index] for index in ran])
+
+    def lives_of(agent: Agent) -> Iterator[Saving]:
+        for life, long in LIVES.items():
+            name = f"Keep {agent.name}'s cache for {life}"
+            change = methodcaller("with_life", agent.name, long)
+            yield Saving(as_run, "cache life", name, change, [agent.to_cache_for(long)])
 
     if threshold:
-        lines = {agent.name: agent.to_compact_at(threshold, models_in(agent)) for agent in AGENTS}
-        yield priced("compaction", f"Compact at {threshold:,} tokens", ContextChange(threshold), lines)
-    for agent, (life, long) in product(AGENTS, {"five minutes": False, "an hour": True}.items()):
-        if models_in(agent) and (step := agent.to_cache_for(long)):
-            change = ContextChange(long_cache={agent.name: long})
-            yield priced("cache life", f"Keep {agent.name}'s cache for {life}", change, {agent.name: step})
-    lines = {agent.name: agent.to_leave_fast_mode() for agent in AGENTS}
-    yield priced("fast mode", "Turn fast mode off", ContextChange(standard_speed=True), lines)
+        name = f"Compact at {threshold:,} tokens"
+        steps = map(to_compact, agents_of(threads.context > threshold))
+        yield Saving(as_run, "compaction", name, methodcaller("compacting_at", threshold), steps)
+    for agent in agents_of(threads.writes):
+        if agent.to_cache_for(long=True):
+            yield max(lives_of(agent), key=attrgetter("low"))
+    if lines := [agent.to_leave_fast_mode() for agent in agents_of(threads.requests["service"] > 0)]:
+        yield Saving(as_run, "fast mode", "Turn fast mode off", ContextReplay.at_standard_speed, lines)
 
 
-def advise(as_run: ContextReplay, curve: pd.DataFrame) -> list[Saving]:
-    """The changes whose whole range saves enough, the largest first."""
+def _joined(as_run: ContextReplay, first: Saving, second: Saving) -> Saving:
+    name = f"{first.name} and {second.name[0].lower()}{second.name[1:]}"
+    steps = first.steps + second.steps
+    return Saving(as_run, "together", name, lambda replay: second.change(first.change(replay)), steps)
+
+
+def advise(as_run: ContextReplay, curve: pd.DataFrame) -> tuple[list[Saving], Saving | None]:
+    """The changes whose whole range saves enough and that add to the larger ones, the largest first; and all as one."""
     bill = as_run.threads.cost.sum()
     candidates = _candidates(as_run, _advised_threshold(curve, bill))
     worthwhile = [each for each in candidates if each.low >= LEAST_SAVING * bill > 0]
-    return sorted(worthwhile, key=lambda each: -each.saving)
-
-
-def joined(as_run: ContextReplay, advice: list[Saving]) -> Saving:
-    """Several changes as one."""
-    thresholds, lives, speeds = zip(*(each.change for each in advice), strict=True)
-    change = ContextChange(min(thresholds), dict(ChainMap(*lives)), any(speeds))
-    name = listed([advice[0].name, *(each.name[0].lower() + each.name[1:] for each in advice[1:])])
-    steps = [step for each in advice for step in each.steps]
-    return Saving("together", name, *spanned(change.saved(as_run).sum(axis=1)), steps, change)
+    advice, together = [], None
+    for each in sorted(worthwhile, key=attrgetter("saving"), reverse=True):
+        joint = _joined(as_run, together, each) if together else each
+        if not together or joint.saving > together.saving:
+            advice.append(each)
+            together = joint
+    return advice, together

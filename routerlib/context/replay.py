@@ -4,7 +4,9 @@ The work stays as logged: the same requests at the same times, with the same out
 real compactions, which is why a threshold can only add some. Each figure is worked out in each of `sizes.CASES`.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -15,100 +17,110 @@ from routerlib.context.threads import Threads, at_standard_speed, changed, resiz
 from routerlib.plumbing.arrays import Array, differs, latest
 from routerlib.plumbing.intervals import Interval
 
-# In each case, the seconds added to every break, since logs time an answer and the cache its request; and the share of
-# a rescued cache that is found, since real ones sometimes miss well within the hour.
-_BREAKS = ((0, 1), (-30, 1), (30, 0.85))
+_SLACK = np.vstack([0, -30, 30])  # seconds on each break, by case: logs time an answer, and the cache its request
+_FOUND = np.vstack([1, 1, 0.85])  # the share of a rescued cache, since real ones sometimes miss within the hour
 
 
-def _with_life(threads: Threads, long_cache: Mapping[str, bool], slack: float, found: float) -> Array:
-    """The requests, if these agents kept the cache for an hour, or else for five minutes."""
-    requests = threads.requests
-    sells_both = np.array([model.has_long_cache for model in threads.history.models])[requests["model"]]
-    is_long = threads.is_long.copy()
-    for agent, long in long_cache.items():
-        # Sub-agents seldom wait, so they get the hour only in Pi, which has one setting for all.
-        is_reached = (requests["child"] == 0) | (not long) | (agent == PI.name)
-        is_long[(threads.agent == agent) & is_reached & sells_both & threads.writes] = long
+def _cuts(least: Array, most: Array) -> list[float]:
+    """The tokens that added compactions have taken out of each logged context.
 
-    # A cache that missed for another reason than its age would miss with either life.
-    was_long = threads.is_long[threads.previous]
-    is_cold = threads.idle + slack > threads.lifetime(is_long)
-    same_model = requests["model"] == requests["model"][threads.previous]
-    is_rescued = is_long[threads.previous] & ~was_long & threads.had_expired & ~is_cold & same_model
-    expires = was_long & ~is_long[threads.previous] & is_cold
-    rescued = np.minimum(threads.lost * found, requests["cache_write"]).astype(int)
-    reads = (requests["cache_read"] + rescued * is_rescued) * ~expires
-
-    written = requests["cache_write"] + requests["cache_read"] - reads
-    long_write = np.where(is_long == threads.is_long, requests["long_write"].clip(max=written), written * is_long)
-    return changed(requests, cache_read=reads, cache_write=written, long_write=long_write, long_cache=is_long)
-
-
-def _cuts(context: Array, resumed: Array, begins: Array, threshold: float) -> Array:
-    """The tokens that added compactions have taken out of each logged context. After one, `resumed` tokens are left."""
-    spare = np.maximum(context - resumed, 0)
+    When the cut is no longer the `least` that keeps the context under the threshold, a compaction takes the `most`
+    that it can. A cut also falls to that, where the log itself dropped some of the context.
+    """
     cuts = []
     cut = 0
-    for logged, most, is_new in zip(context.tolist(), spare.tolist(), begins.tolist(), strict=True):
-        if is_new:
-            cut = 0
-        if logged - cut > threshold or cut > most:  # in the second case, the log itself dropped some of what was cut
-            cut = most
+    for needed, possible in zip(least.tolist(), most.tolist(), strict=True):
+        if not needed <= cut <= possible:
+            cut = possible
         cuts.append(cut)
-    return np.array(cuts, int)
+    return cuts
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class ContextReplay:
-    """The work with some agents' cache set to an hour or to five minutes, and perhaps with no fast mode."""
+    """The work under some settings. Each array has a row for each case."""
 
-    def __init__(
-        self, threads: Threads, sizes: Array, long_cache: Mapping[str, bool] = {}, standard_speed: bool = False
-    ) -> None:
-        self.threads = threads
-        self.sizes = sizes
-        self.cases = [
-            _with_life(threads, long_cache, *breaks) if long_cache else threads.requests for breaks in _BREAKS
-        ]
-        if standard_speed:
-            self.cases = list(map(at_standard_speed, self.cases))
-        self.uncompacted = np.array(list(map(threads.price, self.cases)))
+    threads: Threads
+    sizes: Array  # of a compaction in each conversation
+    requests: Array  # before any added compaction
+    cost: Array  # of those
+    threshold: float = np.inf
 
-    def _compact(self, case: int, threshold: float, cost: Array) -> int:
-        """Change the cost of each request that a threshold reaches, and count the compactions that it adds."""
+    @classmethod
+    def as_run(cls, threads: Threads, sizes: Array) -> Self:
+        in_each_case = np.tile(np.arange(len(threads.cost)), (len(CASES), 1))
+        return cls(threads, sizes, threads.requests.take(in_each_case), threads.cost.take(in_each_case))
+
+    def _with(self, requests: Array, differ: Array) -> Self:
+        cost = self.cost.copy()
+        cost[:, differ] = self.threads.price(requests.compress(differ, axis=1))
+        return replace(self, requests=requests, cost=cost)
+
+    def compacting_at(self, threshold: float) -> Self:
+        return replace(self, threshold=threshold)
+
+    def at_standard_speed(self) -> Self:
+        return self._with(at_standard_speed(self.requests), self.threads.requests["service"] > 0)
+
+    def with_life(self, agent: str, long: bool) -> Self:
+        """With this agent's cache kept for an hour, or else for five minutes."""
+        threads, requests = self.threads, self.requests
+        model = threads.requests["model"]
+        sells_both = np.array([each.has_long_cache for each in threads.history.models])[model]
+        # Sub-agents seldom wait, so they get the hour only in Pi, which has one setting for all.
+        is_reached = (threads.agent == agent) & ((threads.requests["child"] == 0) | (not long) | (agent == PI.name))
+        moves = is_reached & sells_both & threads.writes & (threads.is_long != long)
+
+        is_cold = threads.idle + _SLACK > threads.lifetime(long)
+        if long:  # a cache that missed for another reason than its age would miss with either life
+            is_rescued = threads.had_expired & (model == model[threads.previous]) & ~is_cold
+            more_read = np.minimum(threads.lost * _FOUND, requests["cache_write"]).astype(int) * is_rescued
+        else:
+            more_read = -requests["cache_read"] * is_cold
+        more_read *= moves[threads.previous]
+
+        written = requests["cache_write"] - more_read
+        long_write = np.where(moves, written * long, requests["long_write"].clip(max=written))
+        tokens = {"cache_read": requests["cache_read"] + more_read, "cache_write": written, "long_write": long_write}
+        moved = changed(requests, long_cache=requests["long_cache"] ^ moves, **tokens)
+        return self._with(moved, moves | moves[threads.previous])
+
+    def compacted(self) -> tuple[Array, int]:
+        """The USD of each request with any summary before it, and the number of added compactions in the mean case."""
         threads = self.threads
-        passes = (threads.context > threshold) & ~threads.opens
-        rows = np.flatnonzero(latest(passes) > threads.first)  # each thread from the first request that passes it
-        requests, logged, writes = self.cases[case].take(rows), threads.context[rows], threads.writes[rows]
-        size = self.sizes[case].take(requests["session"])
-        restart = np.maximum(size["restart"], threads.instructions[rows])
+        passes = (threads.context > self.threshold) & ~threads.opens
+        rows = np.flatnonzero(latest(passes) > threads.first)  # each thread, from the first request that passes
+        requests, logged, writes = self.requests.take(rows, axis=1), threads.context[rows], threads.writes[rows]
+        size = self.sizes.take(threads.requests["session"][rows], axis=1)
+        resumed = np.maximum(size["restart"], threads.instructions[rows]) + size["reread"]
 
-        begins = differs(threads.first[rows]) | threads.restarts[rows]
-        cuts = _cuts(logged, restart + size["reread"], begins, threshold)
-        cuts_before = np.roll(cuts, 1) * ~begins
+        begins = differs(threads.first[rows])
+        least = np.where(begins, np.inf, logged - self.threshold)
+        most = np.maximum(logged - resumed, 0) * ~threads.restarts[rows]
+        cuts = np.array([_cuts(least, each) for each in most], int)
+        cuts_before = np.roll(cuts, 1, axis=1) * ~begins
         compacts = cuts > cuts_before
 
         # What is cut is the oldest part after the instructions, so it comes off the tokens that were read.
         kept = np.minimum(requests["cache_read"], size["cached"])
         reads = np.maximum(requests["cache_read"] - np.minimum(cuts, cuts_before), kept)
-        cost[rows] = threads.price(resized(requests, logged - cuts, np.where(compacts, kept, reads), writes))
+        shorter = threads.price(resized(requests, logged - cuts, np.where(compacts, kept, reads), writes))
 
         # The summary is asked of the context that passed the threshold.
-        asked = resized(requests, logged - cuts_before, reads * (1 - size["resent"]), writes).compress(compacts)
-        cost[rows[compacts]] += threads.price(changed(asked, output=size["summary"][compacts], searches=0))
-        return len(asked)
-
-    def at(self, threshold: float) -> tuple[Array, int]:
-        """USD by case and request, each with any summary before it; and the added compactions in the mean case."""
-        costs = self.uncompacted.copy()
-        compactions = [self._compact(case, threshold, cost) for case, cost in enumerate(costs)]
-        return costs, compactions[0]
+        asked = resized(requests, logged - cuts_before, reads * (1 - size["resent"]), writes)[compacts]
+        shorter[compacts] += threads.price(changed(asked, output=size["summary"][compacts], searches=0))
+        cost = self.cost.copy()
+        cost[:, rows] = shorter
+        return cost, int(compacts[0].sum())
 
     def curve(self, thresholds: Sequence[int]) -> pd.DataFrame:
         """The whole `cost` at each threshold, its `low` and `high`, and the number of added `compactions`."""
-        rows = [(*spanned(costs.sum(axis=1)), count) for costs, count in map(self.at, thresholds)]
+        replayed = (self.compacting_at(threshold).compacted() for threshold in thresholds)
+        rows = [(*spanned(costs), compactions) for costs, compactions in replayed]
         return pd.DataFrame(rows, pd.Index(thresholds, name="threshold"), [*CASES, "compactions"])
 
 
 def spanned(by_case: Array) -> Interval:
-    """A figure in the mean case, and the least and the most that it is in any."""
-    return Interval(float(by_case[0]), float(by_case.min()), float(by_case.max()))
+    """The sum of each case's row: that of the mean case, and the least and the most of any."""
+    sums = by_case.sum(axis=1).tolist()
+    return Interval(sums[0], min(sums), max(sums))

@@ -5,9 +5,10 @@ from functools import cached_property
 from numbers import Real
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from routerlib.context.advice import ContextChange, Saving, advise, joined
+from routerlib.context.advice import advise
 from routerlib.context.causes import causes_of, opening_cost
 from routerlib.context.replay import ContextReplay, spanned
 from routerlib.context.sizes import shipped_sizes, sizes_of
@@ -24,16 +25,19 @@ _MOST_THRESHOLDS = 200
 
 
 class ContextCost(Drawn):
-    """Where a bill went, and which settings would lower it. All USD are at the prices of each request's own day."""
+    """Where a bill went, and which settings would lower it. All USD are at the prices of each request's own day.
+
+    `advice` has the changes whose whole range saves at least 3% of the bill, the largest first. Their savings overlap,
+    so `together` is all of them as one change.
+    """
 
     def __init__(self, history: History, thresholds: list[int]) -> None:
         self.history = history
         self.threads = Threads(history)
         self.bill = float(self.threads.cost.sum())
-        self.as_run = ContextReplay(self.threads, sizes_of(self.threads, shipped_sizes()))
+        self.as_run = ContextReplay.as_run(self.threads, sizes_of(self.threads, shipped_sizes()))
         self._curve = self.as_run.curve(thresholds)
-        self.advice = advise(self.as_run, self._curve)
-        """The changes whose whole range saves at least 3% of the bill, the largest first. Their savings overlap."""
+        self.advice, self.together = advise(self.as_run, self._curve)
 
     @property
     def causes(self) -> "pd.Series[float]":
@@ -51,18 +55,15 @@ class ContextCost(Drawn):
         return self._curve.copy()
 
     @cached_property
-    def together(self) -> Saving | None:
-        """All of the advice as one change."""
-        return joined(self.as_run, self.advice) if len(self.advice) > 1 else next(iter(self.advice), None)
-
-    @cached_property
     def remaining(self) -> dict[str, Interval]:
         """The share of each family's cost that the advice leaves. Times the cost on another model, it joins the two."""
-        saved = (self.together.change if self.together else ContextChange()).saved(self.as_run)
-        family = pd.CategoricalIndex(self.history.families)[self.threads.requests["session"]]
-        spent = pd.Series(self.threads.cost).groupby(family, observed=False).sum()
-        shares = 1 - (pd.DataFrame(saved.T).groupby(family, observed=False).sum().T / spent).fillna(0)
-        return {name: spanned(shares[name].to_numpy()) for name in spent.index}
+        shares = dict.fromkeys(self.history.families, Interval(1, 1, 1))
+        family = np.array(self.history.families)[self.threads.requests["session"]]
+        for name in shares:
+            spent = self.threads.cost[family == name]
+            if self.together and spent.any():
+                shares[name] = spanned((spent - self.together.by_request[:, family == name]) / spent.sum())
+        return shares
 
     def whose(self) -> str:
         return self.history.whose()
@@ -70,7 +71,7 @@ class ContextCost(Drawn):
     def blocks(self, *drawn: Plot) -> list[Block]:
         from routerlib.context import words
 
-        return words.answer(self, drawn)
+        return [*words.advice(self), *drawn, *words.causes(self)]
 
     def picture(self) -> Plot:
         from routerlib.context import pictures

@@ -63,20 +63,21 @@ class Threads:
         idle: Array = times - np.where(self.opens, of_any_thread, times[self.previous])
         return idle
 
-    def lifetime(self, is_long: Array) -> Array:
+    def lifetime(self, is_long: Array | bool) -> Array:
         """Seconds that the ordinary or the long cache lasts on each request's model."""
         lives = [[model.cache_lifetime(long, None) for long in (False, True)] for model in self.history.models]
-        seconds: Array = np.array(lives)[self.requests["model"], is_long.astype(int)]
+        seconds: Array = np.array(lives)[self.requests["model"], np.asarray(is_long, int)]
         return seconds
 
     def price(self, requests: Array) -> Array:
         """USD for each of some changed requests, as the bill would have had them."""
-        return np.nan_to_num(billed_costs(self.history.records.models, requests, self.history.prices))
+        usd = billed_costs(self.history.records.models, requests.ravel(), self.history.prices)
+        return np.nan_to_num(usd).reshape(requests.shape)
 
 
 def changed(requests: Array, **fields: Array | float) -> Array:
     """A copy of some requests, with new values in these fields."""
-    copy = requests.take(np.arange(len(requests)))  # on records, ten times as fast as `copy`
+    copy = requests.take(np.arange(len(requests)), axis=0)  # on records, ten times as fast as `copy`
     for name, values in fields.items():
         copy[name] = values
     return copy

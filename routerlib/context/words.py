@@ -1,24 +1,19 @@
 """The cost of context, in sentences and tables."""
 
-from collections.abc import Sequence
-
 from routerlib.context.advice import LEAST_SAVING, Saving
 from routerlib.context.causes import OPENING_STEP
 from routerlib.context.result import ContextCost
 from routerlib.plumbing.amounts import money, rough_money
-from routerlib.plumbing.blocks import Block, Code, Column, Fold, Lead, Note, Table
-from routerlib.plumbing.canvas import Plot
-from routerlib.plumbing.tables import figure_table, rows_of
+from routerlib.plumbing.blocks import Block, Code, Lead, Note
+from routerlib.plumbing.tables import figure_table
 
 NOTHING_TO_GAIN = f"No threshold, cache life or change of speed surely saves {LEAST_SAVING:.0%} of the bill."
 
 
 def would_save(change: Saving, bill: float) -> str:
-    share = f"{change.saving / bill:.0%} of {rough_money(bill)}"
-    if change.exact:
-        return f"{change.name}: it would have saved {money(change.saving)}, or {share}."
-    spread = f"{rough_money(change.low)} to {rough_money(change.high)}"
-    return f"{change.name}: it would have saved about {rough_money(change.saving)} ({spread}), or {share}."
+    usd, low, high = map(rough_money, (change.saving, change.low, change.high))
+    amount = usd if low == high else f"about {usd} ({low} to {high})"
+    return f"{change.name}: it would have saved {amount}, or {change.saving / bill:.0%} of {rough_money(bill)}."
 
 
 def how(change: Saving) -> list[Block]:
@@ -44,9 +39,3 @@ def causes(cost: ContextCost) -> list[Block]:
     )
     prices = "All figures are at the list prices of each request's own day, and leave out requests with no known price."
     return [figure_table("Where the money went, exactly", rows), opening, Note(prices)]
-
-
-def answer(cost: ContextCost, drawn: Sequence[Plot]) -> list[Block]:
-    columns = {name: Column(name, rough_money) for name in ("cost", "low", "high")}
-    curve = Table("", rows_of(cost.compaction.reset_index()), columns=columns)
-    return [*advice(cost), *drawn, *causes(cost), Fold("The cost at each threshold", [curve])]
