@@ -1,56 +1,48 @@
-"""A notebook has one history and one set of settings: each rule, and each way in which it was once broken."""
+"""What a notebook keeps and remembers: each rule, and each way in which it was once broken. Nothing is drawn."""
 
 import json
-import time
-from datetime import UTC, datetime
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from IPython.core.interactiveshell import InteractiveShell
-from IPython.utils.capture import capture_output
 from ipywidgets import Widget
 
 import routerlib
 from routerlib.views import widgets
+from routerlib.views.lab import memory
 from routerlib.views.lab.given import DATA_VARIABLE
+from routerlib.views.lab.saving import WIDGET_VIEW
 from routerlib.views.widgets import open_notebook
 from routerlib.views.widgets.panel import Panel
 from tests.logs import PiLog
+from tests.run_notebooks import Kernel, button, control, enter, undrawn, upload  # noqa: F401
 from tests.tables import save
 
-pytestmark = pytest.mark.usefixtures("here")
-PI_SETTINGS = {
-    "models": {"fast": "anthropic/claude-haiku-4-5", "balanced": "anthropic/claude-sonnet-4-6"},
-    "terms": {"ledger": 20},
-    "escalateAfter": 3,
-    "mine": "kept",
-}
+pytestmark = pytest.mark.usefixtures("here", "undrawn")
 WITH_DATA = [widgets.PromptSet, widgets.Conversation, widgets.Logs, widgets.Tuner, widgets.Checker, widgets.Chooser]
-
-
-def held(path):
-    return json.loads(path.read_text())
+PATHS = "files or folders"
+PRICES = '[{"provider": "a", "id": "b", "cost": {"input": 1, "output": 2}}]'
 
 
 def panels_of(explorer):
     found = {name: getattr(explorer, name) for name in dir(explorer) if not name.startswith("_")}
+    if explorer.notebook.sample:
+        found["data"] = explorer.notebook.data
     return {name: each for name, each in found.items() if isinstance(each, Panel)}
 
 
-def export(explorer, path):
-    explorer.settings_path.value = str(path)
-    explorer.write_settings.click()
-    return explorer.export.message.value
+def press(explorer, start):
+    """Click a button of the first panel, and return its answer."""
+    data = explorer.notebook.data
+    button(data, start).click()
+    return data.message.value
 
 
-def upload(explorer, name, content):
-    file = {"name": name, "type": "", "size": 1, "content": memoryview(content), "last_modified": datetime.now(UTC)}
-    explorer.upload.value = [file]
-
-
-def click_in_browser(button):
-    button._handle_custom_msg({"event": "click"}, [])
+def remembered(agent):
+    memory.flush()
+    return "".join(path.read_text() for path in agent.glob("routerlib-lab.json"))
 
 
 @pytest.fixture
@@ -63,23 +55,16 @@ def mine(here):
 
 
 @pytest.fixture
-def pi_file(agent):
-    (agent / "codex-router.json").write_text(json.dumps(PI_SETTINGS))
-    return agent / "codex-router.json"
+def start(monkeypatch):
+    """Start a kernel for the notebook of a name, and run a first cell that makes this kind of widget."""
 
+    def run(kind=widgets.Logs, name="a.ipynb", **asked):
+        Kernel(monkeypatch, name)
+        notebook = open_notebook(**asked)
+        assert notebook.data
+        return kind(notebook)
 
-@pytest.fixture
-def kernel():
-    """IPython, as a notebook's cells find it."""
-    InteractiveShell.instance()
-    yield
-    InteractiveShell.clear_instance()
-
-
-def line_under_a_cell(notebook):
-    with capture_output() as shown:
-        notebook.current()
-    return Widget.widgets[shown.outputs[0].data["application/vnd.jupyter.widget-view+json"]["model_id"]]
+    return run
 
 
 # Whose data.
@@ -101,7 +86,7 @@ def test_every_panel_says_that_it_shows_the_sample():
 
 
 def test_the_labs_dates_and_prices_hold_in_each_notebook(here, monkeypatch):
-    (here / "m.json").write_text('[{"provider": "a", "id": "b", "cost": {"input": 1, "output": 2}}]')
+    (here / "m.json").write_text(PRICES)
     logs, dates = routerlib.sample("experiment"), {"since": "2026-12-06"}
     monkeypatch.setenv(
         DATA_VARIABLE, json.dumps({"data": [str(logs)], "dates": dates, "models": [str(here / "m.json")]})
@@ -111,314 +96,278 @@ def test_the_labs_dates_and_prices_hold_in_each_notebook(here, monkeypatch):
     assert [model.id for model in history.prices] == ["b"]
 
 
-def test_data_that_cannot_be_read_never_gives_the_samples_answer():
-    notebook = open_notebook("gone")
-    assert "no such file" in notebook.data.text.value
-    with pytest.raises(routerlib.InputError, match="no such file"):
-        notebook.current()
-
-
-def test_all_widgets_and_cells_of_a_notebook_share_its_data_and_settings(mine):
-    notebook = open_notebook()
-    logs, tuner, one = widgets.Logs(notebook), widgets.Tuner(notebook), widgets.OnePrompt(notebook=notebook)
-    logs.path.value = "mine"
+def test_all_widgets_and_cells_of_a_notebook_share_its_data_and_settings(start, mine):
+    tuner = start(widgets.Tuner)
+    one = widgets.OnePrompt(notebook=tuner.notebook)
+    control(tuner, PATHS).value = "mine"
     tuner.advanced_threshold.value = 99
-    history, settings = notebook.current()
-    assert history is tuner.history
+    history, settings = tuner.notebook.current()
     assert (history.turn_count, settings.advanced_threshold, one.route().profile) == (3, 99, "balanced")
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_a_cell_says_whose_data_it_shows_and_when_it_is_out_of_date(kernel, mine, agent):
+def test_a_cell_says_whose_data_it_shows_and_when_it_is_out_of_date(agent, monkeypatch):
     PiLog().prompt("a").save(agent / "sessions/s.jsonl")
-    notebook = open_notebook()
-    logs, line = widgets.Logs(notebook), line_under_a_cell(notebook)
+    kernel = Kernel(monkeypatch)
+    logs = widgets.Logs(open_notebook())
+    logs.notebook.current()
+    line = Widget.widgets[kernel.displayed[0][WIDGET_VIEW]["model_id"]]
     assert "sample" in line.value and "out of date" not in line.value
-    for control, there, back in [(logs.hysteresis, 30, 12), (logs.available["fast"], False, True)]:
-        control.value = there
+    for moved, there, back in [(logs.hysteresis, 30, 12), (logs.available["fast"], False, True)]:
+        moved.value = there
         assert "out of date" in line.value
-        control.value = back
+        moved.value = back
         assert "out of date" not in line.value
-    logs.find_logs.click()
+    press(logs, "Find")
     assert "sample" in line.value and "out of date" in line.value
 
 
-def test_a_released_notebook_is_told_that_its_cells_above_show_other_data(mine):
-    logs = widgets.Logs(routerlib.load(routerlib.sample("logs")))
-    assert "still show" not in logs.data.text.value
-    logs.path.value = "mine"
-    assert "still show the data that their own cells loaded" in logs.data.text.value
-
-
-def test_running_all_cells_again_keeps_what_the_controls_chose_until_the_first_cell_changes(kernel, mine, pi_file):
-    logs = widgets.Logs(open_notebook())
-    old = logs.cost
-    logs.path.value, logs.hysteresis.value = "mine", 30
-    pi_file.write_text('{"fastThreshold": 9}')
+def test_data_comes_from_paths_an_upload_or_the_agents_and_bad_data_loses_nothing(start, here, mine, agent):
+    prompts = start(widgets.PromptSet)
+    data, paths = prompts.notebook.data, control(prompts, PATHS)
+    table = save(here / "my, table.jsonl", [{"prompt": "<b>zebra", "profile": "fast", "team": "web"}])
+    paths.value = f'"{table}"'
+    assert "&lt;b&gt;zebra" in prompts.misrouted.text.value
+    assert prompts.routes()[["profile", "team"]].to_numpy().tolist() == [["balanced", "web"]]
+    paths.value = "gone.csv"
+    assert data.caption.startswith("1 turn in 1 conversation, 1 labelled.") and "no such file" in data.message.value
+    paths.value = "mine; my, table.jsonl"
+    assert data.caption.startswith("4 turns")
     PiLog().prompt("One more").save(mine / "b.jsonl")
-    again = widgets.Logs(open_notebook())
-    assert (again.history.turn_count, again.settings.hysteresis, again.fast_threshold.value) == (4, 30, 9)
-    assert not again.cost.message.value and "no longer follows" in old.message.value
-    assert old.box.children == (old.message,)
-    assert open_notebook(pd.DataFrame({"prompt": ["a"]})).history.turn_count == 1
-    assert open_notebook().history.is_sample
+    enter(paths)
+    assert data.caption.startswith("5 turns")
+    upload(control(prompts, "Upload"), "u.csv", b"prompt\na\nb")
+    assert (data.caption[:7], paths.value, "no labels" in prompts.misrouted.caption) == ("2 turns", "", True)
+    assert "no agent logs" in press(prompts, "Find")
+    PiLog().prompt("a").prompt("b").prompt("c").save(agent / "sessions/s.jsonl")
+    press(prompts, "Find")
+    assert data.caption.startswith("3 turns")
+    press(prompts, "Use the sample")
+    assert prompts.notebook.history.fingerprint == routerlib.load(routerlib.sample("logs")).fingerprint
 
 
-def test_use_the_sample_brings_back_the_one_that_the_notebook_opened_with(mine):
-    logs = routerlib.load(routerlib.sample("logs"))
-    for chat in (widgets.Conversation(logs), widgets.Conversation(open_notebook(sample="logs"))):
-        chat.path.value = "mine"
-        chat.use_sample.click()
-        assert chat.history.fingerprint == logs.fingerprint
-
-
-def test_a_look_at_a_short_conversation_leaves_from_turn_where_it_was(here):
-    rows = [{"session": "long", "prompt": f"step {n}"} for n in range(9)] + [{"session": "short", "prompt": "a"}]
-    chat = widgets.Conversation(save(here / "t.jsonl", rows))
-    assert chat.timeline
-    chat.lost_from.value = 8
-    chat.conversation.index = 1
-    chat.conversation.index = 0
-    assert chat.lost_from.value == 8
-
-
-def test_a_relative_path_means_the_same_in_a_cell_and_in_a_control(here, mine, monkeypatch):
+def test_a_relative_path_means_the_same_in_a_cell_and_in_a_control(start, here, mine, monkeypatch):
     (here / "notebooks").mkdir()
     monkeypatch.setenv("ROUTERLIB_PROJECT", str(here))
     monkeypatch.chdir("notebooks")
-    assert routerlib.load("mine").fingerprint == widgets.Logs("mine").history.fingerprint  # as released copies do
-    logs = widgets.Logs(open_notebook("mine"))
-    logs.hysteresis.value = 5
-    export(logs, "scratch.json")
-    assert held(Path("scratch.json")) == held(here / "scratch.json") == {"hysteresis": 5}
+    logs = start()
+    control(logs, PATHS).value = "mine"
+    assert logs.notebook.history.fingerprint == routerlib.load("mine").fingerprint
+    assert Path("mine").is_dir()
 
 
-# Exports.
+def test_the_samples_weights_go_when_other_data_is_loaded(start, mine):
+    refitter = start(widgets.Refitter, sample="labelled logs")
+    refitter.force.value = True
+    refitter.fit.click()
+    assert refitter.settings.weights and refitter.classifier.value == "contextual"
+    control(refitter, PATHS).value = "mine"
+    assert (refitter.settings.weights, refitter.classifier.value) == (None, "rules")
+    later = start(widgets.Refitter, sample="labelled logs")
+    press(later, "Resume")
+    assert (later.settings.weights, later.notebook.history.turn_count) == (None, 3)
 
 
-def test_an_export_after_one_to_a_scratch_file_changes_only_the_moved_key(here, pi_file):
-    prompts = widgets.PromptSet()
-    prompts.hysteresis.value = 30
-    before = prompts.settings
-    assert "differs from this notebook in models, terms and escalateAfter" in export(prompts, "scratch.json")
-    assert (held(here / "scratch.json"), prompts.settings, prompts.settings_file.value) == (
-        {"hysteresis": 30},
-        before,
-        "",
-    )
-    assert "changing hysteresis from 12 to 30 and nothing else" in export(prompts, pi_file)
-    assert held(pi_file) == PI_SETTINGS | {"hysteresis": 30}
+# Cells.
 
 
-def test_an_export_from_a_chosen_file_deletes_nothing_from_another(here, pi_file):
-    (here / "a.json").write_text('{"classifier": "contextual"}')
-    logs = widgets.Logs()
-    logs.settings_file.value = "a.json"
-    assert "the file that you chose" in logs.data.text.value
-    assert "nothing was written" in export(logs, pi_file)
-    logs.change(models={"fast": "openai/gpt-5.4-nano"})
-    export(logs, pi_file)
-    assert held(pi_file) == PI_SETTINGS | {"models": PI_SETTINGS["models"] | {"fast": "openai/gpt-5.4-nano"}}
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [
+        (lambda: open_notebook("mistyped.csv", config={"hysteresis": 5}), "no such file"),
+        (lambda: open_notebook("mine", config="mistyped.json"), "mistyped.json"),
+        (lambda: open_notebook("mine", config={"hysterisis": 5}), "did you mean hysteresis"),
+        (lambda: open_notebook(labels="mistyped.json"), "no such file"),
+        (lambda: open_notebook(sample="lgos"), "no sample"),
+        (lambda: open_notebook().change(hysteresis=500), "from 1 to 100"),
+        (lambda: widgets.Logs("mistyped.csv"), "no such file"),
+        (lambda: widgets.Delegator("mistyped.json"), "mistyped.json"),
+    ],
+)
+def test_a_cell_that_cannot_do_what_it_says_raises_and_changes_nothing(start, mine, cell, cause):
+    notebook = start().notebook
+    before = notebook.history.fingerprint, notebook.settings
+    with pytest.raises(routerlib.InputError, match=cause):
+        cell()
+    assert (notebook.history.fingerprint, notebook.settings) == before
 
 
-def test_the_next_notebook_starts_from_the_layers_whatever_was_exported(pi_file):
-    prompts = widgets.PromptSet()
-    prompts.hysteresis.value = 30
-    export(prompts, "scratch.json")
-    for other in (widgets.Logs(), widgets.OnePrompt(), widgets.Delegator(), open_notebook()):
-        assert (other.settings.hysteresis, other.settings.escalate_after) == (12, 3)
+def test_run_all_takes_in_new_files_and_keeps_the_choices_until_the_first_cell_changes(start, mine, agent):
+    logs = start()
+    control(logs, PATHS).value, logs.hysteresis.value = "mine", 30
+    (agent / "codex-router.json").write_text('{"fastThreshold": 9}')
+    PiLog().prompt("One more").save(mine / "b.jsonl")
+    again = widgets.Logs(open_notebook())
+    assert (again.notebook.history.turn_count, again.settings.hysteresis, again.fast_threshold.value) == (4, 30, 9)
+    assert open_notebook(pd.DataFrame({"prompt": ["a"]})).history.turn_count == 1
+    assert open_notebook().history.is_sample
+    assert open_notebook(config={"hysteresis": 7}).settings.hysteresis == 7
 
 
-def test_the_ladder_of_the_logs_is_written_only_if_asked_for(here):
-    log = PiLog().prompt("a").reply(10_000, model="anthropic/claude-opus-4-6").save(here / "a.jsonl")
-    logs = widgets.Logs(log)
-    logs.hysteresis.value = 30
-    assert "the figures here are for anthropic/" in export(logs, "s.json")
-    logs.include_models.value = True
-    export(logs, "s.json")
-    assert held(here / "s.json") == {"hysteresis": 30, "models": logs.replay().ladder}
+@pytest.mark.parametrize("name", [PATHS, "settings file", "prices file"])
+def test_run_all_names_a_chosen_file_that_is_gone_and_then_goes_on_without_it(start, here, name):
+    chosen = here / "chosen.json"
+    chosen.write_text({PATHS: '[{"prompt": "a"}]', "settings file": "{}", "prices file": PRICES}[name])
+    control(start(), name).value = chosen.name
+    chosen.unlink()
+    with pytest.raises(routerlib.InputError, match=r"chosen.json.*Run this cell again"):
+        open_notebook()
+    assert control(open_notebook(), name).value == ""
 
 
-def test_the_samples_advice_reaches_pi_only_after_a_warning(here, agent):
-    tuner, path = widgets.Tuner(routerlib.load()), agent / "codex-router.json"
-    advised = {key: new for key, (_, new) in tuner.tuning().changes.items()}
-    assert advised and "comes from the sample" in tuner.export.text.value
-    assert "comes from the sample" in export(tuner, path) and not path.exists()
-    tuner.miss_weight.value = 3.5  # other advice needs a warning of its own
-    assert "Nothing has been written" in export(tuner, path) and not path.exists()
-    export(tuner, path)
-    assert held(path) == {key: new for key, (_, new) in tuner.tuning().changes.items()}
-
-
-def test_advice_from_ones_own_data_is_written_at_once_and_alone(here, pi_file):
-    rows = [{"session": n, "prompt": f"commit and push {n}", "profile": "fast"} for n in range(40)]
-    tuner = widgets.Tuner(open_notebook(save(here / "t.jsonl", rows), sample="labelled logs"))
-    advised = {key: new for key, (_, new) in tuner.tuning().changes.items()}
-    message = export(tuner, pi_file)
-    assert advised and all(key in message for key in advised)
-    assert held(pi_file) == PI_SETTINGS | advised
-
-
-def test_two_tabs_keep_each_others_keys_and_ask_before_replacing_one(pi_file):
-    first, second = widgets.PromptSet(), widgets.Logs()
-    first.hysteresis.value, second.fast_threshold.value = 30, 20
-    export(first, pi_file)
-    export(second, pi_file)
-    second.hysteresis.value = 40
-    export(second, pi_file)
-    assert "hysteresis has been changed there to 40" in export(first, pi_file)
-    assert held(pi_file) == PI_SETTINGS | {"hysteresis": 40, "fastThreshold": 20}
-
-
-def test_the_report_names_a_model_that_was_taken_away(here, mine):
-    for kind in (widgets.Logs, widgets.Tuner):
-        explorer = kind(mine)
-        explorer.available["fast"].value = False
-        explorer.write_report.click()
-        assert "taken away" in (here / "routing-report.html").read_text()
+def test_a_side_cell_changes_nothing_that_is_remembered(here, mine, agent, monkeypatch):
+    kernel = Kernel(monkeypatch)
+    widgets.Logs(open_notebook("mine")).hysteresis.value = 30
+    before = remembered(agent)
+    kernel.enter_cell("later")
+    other = save(here / "t.jsonl", [{"prompt": "a"}])
+    for side in (widgets.Logs(other), widgets.PromptSet(), widgets.OnePrompt(), widgets.Delegator()):
+        side.hysteresis.value = 40
+    assert open_notebook(other).settings.hysteresis == 30
+    assert str(mine) in before and remembered(agent) == before
 
 
 # Resuming.
 
 
-@pytest.mark.parametrize("moved", ["fast_threshold", "hysteresis"])
-def test_moving_a_slider_before_resume_loses_no_remembered_setting(moved):
-    earlier = widgets.PromptSet()
-    earlier.hysteresis.value, earlier.classifier.value = 33, "contextual"
-    later = widgets.Logs()
-    for value in (20, 21):
-        getattr(later, moved).value = value
-    for _ in range(2):
-        later.resume.click()
-        assert (later.settings.hysteresis, later.classifier.value) == (33, "contextual")
+def test_a_snapshot_belongs_to_one_notebook(start, mine):
+    first = start(name="first.ipynb")
+    control(first, PATHS).value, first.classifier.value, first.available["fast"].value = "mine", "contextual", False
+    second = start(name="second.ipynb")
+    second.fast_threshold.value = 20
+
+    second = start(name="second.ipynb")
+    press(second, "Resume")
+    assert (second.fast_threshold.value, second.classifier.value, second.notebook.unavailable) == (20, "rules", [])
+    assert second.notebook.history.is_sample
+    third = start(name="third.ipynb")
+    third.hysteresis.value = 5
+    press(third, "Resume")
+    assert (third.notebook.history.turn_count, third.classifier.value, third.hysteresis.value) == (3, "rules", 5)
 
 
-def test_no_other_control_that_is_used_before_resume_loses_anything(here):
-    (here / "a.json").write_text('{"fastThreshold": 9}')
-    (here / "b.json").write_text("{}")
-    earlier = widgets.Chooser()
-    earlier.settings_file.value = "a.json"
-    earlier.hysteresis.value, earlier.trade.value, earlier.available["fast"].value = 33, 0.1, False
-    model = next(iter(earlier.models))
-    earlier.models[model].value = False
-    later = widgets.Chooser()
-    later.settings_file.value = "b.json"
-    later.trade.value, later.available["advanced"].value = 0.2, False
-    later.reset.click()
-    later.trade.value = 0.25
-    later.resume.click()
-    assert later.settings == earlier.settings
-    assert (later.trade.value, later.unavailable, later.models[model].value) == (0.1, ["fast"], False)
-
-    later.available["fast"].value = True
-    last = widgets.OnePrompt()
-    last.resume.click()
-    assert (last.hysteresis.value, last.available["fast"].value) == (33, True)
+def test_outside_jupyterlab_a_notebook_is_known_by_its_kind(start):
+    start(name="").hysteresis.value = 30
+    assert "nothing to resume" in press(start(widgets.PromptSet, name=""), "Resume")
+    again = start(name="")
+    press(again, "Resume")
+    assert again.hysteresis.value == 30
 
 
-def test_to_open_a_notebook_on_the_labs_data_does_not_wipe_the_data_that_another_chose(here, mine, monkeypatch):
+def test_a_control_that_is_used_before_resume_loses_nothing(start):
+    start().hysteresis.value = 33
+    later = start()
+    later.hysteresis.value, later.fast_threshold.value = 20, 21
+    press(later, "Resume")
+    assert (later.hysteresis.value, later.fast_threshold.value) == (33, 35)
+    later.hysteresis.value = 34
+    press(later, "Resume")
+    assert later.hysteresis.value == 34
+
+
+def test_the_labs_data_does_not_wipe_the_last_data_that_a_notebook_chose(start, here, mine, monkeypatch):
     monkeypatch.setenv(DATA_VARIABLE, json.dumps({"data": [str(mine)]}))
-    widgets.Logs().path.value = str(save(here / "t.jsonl", [{"prompt": "a"}]))
-    later = widgets.PromptSet()
-    later.resume.click()
-    assert later.history.turn_count == 1
+    control(start(), PATHS).value = str(save(here / "t.jsonl", [{"prompt": "a"}]))
+    later = start(name="b.ipynb")
+    press(later, "Resume")
+    assert later.notebook.history.turn_count == 1
 
 
-def test_resume_after_an_upload_names_it_and_loads_no_older_data(mine):
-    earlier = widgets.PromptSet(mine)
-    upload(earlier, "week 9.csv", b"prompt\na\nb")
-    assert "the upload week 9.csv" in earlier.data.text.value and "week 9" not in earlier.data.caption
-    earlier.resume.click()
-    assert earlier.history.turn_count == 2
-    later = widgets.Logs()
-    later.resume.click()
-    assert later.history.is_sample and "the upload week 9.csv" in later.data.message.value
+def test_resume_after_an_upload_names_it_and_loads_no_older_data(start, mine):
+    earlier = start()
+    control(earlier, PATHS).value = "mine"
+    upload(control(earlier, "Upload"), "week 9.csv", b"prompt\na\nb")
+    data = earlier.notebook.data
+    assert "the upload week 9.csv" in data.text.value and "week 9" not in data.caption
+    press(earlier, "Resume")
+    assert earlier.notebook.history.turn_count == 2
+    for name in ("a.ipynb", "b.ipynb"):
+        later = start(name=name)
+        assert "the upload week 9.csv" in press(later, "Resume") and later.notebook.history.is_sample
 
 
-def test_resume_names_a_file_that_is_gone_and_brings_back_the_rest(here, mine):
+def test_resume_names_a_file_that_is_gone_and_brings_back_the_rest(start, here, mine):
     (here / "a.json").write_text("{}")
-    earlier = widgets.PromptSet(mine)
-    earlier.settings_file.value, earlier.hysteresis.value = "a.json", 33
+    earlier = start()
+    control(earlier, PATHS).value, control(earlier, "settings file").value = "mine", "a.json"
+    earlier.hysteresis.value = 33
     (here / "a.json").unlink()
-    later = widgets.Logs()
-    later.resume.click()
-    assert "a.json, is no longer there" in later.data.message.value
-    assert (later.hysteresis.value, later.history.turn_count) == (33, 3)
+    later = start()
+    assert "a.json: No such file" in press(later, "Resume")
+    assert (later.hysteresis.value, later.notebook.history.turn_count) == (33, 3)
 
 
-def test_resume_keeps_a_model_away_and_says_so():
-    widgets.PromptSet().available["advanced"].value = False
-    later = widgets.Logs()
-    assert later.available["advanced"].value
-    later.resume.click()
-    assert not later.available["advanced"].value and "taken away the advanced model" in later.data.text.value
+def test_undo_forgets_moved_settings_and_unticked_models_for_good(start):
+    chooser = start(widgets.Chooser, sample="long sessions")
+    before = chooser.picture.caption
+    model = chooser.recommendation().advice[0].option.model
+    control(chooser, memory.ALLOWED.format(model)).value = False
+    chooser.hysteresis.value, chooser.available["fast"].value, chooser.trade.value = 30, False, 10
+    assert chooser.recommendation().ruled_out == (model,)
+    press(chooser, "Undo")
+    later = start(widgets.Chooser, sample="long sessions")
+    press(later, "Resume")
+    for each in (chooser, later):
+        assert (each.hysteresis.value, each.notebook.unavailable, each.trade.value) == (12, [], 0)
+        assert (each.recommendation().ruled_out, each.picture.caption) == ((), before)
 
 
-def test_changes_can_be_undone_and_are_then_not_resumed():
-    logs = widgets.Logs()
-    logs.hysteresis.value, logs.available["fast"].value = 30, False
-    logs.reset.click()
-    later = widgets.Logs()
-    later.resume.click()
-    assert [(each.hysteresis.value, each.unavailable) for each in (logs, later)] == [(12, [])] * 2
+def test_a_drag_is_written_once_and_a_typed_prompt_never(start, agent, monkeypatch):
+    chat = start(widgets.Conversation)
+    memory.flush()
+    writes = []
+    monkeypatch.setattr(memory.threading.Timer, "start", lambda timer: None)
+    monkeypatch.setattr(memory, "write_json", lambda path, value: writes.append(json.dumps(value)))
+    chat.script.value = "zebra"
+    for value in range(20, 30):
+        chat.hysteresis.value = value
+    assert writes == []
+    memory.flush()
+    assert len(writes) == 1 and '"hysteresis": 29' in writes[0] and "zebra" not in writes[0]
 
 
-def test_a_memory_of_the_last_release_opens_whole_and_only_on_resume(here, mine, agent):
+def test_a_kernel_that_exits_at_once_still_leaves_its_snapshot(agent):
+    code = "from routerlib.views.lab.memory import *; remember('a', Snapshot(settings={'hysteresis': 29}))"
+    subprocess.run([sys.executable, "-c", code], check=True)
+    assert memory.recall().snapshot_of("a").settings == {"hysteresis": 29}
+
+
+def test_a_memory_of_version_1_opens_whole_and_only_on_resume(start, here, agent):
     (here / "s.json").write_text('{"fastThreshold": 9}')
-    (here / "m.json").write_text('[{"provider": "a", "id": "b", "cost": {"input": 1, "output": 2}}]')
+    (here / "m.json").write_text(PRICES)
     (here / "l.json").write_text('{"version": 1, "labels": {}}')
-    memory = {
-        "data": [str(mine)],
+    old = {
+        "data": [str(routerlib.sample("long-sessions"))],
+        "dates": {"since": "2020-01-01"},
         "labels": [str(here / "l.json")],
         "prices_file": str(here / "m.json"),
         "settings_file": str(here / "s.json"),
         "edits": {"hysteresis": 33},
-        "exported": str(here / "s.json"),
+        "unavailable": ["fast"],
+        "ruled_out": ["anthropic/claude-sonnet-5-5"],
+        "trade": 0.07,
+        "thinking": "low",
     }
-    (agent / "routerlib-lab.json").write_text(json.dumps({"version": 1, "projects": {str(here): memory, "/b": memory}}))
-    logs = widgets.Logs()
-    assert logs.fast_threshold.value == 35
-    logs.resume.click()
-    assert (logs.fast_threshold.value, logs.hysteresis.value, logs.history.turn_count) == (9, 33, 3)
-    assert (logs.history.prices[0].id, logs.history.label_files) == ("b", (here / "l.json",))
-    assert held(agent / "routerlib-lab.json")["projects"]["/b"] == memory
+    (agent / "routerlib-lab.json").write_text(json.dumps({"version": 1, "projects": {str(here): old, "/b": old}}))
+    start(name="other.ipynb").hysteresis.value = 50
+    chooser = start(widgets.Chooser)
+    assert chooser.fast_threshold.value == 35
+    press(chooser, "Resume")
+    history, advice = chooser.notebook.history, chooser.recommendation()
+    assert (chooser.fast_threshold.value, chooser.hysteresis.value, chooser.notebook.unavailable) == (9, 33, ["fast"])
+    assert (history.conversation_count, history.prices[0].id, history.label_files) == (10, "b", (here / "l.json",))
+    assert (advice.trade, advice.thinking) == (0.07, "low") and old["ruled_out"][0] in advice.ruled_out
+    assert "since 2020-01-01" in chooser.notebook.data.text.value
+    projects = json.loads(remembered(agent))["projects"]
+    assert projects["/b"] == {key: projects[str(here)][key] for key in ("last_data", "shared")}
 
 
-def test_a_memory_that_cannot_be_read_is_left_alone(agent, mine):
-    (agent / "routerlib-lab.json").write_text('{"version": 2}')
-    logs = widgets.Logs(mine)
+def test_a_memory_that_cannot_be_read_is_left_alone(start, agent):
+    (agent / "routerlib-lab.json").write_text('{"version": 3}')
+    logs = start()
     logs.hysteresis.value = 30
-    logs.resume.click()
-    assert (held(agent / "routerlib-lab.json"), logs.settings.hysteresis) == ({"version": 2}, 30)
-    assert "routerlib-lab.json" in logs.data.message.value
-
-
-# Labelling.
-
-
-def test_a_second_tab_neither_overwrites_a_label_nor_undoes_it(mine, agent):
-    first, second = widgets.Logs(mine), widgets.Logs(mine)
-    assert first.labeller.text.value == second.labeller.text.value
-    first.ranges["fast"].click()
-    second.ranges["advanced"].click()
-    assert "Another notebook has meanwhile labelled that turn “fast”" in second.labeller.message.value
-    assert first.labeller.text.value == second.labeller.text.value
-    second.undo.click()
-    assert [label["max_profile"] for label in held(agent / "routerlib-labels.json")["labels"].values()] == ["fast"]
-
-
-def test_a_click_that_was_made_before_the_next_turn_appeared_labels_nothing(mine, monkeypatch):
-    logs = widgets.Logs(mine)
-    assert logs.labeller
-    on_screen = dict(logs.ranges)
-    click_in_browser(on_screen["fast"])
-    click_in_browser(logs.ranges["advanced"])  # the new button, too soon for anyone to have read the turn
-    later = time.monotonic() + 5
-    monkeypatch.setattr(time, "monotonic", lambda: later)
-    click_in_browser(on_screen["balanced"])  # the old button, on a slow connection
-    assert len(logs.history.labels) == 1
-    click_in_browser(logs.ranges["advanced"])
-    assert len(logs.history.labels) == 2
+    assert "routerlib-lab.json" in press(logs, "Resume")
+    assert (remembered(agent), logs.settings.hysteresis) == ('{"version": 3}', 30)
 
 
 # A classifier of one's own.
@@ -437,17 +386,15 @@ def test_ones_own_classifier_works_in_every_panel(kind):
     assert explorer.classifier.label == "by_length()"
 
 
-def test_ones_own_classifier_gives_the_apis_routes_is_reported_and_is_never_written(here, agent, mine):
-    logs = widgets.Logs(mine)
-    logs.change(classifier=by_length)
+def test_ones_own_classifier_gives_the_apis_routes_and_stays_on_resume(start, mine):
+    earlier = start()
+    control(earlier, PATHS).value, earlier.classifier.value = "mine", "contextual"
+    logs = start()
+    logs.notebook.change(classifier=by_length)
     logs.classifier.value = "rules"
     logs.classifier.value = by_length
-    logs.hysteresis.value = 5
-    logs.resume.click()
+    press(logs, "Resume")
     assert logs.routes()["score"].tolist() == [16, 15, 18]
-    assert "Python function" in export(logs, "s.json") and not (here / "s.json").exists()
-    logs.write_report.click()
-    assert "by_length" in (here / "routing-report.html").read_text()
 
 
 def test_a_conversation_scores_each_prompt_once_however_the_sliders_move(mine):
@@ -457,8 +404,3 @@ def test_a_conversation_scores_each_prompt_once_however_the_sliders_move(mine):
     before = len(asked)
     chat.hysteresis.value = 40
     assert len(asked) == before
-
-
-def test_a_misspelt_setting_is_refused():
-    with pytest.raises(routerlib.InputError, match="did you mean hysteresis"):
-        open_notebook(config={"hysterisis": 5})

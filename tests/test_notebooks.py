@@ -1,12 +1,10 @@
 """Today's notebooks on the user's data, users' copies of released ones, and the folder that holds both."""
 
-import ast
 import json
 import shutil
 from pathlib import Path
 
 import pytest
-from matplotlib import pyplot
 
 import routerlib
 from routerlib.errors import InputError
@@ -15,30 +13,22 @@ from routerlib.views.lab import copy_notebooks, open_lab
 from routerlib.views.lab.given import DATA_VARIABLE
 from routerlib.views.widgets.panel import Panel
 from tests.logs import PiLog
+from tests.run_notebooks import Kernel, undrawn  # noqa: F401
 from tests.tables import save
 
 # Without their outputs, and under names that nbval does not collect.
 RELEASED = Path(__file__).with_name("released_notebooks")
 TODAY = sorted(bundled("notebooks").glob("*.ipynb"))
 
-pytestmark = pytest.mark.usefixtures("here")
+pytestmark = pytest.mark.usefixtures("here", "undrawn")
 
 
-def run(path):
+def run(path, monkeypatch):
     """Run each cell, and return the notebook's variables and what its cells showed."""
-    variables = {"display": repr}
-    shown = []
-    for cell in json.loads(path.read_bytes())["cells"]:
-        if cell["cell_type"] == "code":
-            *statements, last = ast.parse("".join(cell["source"])).body
-            if not isinstance(last, ast.Expr):
-                statements.append(last)
-            exec(compile(ast.Module(statements, []), path.name, "exec"), variables)
-            if isinstance(last, ast.Expr):
-                shown.append(eval(compile(ast.Expression(last.value), path.name, "eval"), variables))
-    pyplot.close("all")
+    kernel = Kernel(monkeypatch)
+    shown = kernel.run_all(path)
     assert [each.message.value for each in shown if isinstance(each, Panel) and each.message.value] == []
-    return variables, [each.caption if isinstance(each, Panel) else repr(each) for each in shown]
+    return kernel.variables, [each.caption if isinstance(each, Panel) else repr(each) for each in shown]
 
 
 def give(monkeypatch, path):
@@ -61,8 +51,8 @@ def rewrite(path, change):
 
 
 @pytest.mark.parametrize("path", sorted(RELEASED.glob("*/*")), ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_a_copy_of_a_released_notebook_still_runs(path):
-    _, shown = run(path)
+def test_a_copy_of_a_released_notebook_still_runs(path, monkeypatch):
+    _, shown = run(path, monkeypatch)
     assert all(shown)
 
 
@@ -71,14 +61,14 @@ def test_a_copy_of_a_released_notebook_still_runs(path):
 def test_a_notebook_runs_from_top_to_bottom_on_the_labs_data(path, kind, here, monkeypatch):
     log = PiLog().prompt("Add a zebra").reply(10_000).prompt("commit it").reply(10_000).save(here / "a.jsonl")
     give(monkeypatch, log if kind == "log" else save(here / "t.jsonl", [{"prompt": "zebra"}, {"prompt": "b"}]))
-    variables, shown = run(path)
+    variables, shown = run(path, monkeypatch)
     assert variables["notebook"].history.turn_count == 2
     assert not [text for text in shown if "sample" in text or "zebra" in text]
 
 
-def test_the_cookbook_starts_from_ones_own_settings_and_its_what_ifs_change_the_bill(agent):
+def test_the_cookbook_starts_from_ones_own_settings_and_its_what_ifs_change_the_bill(agent, monkeypatch):
     (agent / "codex-router.json").write_text('{"fastThreshold": 60, "classifier": "contextual"}')
-    variables, _ = run(bundled("notebooks") / "7-cookbook.ipynb")
+    variables, _ = run(bundled("notebooks") / "7-cookbook.ipynb", monkeypatch)
     history, rivals = variables["history"], variables["rivals"]
     assert [each.fast_threshold for each in rivals.values()] == [60, 60, 60]
     assert all(name.startswith("anthropic/") for name in routerlib.replay(history, rivals["mine"]).ladder.values())

@@ -9,6 +9,7 @@ import pytest
 import routerlib
 from routerlib.router.settings import read_settings
 from routerlib.views import widgets
+from tests.run_notebooks import button
 
 STORED = Path(__file__).parent / "stored" / "1"
 SECOND = STORED.with_name("0.2.0")  # made by that release, from the files beside them and those in STORED
@@ -71,9 +72,9 @@ def test_the_labs_memory(here, agent):
     shutil.copy(SECOND / "prices.json", here)
     memory = (SECOND / "routerlib-lab.json").read_text().replace('"/project', f'"{here.as_posix()}')
     (agent / "routerlib-lab.json").write_text(memory)
-    explorer = widgets.Logs()
-    explorer.resume.click()
-    history, settings = explorer.history, explorer.replay().settings
+    notebook = widgets.open_notebook()
+    button(notebook.data, "Resume").click()
+    history, settings = notebook.current()
     assert (history.turn_count, history.expected.stored.sum(), history.prices[0].identity) == (3, 3, "mine/small")
     assert (settings.hysteresis, settings.weights) == (21, read_settings(STORED / "codex-router.json").weights)
 
@@ -81,21 +82,3 @@ def test_the_labs_memory(here, agent):
 def test_the_public_names():
     assert {"Delegation", "InputError", "Route", "delegate", "route"} <= set(routerlib.__all__)
     assert all(getattr(routerlib, name) for name in routerlib.__all__)
-
-
-CALLS = {
-    "OnePrompt": "score fallback route available prompt files diff_lines languages current_model context_tokens",
-    "PromptSet": "data scores shares escalations misrouted export routes path upload find_logs use_sample write_report",
-    "Conversation": "data timeline reasons conversation boundaries lost_model lost_from script settings_file",
-    "Delegator": "walk matrix unplaced decision models_file provider parent parent_effort role pins available",
-    "Logs": "data cost labeller export cache_seconds order ranges skip undo prices_file settings_path report_path",
-    "Tuner": "data recommendation maps frontier refit export outcomes miss_weight budget columns fit write_settings",
-}
-
-
-@pytest.mark.parametrize("name", CALLS)
-def test_what_the_first_notebooks_call(name, here):
-    explorer = getattr(widgets, name)()
-    for attribute in CALLS[name].split():
-        value = getattr(explorer, attribute)
-        assert not hasattr(value, "caption") or not value.message.value

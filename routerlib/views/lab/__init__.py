@@ -61,7 +61,7 @@ def open_lab(
     give(given)
     os.environ[PROJECT_VARIABLE] = str(Path.cwd())  # kernels start in the folder, away from the project's settings
     if given.data:
-        remember_data(given.data, given.labels, given.dates)
+        remember_data(given)
     for message in copy_notebooks(folder):
         print(printable(message), file=sys.stderr, flush=True)
 

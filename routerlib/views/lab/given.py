@@ -1,4 +1,4 @@
-"""The data that was given to `routerlib lab`, which its kernels learn through an environment variable."""
+"""Which data a notebook is on, as paths. `routerlib lab` tells its kernels this through an environment variable."""
 
 import os
 
@@ -7,13 +7,15 @@ import msgspec
 DATA_VARIABLE = "ROUTERLIB_LAB_DATA"
 
 
-class Given(msgspec.Struct, frozen=True):
-    """The command's arguments, with absolute paths. The agents' log folders are among `data` if they were asked for."""
+class Given(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The paths are absolute. The agents' log folders are among `data` if they were asked for."""
 
     data: list[str] = []
     labels: list[str] = []
-    models: list[str] = []
+    models: list[str] = []  # files of prices
     dates: dict[str, str] = {}  # `since`, `until` and `time_zone`, where they were given
+    sample: str = ""  # the name of one of our samples, in place of `data`
+    not_kept: list[str] = []  # the names of the parts that no path leads to, such as uploads
 
 
 def give(given: Given) -> None:

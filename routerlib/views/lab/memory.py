@@ -1,137 +1,134 @@
-"""What the lab remembers of each project, in `routerlib-lab.json`: paths and settings, and never a prompt.
+"""What the lab remembers, in `routerlib-lab.json`: a snapshot of each notebook, and each project's last data.
 
-Nothing here reaches a notebook until its user presses Resume.
+It holds paths and choices, and never a prompt. Nothing here reaches a notebook until its user presses Resume.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from routerlib.errors import InputError, checked
 from routerlib.plumbing.files import agent_dir, project, read_json
 from routerlib.plumbing.writing import locked, write_json
-from routerlib.router.models import Level
+from routerlib.views.lab.given import Given
+
+Part = Literal["aims", "of_data", "page", "private"]
+_DELAY = 1  # second, so that the drag of a slider is one write
+# A snapshot knows a control by its name. These are the ones that version 1 had fields for.
+SETTINGS_FILE = "settings file"
+TRADE = "quality to give up, %"
+LEVEL = "level, if not logged"
+AVAILABLE = "{} model is available"
+ALLOWED = "{} may be advised"
 
 
-class Memory(msgspec.Struct, omit_defaults=True):
-    # The data.
-    data: list[str] = []  # the paths of the last data
-    not_kept: list[str] = []  # the names of what else it held, such as uploads
-    dates: dict[str, str] = {}  # `since`, `until` and `time_zone`, where they were given
+class Snapshot(msgspec.Struct, omit_defaults=True):
+    """All that was chosen in one notebook. Each part holds the values of the controls that were moved, by name."""
+
+    given: Given = Given()
+    settings: dict[str, Any] = {}  # keys of a settings file, which Undo forgets
+    aims: dict[str, Any] = {}  # what else bears on routes and advice, which Undo forgets too
+    of_data: dict[str, Any] = {}  # what holds only for this data, and goes with it
+    page: dict[str, Any] = {}  # the rest
+    private: dict[str, Any] = {}  # typed prompts, uploads and functions, which stay in the kernel's memory
+
+    def storable(self) -> "Snapshot":
+        """A copy that JSON can hold, without what is private."""
+        settings = {key: value for key, value in self.settings.items() if not callable(value)}
+        return msgspec.convert(msgspec.to_builtins(replace(self, settings=settings, private={})), Snapshot)
+
+
+class ProjectMemory(msgspec.Struct, omit_defaults=True):
+    last_data: Given = Given()
+    notebooks: dict[str, Snapshot] = {}
+    shared: Snapshot | None = None  # what all notebooks had in version 1; each is offered it until it has its own
+
+    def snapshot_of(self, notebook: str) -> Snapshot | None:
+        return self.notebooks.get(notebook) or (self.shared and replace(self.shared, given=self.last_data))
+
+
+class _MemoryFile(msgspec.Struct):
+    version: Literal[2]
+    projects: dict[str, ProjectMemory]
+
+
+class _FirstVersion(msgspec.Struct):
+    """What version 1 held for a project."""
+
+    data: list[str] = []
+    not_kept: list[str] = []
+    dates: dict[str, str] = {}
     labels: list[str] = []
     prices_file: str = ""
-    # The settings.
     settings_file: str = ""
-    edits: dict[str, Any] = {}  # the settings that were moved
-    unavailable: list[str] = []  # the profiles whose model was taken away
-    ruled_out: list[str] = []  # the models that may not be recommended
+    edits: dict[str, Any] = {}
+    unavailable: list[str] = []
+    ruled_out: list[str] = []
     trade: float = 0.0
-    thinking: Level | None = None
+    thinking: str | None = None
+
+    def migrated(self) -> ProjectMemory:
+        prices = [self.prices_file] if self.prices_file else []
+        given = Given(self.data, self.labels, prices, self.dates, not_kept=self.not_kept)
+        unticked = [*map(AVAILABLE.format, self.unavailable), *map(ALLOWED.format, self.ruled_out)]
+        aims = dict.fromkeys(unticked, False) | {TRADE: round(100 * self.trade), LEVEL: self.thinking}
+        return ProjectMemory(
+            given, shared=Snapshot(Given(), self.edits, aims, page={SETTINGS_FILE: self.settings_file})
+        )
 
 
-class _File(msgspec.Struct):
-    version: Literal[1]
-    projects: dict[str, dict[str, Any]]
+def _read(path: Path) -> _MemoryFile:
+    if not path.exists():
+        return _MemoryFile(2, {})
+    content = checked(read_json(path), dict[str, Any], str(path))
+    if content.get("version") == 1:
+        projects = checked(content.get("projects"), dict[str, _FirstVersion], str(path))
+        return _MemoryFile(2, {folder: old.migrated() for folder, old in projects.items()})
+    return checked(content, _MemoryFile, str(path))
 
 
 def _path() -> Path:
     return agent_dir() / "routerlib-lab.json"
 
 
-def _read() -> _File:
-    return checked(read_json(_path()), _File, str(_path())) if _path().exists() else _File(1, {})
+_waiting: dict[tuple[Path, str, str], Snapshot] = {}  # by file, project and notebook; the last data has no notebook
+_writer = threading.Lock()
 
 
-def recall() -> Memory:
-    return checked(_read().projects.get(str(project()), {}), Memory, str(_path()))
+def flush() -> None:
+    """Write what is waiting. A file that cannot be read or written is left alone."""
+    with _writer:
+        for (path, folder, notebook), snapshot in _waiting.items():
+            with suppress(InputError), locked(path):
+                file = _read(path)
+                own = file.projects.setdefault(folder, ProjectMemory())
+                if notebook:
+                    own.notebooks[notebook] = snapshot
+                else:
+                    own.last_data = snapshot.given
+                write_json(path, msgspec.to_builtins(file))
+        _waiting.clear()
 
 
-def _store(memory: Memory) -> None:
-    file = _read()
-    file.projects[str(project())] = msgspec.to_builtins(memory)
-    write_json(_path(), msgspec.to_builtins(file))
+def remember(notebook: str, snapshot: Snapshot) -> None:
+    """Store a notebook's snapshot in a moment. Python waits for that before it exits."""
+    with _writer:
+        if not _waiting:
+            timer = threading.Timer(_DELAY, flush)
+            timer.daemon = False
+            timer.start()
+        _waiting[_path(), str(project()), notebook] = snapshot.storable()
 
 
-@contextmanager
-def remembering() -> Iterator[Memory]:
-    """The project's memory, to be changed in place. A file that cannot be read or written is left alone."""
-    with ExitStack() as lock:
-        try:
-            lock.enter_context(locked(_path()))
-            memory = recall()
-        except InputError:
-            yield Memory()
-            return
-        yield memory
-        with suppress(InputError):
-            _store(memory)
+def remember_data(given: Given) -> None:
+    remember("", Snapshot(given))
+    flush()
 
 
-def remember_data(
-    paths: Iterable[object], labels: Iterable[object], dates: Mapping[str, str], not_kept: Iterable[str] = ()
-) -> None:
-    with remembering() as memory:
-        memory.data = [str(path) for path in paths]
-        memory.labels = [str(path) for path in labels]
-        memory.dates = dict(dates)
-        memory.not_kept = list(not_kept)
-
-
-Entries = dict[tuple[str, str], Any]  # an entry for each control that was used, by the field and the name within it
-
-
-def _entries(memory: Memory) -> Entries:
-    entries: Entries = {("edits", key): value for key, value in memory.edits.items() if not callable(value)}
-    for field in ("unavailable", "ruled_out"):
-        entries |= {(field, name): True for name in getattr(memory, field)}
-    for field in ("settings_file", "trade", "thinking"):
-        if value := getattr(memory, field):
-            entries[field, ""] = value
-    return entries
-
-
-def _set_entries(memory: Memory, entries: Entries) -> None:
-    memory.edits = {name: value for (field, name), value in entries.items() if field == "edits"}
-    memory.unavailable = [name for field, name in entries if field == "unavailable"]
-    memory.ruled_out = [name for field, name in entries if field == "ruled_out"]
-    memory.settings_file = entries.get(("settings_file", ""), "")
-    memory.trade = entries.get(("trade", ""), 0.0)
-    memory.thinking = entries.get(("thinking", ""))
-
-
-class SettingsMemory:
-    """One notebook's share of the remembered settings.
-
-    What it stores is laid over what others left there, so that no control that is used before Resume loses anything.
-    """
-
-    def __init__(self) -> None:
-        self._own: Entries = {}
-        self._others: Entries = {}  # those under this notebook's own too
-
-    def _catch_up(self, memory: Memory) -> None:
-        found = _entries(memory)
-        self._others = {key: value for key, value in self._others.items() if key in found}
-        self._others |= {key: value for key, value in found.items() if value != self._own.get(key)}
-
-    def store(self, own: Memory) -> None:
-        with remembering() as memory:
-            self._catch_up(memory)
-            self._own = _entries(own)
-            _set_entries(memory, self._others | self._own)
-
-    def resumed(self) -> Memory:
-        """What others left, over this notebook's own."""
-        memory = recall()
-        self._catch_up(memory)
-        _set_entries(memory, self._own | self._others)
-        return memory
-
-    def adopt(self, own: Memory) -> None:
-        """Take all that is remembered as this notebook's own, so that its controls can now undo any of it."""
-        self._others = {}
-        self._own = _entries(recall())
-        self.store(own)
+def recall() -> ProjectMemory:
+    flush()
+    return _read(_path()).projects.get(str(project()), ProjectMemory())

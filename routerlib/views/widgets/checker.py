@@ -1,19 +1,16 @@
 """Did it work? Two groups of real conversations, side by side."""
 
 from functools import cached_property
+from typing import Any
 
 import routerlib
-from routerlib.checking import shown
 from routerlib.checking.evidence import evidence
-from routerlib.checking.picture import picture
 from routerlib.errors import InputError
-from routerlib.history.history import PathLike
 from routerlib.plumbing.blocks import Lead, Note
-from routerlib.views.widgets.inputs import checkbox, dropdown, field
-from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_for
+from routerlib.views.widgets.inputs import show
 from routerlib.views.widgets.panel import NO_USAGE, Panel, View
 from routerlib.views.widgets.reporting import Reporter
-from routerlib.views.widgets.source import Data, typed_path
+from routerlib.views.widgets.source import typed_path
 
 _GROUPINGS = [
     ("the arms of an experiment", "experiment"),
@@ -21,35 +18,28 @@ _GROUPINGS = [
     ("before and after a date", "date"),
     ("my own groups, from a file", "file"),
 ]
+_RANDOMISED = "chance alone put each conversation in its group"
 
 
-def trial_view(now: routerlib.Replay) -> View:
-    if not now.trial:
-        return View("These logs hold no trial.")
-    return View(shown.finding(now.trial), picture(now.trial), [shown.table(now.trial)])
+class Checker(Reporter):
+    _sample = "experiment"
 
+    def _add_controls(self) -> None:
+        super()._add_controls()
+        page = self._page
+        of_grouping: dict[str, Any] = {"part": "of_data", "clears": [_RANDOMISED]}
+        self.by = page.dropdown("group conversations by", _GROUPINGS, self._likely_grouping, **of_grouping)
+        self.date = page.field("date of the change", self._middle_day, "2026-03-01", part="of_data")
+        self.groups_file = page.field("file of groups", "", "a CSV file of session and group", **of_grouping)
+        self.randomised = page.checkbox(_RANDOMISED, False, part="of_data")
 
-class Checker(Explorer):
-    """`data` is a notebook, a History, or anything that `routerlib.load` takes."""
-
-    def __init__(self, *data: Notebook | Data, labels: PathLike | None = None, config: Config = None) -> None:
-        notebook = notebook_for(data, labels, config, sample="experiment")
-        super().__init__(notebook, *notebook.parts, Reporter(notebook.page))
-        self.by = dropdown("group conversations by", _GROUPINGS)
-        self.date = field("date of the change", placeholder="2026-03-01")
-        self.groups_file = field("file of groups", placeholder="a CSV file with the columns session and group")
-        self.randomised = checkbox("chance alone put each conversation in its group", False)
-        self._page.follow_data(self._suggest_grouping)
-        self._page.watch(self.by, self.date, self.groups_file, self.randomised)
-
-    def _suggest_grouping(self) -> None:
-        """The experiment if the logs hold one. The date starts in the middle of the logs."""
+    def _likely_grouping(self) -> str:
         history = self._state.history
-        self.by.value = "experiment" if evidence(history).experiment else "model"
-        self.randomised.value = False
-        if history.period:
-            first, last = history.period
-            self.date.value = f"{first + (last - first) / 2:%Y-%m-%d}"
+        return history.remembered("grouping", lambda: "experiment" if evidence(history).experiment else "model")
+
+    def _middle_day(self) -> str:
+        period = self._state.history.period
+        return f"{period[0] + (period[1] - period[0]) / 2:%Y-%m-%d}" if period else ""
 
     def observed(self) -> routerlib.Observed:
         """The comparison under the controls."""
@@ -65,24 +55,28 @@ class Checker(Explorer):
     @cached_property
     def comparison(self) -> Panel:
         def view() -> View:
-            self.date.layout.display = None if self.by.value == "date" else "none"
-            self.groups_file.layout.display = None if self.by.value == "file" else "none"
-            self.randomised.layout.display = None if self.by.value in ("model", "file") else "none"
+            show(self.date, self.by.value == "date")
+            show(self.groups_file, self.by.value == "file")
+            show(self.randomised, self.by.value in ("model", "file"))
             if not self._state.history.has_usage:
                 return NO_USAGE
             try:
                 result = self.observed()
             except InputError as error:
                 return View("These conversations cannot be compared in this way.", blocks=[Note(str(error), True)])
-            lead, *details = shown.blocks(result)
+            lead, *details = result.blocks()
             assert isinstance(lead, Lead)
-            return View(lead, picture(result), details)
+            return View(lead, result.picture(), details)
 
         return self._page.panel(view, [self.by, self.date, self.groups_file], [self.randomised])
 
     @cached_property
     def trial(self) -> Panel:
         def view() -> View:
-            return trial_view(self._state.replay())
+            if not (trial := self._state.replay().trial):
+                return View("These logs hold no trial.")
+            lead, *details = trial.blocks()
+            assert isinstance(lead, Lead)
+            return View(lead, trial.picture(), details)
 
         return self._page.panel(view)

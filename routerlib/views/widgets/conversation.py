@@ -1,12 +1,14 @@
 """A conversation: what holds a route from turn to turn, and what moves it."""
 
-from functools import cache, cached_property
+from collections.abc import Iterator
+from functools import cache, cached_property, lru_cache
 from itertools import pairwise
+from typing import Any
 
-import ipywidgets as w
 from msgspec.structs import replace
 
-from routerlib.history.records import Turn
+from routerlib.history.history import History
+from routerlib.history.records import Turn, digest
 from routerlib.plumbing.blocks import Table
 from routerlib.plumbing.display import counted, excerpt, printable
 from routerlib.router.facts import Facts
@@ -14,12 +16,9 @@ from routerlib.router.models import PROFILES
 from routerlib.router.settings import Settings
 from routerlib.router.turn import Route
 from routerlib.tuning.plain.decisions import routes, situations
-from routerlib.views.widgets.inputs import dropdown, slider
-from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_for
 from routerlib.views.widgets.panel import Panel, View
 from routerlib.views.widgets.scores import timeline
 from routerlib.views.widgets.sharing import Exporter
-from routerlib.views.widgets.source import Data
 
 MOST_TURNS = 150
 MOST_CONVERSATIONS = 500
@@ -33,31 +32,39 @@ def _on_changes(policy: str, run: list[Route]) -> str:
     return f"The {policy} policy makes {counted(switches, 'model switch')} and {counted(levels, 'thinking change')}."
 
 
-class Conversation(Explorer):
-    """`data` is a notebook, a History, or anything that `routerlib.load` takes."""
+@lru_cache(1)
+def _longest(history: History) -> dict[str, Any]:
+    """The conversations on offer. Each is known by a hash, which holds no name and stays when new logs come."""
+    longest = history.conversations.nlargest(MOST_CONVERSATIONS, "turns").sort_index()
+    return {digest(row["session"], history.prompts[row["first_turn"]]): row for row in longest.to_dict("records")}
 
-    def __init__(self, *data: Notebook | Data, config: Config = None) -> None:
-        notebook = notebook_for(data, None, config, sample="prompts")
-        super().__init__(notebook, *notebook.parts, Exporter(notebook.page))
+
+class Conversation(Exporter):
+    _sample = "prompts"
+
+    def _add_controls(self) -> None:
+        super()._add_controls()
+        page = self._page
         self._remembering = cache(cache)  # gives a function that scores each prompt once, however the sliders move
-        self.conversation = dropdown("conversation", [])
-        self.boundaries = dropdown("task boundaries", _BOUNDARIES)
-        self.lost_model = dropdown("take a model away", ["none", *PROFILES])
-        self.lost_from = slider("from turn", 6, 1, 30)
-        self.script = w.Textarea(
-            placeholder="Or type a conversation, one prompt a line", layout={"width": "920px", "max_width": "99%"}
-        )
-        self._page.follow_data(self._list_conversations)
-        self._page.watch(self.conversation, self.boundaries, self.lost_model, self.lost_from, self.script)
+        self.conversation = page.dropdown("conversation", self._names, part="of_data")
+        self.boundaries = page.dropdown("task boundaries", _BOUNDARIES)
+        self.lost_model = page.dropdown("take a model away", ["none", *PROFILES])
+        self.script = page.prompt("Or type a conversation, one prompt a line", rows=2)
+        self.lost_from = page.slider("from turn", 6, 1, self._last_turn)
 
-    def _list_conversations(self) -> None:
-        self._conversations = self._state.history.conversations.reset_index(drop=True)
-        longest = self._conversations.nlargest(MOST_CONVERSATIONS, "turns").sort_index()
-        self.conversation.options = [
-            (f"{printable(name)} ({counted(turns, 'turn')})", number)
-            for number, name, turns in zip(longest.index, longest["session"], longest["turns"], strict=True)
-        ]
-        self.conversation.index = 0
+    def _names(self) -> Iterator[tuple[str, str]]:
+        for key, row in _longest(self._state.history).items():
+            yield f"{printable(row['session'])} ({counted(row['turns'], 'turn')})", key
+
+    def _chosen(self) -> Any:
+        return _longest(self._state.history)[self.conversation.value]
+
+    def _length(self) -> int:
+        return len(self._typed()) or int(self._chosen()["turns"])
+
+    def _last_turn(self) -> int:
+        """The slider's end. A lower one than the chosen turn would move it."""
+        return max(min(self._length(), MOST_TURNS), int(self._state.chosen.page.get("from turn", 6)), 2)
 
     def _typed(self) -> list[Turn]:
         return [Turn(Facts(line, task_boundary=True)) for line in self.script.value.splitlines() if line.strip()]
@@ -65,7 +72,7 @@ class Conversation(Explorer):
     def _turns(self) -> list[Turn]:
         """The typed conversation, or else the chosen one, with the chosen task boundaries."""
         history = self._state.history
-        first, length = self._conversations.loc[self.conversation.value, ["first_turn", "turns"]]
+        first, length = self._chosen()["first_turn"], min(self._length(), MOST_TURNS)
         turns = self._typed() or [history.turn(position) for position in range(first, first + length)]
         if self.boundaries.value != "data":
             is_boundary = self.boundaries.value == "all"
@@ -80,7 +87,7 @@ class Conversation(Explorer):
         before = list(situations(history, turns, settings, gone))
         after = list(situations(history, turns, settings, [*gone, *lost]))
         since = min(self.lost_from.value, len(turns)) - 1
-        is_logged = self._conversations.loc[self.conversation.value, "agent"] != "table"
+        is_logged = self._chosen()["agent"] != "table"
         return list(routes(before[:since] + after[since:], as_in_pi=bool(lost or is_logged)))
 
     def _runs(self, turns: list[Turn]) -> dict[str, list[Route]]:
@@ -101,7 +108,6 @@ class Conversation(Explorer):
     def timeline(self) -> Panel:
         def view() -> View:
             turns = self._turns()
-            self.lost_from.max = max(len(turns), self.lost_from.value, 2)  # a lower end would move the slider
             runs = self._runs(turns)
             caption = " ".join(_on_changes(policy, run) for policy, run in runs.items())
             if self.lost_model.value != "none" and self.lost_from.value > len(turns):
@@ -113,7 +119,7 @@ class Conversation(Explorer):
             return View(caption + self._on_origin(), timeline(runs, self._state.settings))
 
         own = [self.conversation, self.boundaries, self.lost_model, self.lost_from]
-        return self._page.panel(view, own, self._controls.routing)
+        return self._page.panel(view, own, self._routing)
 
     @cached_property
     def reasons(self) -> Panel:

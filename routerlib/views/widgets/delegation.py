@@ -7,79 +7,79 @@ import ipywidgets as w
 import pandas as pd
 
 from routerlib.catalogue.models_file import read_models
+from routerlib.catalogue.prices import common_models
 from routerlib.errors import InputError
 from routerlib.plumbing.blocks import Note, Table
 from routerlib.router.delegation.child import Delegation, delegate
 from routerlib.router.delegation.effort import ladder_of
 from routerlib.router.delegation.targets import ROLES
 from routerlib.router.delegation.walk import place
-from routerlib.router.models import LEVELS, Model, catalogue
-from routerlib.views.widgets.inputs import LABELLED, checkbox, dropdown, field, row
+from routerlib.router.models import LEVELS, Model
+from routerlib.views.widgets.explorer import Explorer
+from routerlib.views.widgets.inputs import LABELLED, row
 from routerlib.views.widgets.ladders import ladders, matrix
-from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_without_data
+from routerlib.views.widgets.notebook import Notebook
 from routerlib.views.widgets.panel import Panel, View
 from routerlib.views.widgets.source import typed_path
+from routerlib.views.widgets.state import Config
 from routerlib.views.widgets.survey import price_ratio, unplaced
 
 _FIRST_PARENT = "openai/gpt-5.4"
+_TICK = "{} may be a child"
+
+
+def _models_in(file: str) -> dict[str, Model]:
+    models = read_models(typed_path(file)) if file else common_models()
+    if not models:
+        raise InputError(f"{file}: lists no model")
+    return {model.identity: model for model in models}
 
 
 class Delegator(Explorer):
     """`models` is a file of available models; without it, the bundled catalogue is available."""
 
+    _sample = ""
+
     def __init__(self, models: str | Path = "", *, notebook: Notebook | None = None, config: Config = None) -> None:
-        super().__init__(notebook_without_data(notebook, config))
-        self.models_file = field("models file", str(models), "optional", self._read_models)
-        self.provider, self.parent = dropdown("parent's provider", []), dropdown("parent", [])
+        self._file = str(models)
+        _models_in(self._file)  # so that a mistyped one is an error in this cell
+        super().__init__(*filter(None, [notebook]), config=config)
+
+    def _add_controls(self) -> None:
+        page = self._page
         efforts = [("none", ""), *((level, level) for level in LEVELS)]
-        self.parent_effort = dropdown("parent's effort", efforts, "high")
-        self.role = w.Combobox(placeholder="worker", options=ROLES, description="role", **LABELLED)
+        self.models_file = page.field("models file", self._file, "optional")
+        self.provider = page.dropdown(
+            "parent's provider", lambda: dict.fromkeys(m.provider for m in self._models.values()), "openai"
+        )
+        self.parent = page.dropdown(
+            "parent",
+            lambda: [(m.id, m.identity) for m in self._models.values() if m.provider == self.provider.value],
+            _FIRST_PARENT,
+        )
+        self.parent_effort = page.dropdown("parent's effort", efforts, "high")
+        self.role = page.control(
+            "role", lambda: w.Combobox(placeholder="worker", options=ROLES, description="role", **LABELLED)
+        )
         self.pins = {
-            by: {"model": field(f"{by} model", placeholder="provider/id"), "effort": dropdown(f"{by} effort", efforts)}
+            by: {
+                "model": page.field(f"{by} model", hint="provider/id"),
+                "effort": page.dropdown(f"{by} effort", efforts),
+            }
             for by in ("request", "definition")
         }
         self._ticks = row()
-        self._models: dict[str, Model] = {}
-        self._problem = ""  # why the models file could not be read
-        self.available: dict[str, w.Checkbox] = {}
-        self._read_models()
-        self.provider.observe(lambda _: self._offer_parents(), "value")
-        pins = [control for pin in self.pins.values() for control in pin.values()]
-        self._page.watch(self.parent, self.parent_effort, self.role, *pins)
 
-    def _read_models(self) -> None:
-        with self._page.together():
-            try:
-                named = self.models_file.value.strip()
-                models = read_models(typed_path(named)) if named else catalogue()
-                if not models:
-                    raise InputError(f"{named}: lists no model")
-            except InputError as error:
-                self._problem = str(error)
-                return
-            self._problem = ""
-            self._models = {model.identity: model for model in models}
-            self.available = {identity: checkbox(identity) for identity in self._models}
-            self._page.watch(*self.available.values())
-            first = self._models.get(_FIRST_PARENT, models[0])
-            self.provider.options = list(dict.fromkeys(model.provider for model in models))
-            self.provider.value = first.provider
-            self._offer_parents()
-            self.parent.value = first.identity
-
-    def _offer_parents(self) -> None:
-        with self._page.together():
-            offered = [(m.id, m.identity) for m in self._models.values() if m.provider == self.provider.value]
-            self.parent.options = offered
-            self.parent.index = 0 if offered else None
+    @property
+    def _models(self) -> dict[str, Model]:
+        return _models_in(self.models_file.value.strip())
 
     def _ticked(self) -> list[Model]:
-        if self._problem:
-            raise InputError(self._problem)
-        return [model for identity, model in self._models.items() if self.available[identity].value]
+        aims = self._state.chosen.aims
+        return [model for identity, model in self._models.items() if aims.get(_TICK.format(identity), True)]
 
     def _release(self, model: Model) -> object:
-        spot = place(model.id, self._state.settings.family_profiles)
+        spot = place(model.id, self.settings.family_profiles)
         return model.identity if isinstance(spot, str) else (spot.family, spot.version)
 
     def _pin(self, by: str) -> dict[str, str | None]:
@@ -95,15 +95,19 @@ class Delegator(Explorer):
             models=models,
             request=self._pin("request"),
             definition=self._pin("definition"),
-            config=self._state.settings,
+            config=self.settings,
         )
 
     @cached_property
     def walk(self) -> Panel:
         def view() -> View:
-            decision = self.decision()
             release = self._release(self._models[self.parent.value])
-            self._ticks.children = [self.available[i] for i, m in self._models.items() if self._release(m) == release]
+            self._ticks.children = [
+                self._page.checkbox(_TICK.format(identity), label=identity, part="aims")
+                for identity, model in self._models.items()
+                if self._release(model) == release
+            ]
+            decision = self.decision()
             levels = ladder_of(self._models[decision.model or self.parent.value])
             reasons = [Note(f"Model: {decision.model_reason}."), Note(f"Effort: {decision.effort_reason}.")]
             plot = ladders(decision, levels, self.parent_effort.value or None)
@@ -117,15 +121,16 @@ class Delegator(Explorer):
     def matrix(self) -> Panel:
         def view() -> View:
             models = self._ticked()
-            missing = unplaced(models, self._state.settings)
+            missing = unplaced(models, self.settings)
             parents = [m for m in models if m.provider == self.provider.value and m.identity not in missing]
             if not parents:
                 return View("No profile places a model of this provider, so every child keeps its parent.")
+            by_identity = self._models
             children = pd.DataFrame(index=[parent.id for parent in parents], columns=ROLES)
             prices = children.copy()
             for parent in parents:
                 for role in ROLES:
-                    child = self._models[delegate(parent, role, models=models, config=self._state.settings).model or ""]
+                    child = by_identity[delegate(parent, role, models=models, config=self.settings).model or ""]
                     children.loc[parent.id, role] = "same" if child is parent else child.id
                     prices.loc[parent.id, role] = 1 if child is parent else price_ratio(child, parent)
             dearer = int((prices.to_numpy(float) > 1).sum())
@@ -137,7 +142,7 @@ class Delegator(Explorer):
     def unplaced(self) -> Panel:
         def view() -> View:
             models = self._ticked()
-            causes = unplaced(models, self._state.settings)
+            causes = unplaced(models, self.settings)
             rows = [
                 {"cause": c, "models": ", ".join(m for m in causes if causes[m] == c)}
                 for c in sorted({*causes.values()})

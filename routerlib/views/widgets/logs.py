@@ -1,32 +1,43 @@
 """Agent logs: what the work cost, and what routing would make of that."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from routerlib.history import pictures, words
 from routerlib.history import tables as history_tables
-from routerlib.history.history import PathLike
+from routerlib.history.history import History
 from routerlib.plumbing.amounts import money
 from routerlib.plumbing.blocks import Lead, Note
+from routerlib.router.models import LONG_CACHE, SHORT_CACHE
 from routerlib.tuning.replaying import notes as replaying_notes
 from routerlib.tuning.replaying import pictures as replaying_pictures
 from routerlib.tuning.replaying import tables as replaying_tables
 from routerlib.tuning.replaying import words as replaying_words
-from routerlib.views.widgets.checker import trial_view
 from routerlib.views.widgets.labeller import Labeller
-from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_for
 from routerlib.views.widgets.panel import NO_USAGE, Panel, View
 from routerlib.views.widgets.sharing import Exporter
-from routerlib.views.widgets.source import Data
 
 _UNSET = "cacheSeconds is not set until you move it. Until then, a cache lasts as long as the log or the model says."
 
 
-class Logs(Explorer):
-    """`data` is a notebook, a History, or anything that `routerlib.load` takes."""
+@lru_cache(1)  # no slider changes it
+def _bill(history: History) -> View:
+    if not history.has_usage:
+        return NO_USAGE
+    return View(words.bill(history), pictures.bill(history), history_tables.spending(history, names=True))
 
-    def __init__(self, *data: Notebook | Data, labels: PathLike | None = None, config: Config = None) -> None:
-        notebook = notebook_for(data, labels, config, sample="logs")
-        super().__init__(notebook, *notebook.parts, Exporter(notebook.page), Labeller(notebook.page))
+
+class Logs(Labeller, Exporter):
+    def _add_controls(self) -> None:
+        super()._add_controls()
+        self.cache_seconds = self._setting(
+            self._page.slider,
+            "cacheSeconds",
+            SHORT_CACHE,
+            low=0,
+            high=lambda: max(LONG_CACHE, self.settings.cache_seconds or 0),
+            step=60,
+        )
+        self.cache_seconds.continuous_update = False  # it changes what the cache-aware policy knows, so it costs more
 
     @cached_property
     def cost(self) -> Panel:
@@ -47,7 +58,7 @@ class Logs(Explorer):
                 [replaying_tables.costs(now), *map(Note, remarks)],
             )
 
-        return self._page.panel(view, [*self._controls.routing, self._controls.cache_seconds], self._controls.boxes)
+        return self._page.panel(view, [*self._routing, self.cache_seconds], self._boxes)
 
     @cached_property
     def scores(self) -> Panel:
@@ -59,25 +70,7 @@ class Logs(Explorer):
 
     @cached_property
     def bill(self) -> Panel:
-        shown: dict[object, View] = {}  # no slider changes it
-
         def view() -> View:
-            history = self._state.history
-            if not history.has_usage:
-                return NO_USAGE
-            key = self._state.loads, history.prices
-            if key not in shown:
-                shown.clear()
-                shown[key] = View(
-                    words.bill(history), pictures.bill(history), history_tables.spending(history, names=True)
-                )
-            return shown[key]
-
-        return self._page.panel(view)
-
-    @cached_property
-    def trial(self) -> Panel:
-        def view() -> View:
-            return trial_view(self._state.replay())
+            return _bill(self._state.history)
 
         return self._page.panel(view)

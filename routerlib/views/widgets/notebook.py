@@ -1,8 +1,7 @@
-"""What a notebook's first cell opens, and what its other cells and its widgets are given."""
+"""What a notebook's first cell opens, and what its other cells are given."""
 
 import os
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import ipywidgets as w
@@ -14,45 +13,34 @@ import routerlib
 from routerlib.errors import InputError
 from routerlib.history.history import History, PathLike
 from routerlib.history.readers import agents
-from routerlib.history.words import size, whose
+from routerlib.history.words import size
 from routerlib.plumbing.blocks import Note, as_html
 from routerlib.plumbing.files import project
 from routerlib.router.settings import Settings, layered
-from routerlib.tuning.settings_file import differences
-from routerlib.views.lab.given import given_to_lab
 from routerlib.views.lab.saving import leave_frame, live_view, still_text
-from routerlib.views.widgets.controls import SettingsControls
-from routerlib.views.widgets.data import DataControls
-from routerlib.views.widgets.panel import Page, Panel
-from routerlib.views.widgets.source import Data, Source, typed_path
-from routerlib.views.widgets.state import State, checked_edits
+from routerlib.views.widgets.data import data_panel
+from routerlib.views.widgets.page import Page
+from routerlib.views.widgets.panel import Panel
+from routerlib.views.widgets.source import Data, Source
+from routerlib.views.widgets.state import Config, NotebookState, checked_edits, starting_settings
 
-Config = Settings | Mapping[str, Any] | PathLike | None
+UNKNOWN_KIND = "notebook"  # until a widget is made on it
 _OUT_OF_DATE = "This result is out of date, because the data or the settings have changed. Run this cell again."
 
 
 class Notebook:
-    """One state, with the controls that every panel of a notebook shares."""
+    """One state, and the page of controls and panels that show it."""
 
     def __init__(self) -> None:
-        self.state = State()
+        self.state = NotebookState()
         self.page = Page(self.state)
-        self.controls = SettingsControls(self.page)
-        self.data_controls = DataControls(self.page)
-        # What the first cell asked for when it last ran.
-        self._source = Source()
-        self._label_files: list[Path] = []
-        self._config: Config = None
-
-    @property
-    def parts(self) -> tuple[object, ...]:
-        """What every widget on a history takes its shared attributes from."""
-        return self, self.controls, self.data_controls
+        self.sample = ""  # the one that the first cell names
+        self._asked: object = None  # the data that a cell last asked for
 
     @property
     def data(self) -> Panel:
         """The panel that chooses the data and the settings, and says what they are."""
-        return self.data_controls.data
+        return data_panel(self.page, self.sample)
 
     @property
     def history(self) -> History:
@@ -67,7 +55,7 @@ class Notebook:
     @property
     def unavailable(self) -> list[str]:
         """The profiles whose model has been unticked."""
-        return list(self.state.unavailable)
+        return self.state.unavailable
 
     def replay(self) -> routerlib.Replay:
         """The history under the controls."""
@@ -84,7 +72,7 @@ class Notebook:
 
     def change(self, **settings: Any) -> None:
         """Change settings from a cell, as a control would: `notebook.change(classifier=my_function)`."""
-        self.state.edit(settings)
+        self.page.act(lambda: self.state.edit(settings))
 
     def current(self) -> tuple[History, Settings]:
         """The history and the settings, for a cell to work with.
@@ -93,13 +81,13 @@ class Notebook:
         leaves the output out of date.
         """
         taken = self.history, self.settings, self.unavailable
-        origin = whose(self.history)
+        origin = self.history.whose()
         owner = "the sample" if self.history.is_sample else "your data"
         warning = f"{_OUT_OF_DATE} What you see was worked out for {owner}, with {size(self.history)}."
         line = w.HTML(layout={"max_width": "940px"})
 
         def update() -> None:
-            is_stale = taken != (self.state.loaded, self.settings, self.unavailable)
+            is_stale = taken != (self.history, self.settings, self.unavailable)
             text = warning if is_stale else origin
             html = as_html([Note(text, is_alert=is_stale)])
             if html != line.value:
@@ -107,54 +95,61 @@ class Notebook:
                 leave_frame(line.model_id, text)
 
         if get_ipython():
-            self.page.follow(update)
+            update()
+            self.page.followers.append(update)
             display(live_view(line.model_id) | still_text(origin), raw=True)  # type: ignore[no-untyped-call]
         return self.history, self.settings
 
-    def take_config(self, config: Config) -> None:
-        """Read the starting settings afresh. What the controls did stays, unless the cell now gives other settings."""
-        state = self.state
-        if config == self._config:
-            state.start_from(state.settings_file, state.edits)
-        elif isinstance(config, str | os.PathLike):
-            state.start_from(typed_path(config))
-        elif isinstance(config, Settings):
-            state.start_from(None)
-            changed = differences(config, state.starting)
-            state.start_from(None, {key: value for key, value in changed.items() if value is not None})
-        elif config is None or isinstance(config, Mapping):
-            state.start_from(None, config or {})
-        else:
-            raise InputError("config must be a dict of settings, or the path of a settings file")
-        self._config = dict(config) if isinstance(config, Mapping) else config
+    def open(self, config: Config, data: Sequence[Data] = (), labels: PathLike | None = None, sample: str = "") -> None:
+        """Take what a cell asks for. If it asked for the same before, what the controls have chosen since stays.
 
-    def take_data(self, data: Sequence[Data], labels: PathLike | None, sample: str, from_lab: bool = True) -> None:
-        """Load the cell's data, or else the lab's, or else the sample.
-
-        If that is the same as when the cell last ran, whatever the controls have chosen since then stays.
+        Without a sample to fall back on, no data is loaded.
         """
-        given = given_to_lab()
-        self.data_controls.sample = source = Source(sample=sample)
-        label_files = [typed_path(path) for path in ([labels] if labels else given.labels)]
-        if data:
-            source = Source.of(data)
-        elif given.data and from_lab:
-            source = Source(paths=[Path(path) for path in given.data], dates=given.dates, is_from_command=True)
-        if source.is_example:
-            self.data_controls.sample = source
+        starting_settings(config)  # so that bad settings are refused before the data changes
+        if sample:
+            self._take_data(Source.asked_for(data, labels, sample))
+            self.sample = sample
+        self.state.take_config(config)
+        try:
+            self.state.start_from(self.state.settings_file)
+        except InputError as error:
+            self.state.start_from("")
+            raise InputError(f"{error}. Run this cell again to go on without that settings file.") from None
+        self.page.refresh()
 
-        if self.state.loaded and source.is_same(self._source) and label_files == self._label_files:
-            self.state.read_again()
+    def _take_data(self, source: Source) -> None:
+        state = self.state
+        asked = source.identity(), source.given.labels
+        if asked != self._asked:
+            state.load(source.but(models=state.source.given.models) if state.loaded else source)
+            self._asked = asked
             return
-        if not self.state.loaded and not source.history:
-            self.state.price_files = [Path(path) for path in given.models]
-        self.state.load(source, label_files)
-        if not self.state.problem:
-            self._source = source
-            self._label_files = label_files
+        try:
+            state.load(state.source._replace(history=source.history) if state.source.history else state.source)
+        except InputError as error:
+            self._asked = None  # the controls that could choose other data are gone with this cell's output
+            state.source = state.source.but(models=source.given.models)
+            raise InputError(f"{error}. Run this cell again to go back to the data that it names.") from None
 
 
-_opened: dict[object, Notebook] = {}  # by IPython shell, of which a kernel has one
+_opened: dict[object, tuple[Notebook, object]] = {}  # by IPython shell: its notebook, and the cell that opened that
+
+
+def _running_cell() -> object:
+    """JupyterLab tells the kernel which cell runs. Elsewhere, no two calls count as the same cell."""
+    request = getattr(get_ipython(), "parent_header", {})
+    return request.get("metadata", {}).get("cellId") or object()
+
+
+def kernels_notebook() -> tuple[Notebook, bool]:
+    """This kernel's one notebook, and whether the cell that runs is the one that opened it."""
+    shell = get_ipython()
+    cell = _running_cell()
+    if not shell or shell not in _opened:
+        _opened[shell] = Notebook(), cell
+        _opened[shell][0].state.take_name(UNKNOWN_KIND)
+    notebook, first_cell = _opened[shell]
+    return notebook, cell == first_cell
 
 
 def open_notebook(
@@ -173,62 +168,9 @@ def open_notebook(
     To call this again in one kernel keeps what the controls have chosen, so that all cells can be run again on that.
     """
     os.chdir(project())  # so that a relative path means the same to any code in a cell as to a control
-    shell = get_ipython()
-    notebook = _opened.get(shell) or Notebook()
-    if shell:
-        _opened[shell] = notebook
-    with notebook.page.together():
-        notebook.take_config(config)
-        notebook.take_data([*data, *(agents.agent_logs(project()) if agent_logs else ())], labels, sample)
+    notebook, is_first_cell = kernels_notebook()
+    named = [*data, *(agents.agent_logs(project()) if agent_logs else ())]
+    notebook.open(config, named, labels, sample)
+    if named and is_first_cell:
+        notebook.state.offer_data()
     return notebook
-
-
-def notebook_for(
-    data: Sequence[Data | Notebook], labels: PathLike | None, config: Config, sample: str, from_lab: bool = True
-) -> Notebook:
-    """The notebook that a widget was given. A widget that was given data, or nothing, gets one of its own."""
-    notebooks = [each for each in data if isinstance(each, Notebook)]
-    if notebooks and (len(data) > 1 or labels or config):
-        raise InputError("a widget takes a notebook alone; give the data, labels and config to open_notebook")
-    if notebooks:
-        return notebooks[0]
-    notebook = Notebook()
-    notebook.take_config(config)
-    notebook.take_data([each for each in data if not isinstance(each, Notebook)], labels, sample, from_lab)
-    if notebook.state.source.history:
-        notebook.data_controls.cell_data = notebook.state.source
-    return notebook
-
-
-def notebook_without_data(notebook: Notebook | None, config: Config) -> Notebook:
-    """Likewise for a widget that needs no data."""
-    if notebook:
-        return notebook_for([notebook], None, config, sample="")
-    notebook = Notebook()
-    notebook.take_config(config)
-    return notebook
-
-
-class Explorer:
-    """The panels of one notebook. The attributes of its `parts`, such as the shared controls, count as its own."""
-
-    def __init__(self, notebook: Notebook, *parts: object) -> None:
-        self._parts = parts
-        self._page = notebook.page
-        self._state = notebook.state
-        self._controls = notebook.controls
-
-    @property
-    def settings(self) -> Settings:
-        """The settings in use, as the controls stand."""
-        return self._state.settings
-
-    def __getattr__(self, name: str) -> Any:
-        for part in () if name.startswith("_") else self._parts:
-            if name in dir(part):
-                return getattr(part, name)
-        raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
-
-    def __dir__(self) -> list[str]:
-        theirs = (name for part in self._parts for name in dir(part) if not name.startswith("_"))
-        return sorted({*super().__dir__(), *theirs})

@@ -2,23 +2,25 @@
 
 from functools import cached_property
 
-import ipywidgets as w
 from msgspec.structs import replace
 
 from routerlib.catalogue.names import model_name
+from routerlib.catalogue.prices import common_models
 from routerlib.plumbing.blocks import Note
 from routerlib.plumbing.display import escape
 from routerlib.router.facts import Repo
-from routerlib.router.models import Model, assumed_available, catalogue, resolve
+from routerlib.router.models import Model, assumed_available, resolve
 from routerlib.router.turn import Route, route
-from routerlib.views.widgets.inputs import Button, dropdown, slider
-from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_without_data
+from routerlib.views.widgets.data import memory_buttons
+from routerlib.views.widgets.explorer import Explorer
+from routerlib.views.widgets.notebook import Notebook, kernels_notebook
 from routerlib.views.widgets.panel import Panel, View
 from routerlib.views.widgets.scores import KIND_COLOURS, waterfall
+from routerlib.views.widgets.state import Config
 from routerlib.views.widgets.wording import on_settings
 
 _SHOWN = 5000  # characters
-_NO_MODEL = ("none", "")
+_EXAMPLE = "Investigate why the production login is slow"
 
 
 def highlighted(prompt: str, decision: Route) -> str:
@@ -47,41 +49,34 @@ def _headline(decision: Route) -> str:
 
 
 class OnePrompt(Explorer):
-    def __init__(
-        self,
-        prompt: str = "Investigate why the production login is slow",
-        *,
-        notebook: Notebook | None = None,
-        config: Config = None,
-    ) -> None:
-        notebook = notebook_without_data(notebook, config)
-        super().__init__(notebook, notebook.controls)
-        wide = {"width": "920px", "max_width": "99%"}
-        self.prompt = w.Textarea(prompt, placeholder="Type a prompt", rows=3, layout=wide)
-        self.previous_reply = w.Textarea(placeholder="What the agent had just said (optional)", rows=1, layout=wide)
-        self.files = slider("repository files", 0, 0, 12_000, 500)
-        self.diff_lines = slider("changed lines", 0, 0, 1000, 50)
-        self.languages = slider("languages", 0, 0, 8)
-        self.current_model = dropdown("current model", [_NO_MODEL])
-        self.context_tokens = slider("context tokens", 0, 0, 400_000, 10_000)
-        self.resume = Button("Resume my last settings", self._page.action(lambda: self.score, self._resume))
-        self._repo = [self.files, self.diff_lines, self.languages]
-        self._page.follow(self._list_models)
-        self._page.watch(self.prompt, self.previous_reply, *self._repo, self.current_model, self.context_tokens)
+    """It needs no data. Given nothing in a kernel that has opened none, it is that kernel's notebook."""
 
-    def _resume(self) -> None:
-        with self._page.together():
-            problems = self._state.resume_settings()
-        self.score.say(*(Note(problem, is_alert=True) for problem in problems))
+    _sample = ""
+
+    def __init__(self, prompt: str = _EXAMPLE, *, notebook: Notebook | None = None, config: Config = None) -> None:
+        self._example = prompt
+        if (prompt, notebook, config) == (_EXAMPLE, None, None):
+            own, _ = kernels_notebook()
+            if not own.state.loaded:
+                own.open(config)
+                notebook = own
+        super().__init__(*filter(None, [notebook]), config=config)
+
+    def _add_controls(self) -> None:
+        page = self._page
+        self.prompt = page.prompt("Type a prompt", self._example)
+        self.previous_reply = page.prompt("What the agent had just said (optional)", rows=1)
+        self.files = page.slider("repository files", 0, 0, 12_000, 500)
+        self.diff_lines = page.slider("changed lines", 0, 0, 1000, 50)
+        self.languages = page.slider("languages", 0, 0, 8)
+        self._repo = [self.files, self.diff_lines, self.languages]
+        self.current_model = page.dropdown(
+            "current model", lambda: [("none", ""), *((model.id, model.identity) for model in self._models())]
+        )
+        self.context_tokens = page.slider("context tokens", 0, 0, 400_000, 10_000)
 
     def _models(self) -> tuple[Model, ...]:
-        return assumed_available(self._state.settings.models.values(), catalogue())
-
-    def _list_models(self) -> None:
-        options = (_NO_MODEL, *((model.id, model.identity) for model in self._models()))
-        if options != self.current_model.options:
-            self.current_model.options = options
-            self.current_model.index = 0
+        return assumed_available(self.settings.models.values(), common_models())
 
     def route(self) -> Route:
         """The route under the controls."""
@@ -108,8 +103,9 @@ class OnePrompt(Explorer):
             plot = waterfall(decision, self._state.settings)
             return View(caption, plot, remarks, highlighted(self.prompt.value, decision))
 
-        controls = [*self._controls.thresholds, self._controls.classifier, *self._repo, self.resume]
-        return self._page.panel(view, [self.previous_reply], [self.prompt], controls, shows_data=False)
+        controls = [*self._thresholds, self.classifier, *self._repo]
+        buttons = [] if self._state.loaded else memory_buttons(self._page)
+        return self._page.panel(view, [self.previous_reply], [self.prompt], controls, buttons, shows_data=False)
 
     @cached_property
     def fallback(self) -> Panel:
@@ -119,4 +115,4 @@ class OnePrompt(Explorer):
             return View(caption, None, [Note(decision.reason)])
 
         own = [self.current_model, self.context_tokens]
-        return self._page.panel(view, self._controls.boxes, own, shows_data=False)
+        return self._page.panel(view, self._boxes, own, shows_data=False)

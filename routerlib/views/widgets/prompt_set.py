@@ -2,28 +2,20 @@
 
 from functools import cached_property
 
-from routerlib.history.history import PathLike
 from routerlib.plumbing.amounts import percent
 from routerlib.plumbing.blocks import Block, Note
 from routerlib.plumbing.display import counted
 from routerlib.tuning.replaying import notes as replaying_notes
 from routerlib.tuning.replaying import pictures, words
 from routerlib.tuning.replaying import tables as replaying_tables
-from routerlib.views.widgets.notebook import Config, Explorer, Notebook, notebook_for
-from routerlib.views.widgets.panel import Panel, View
+from routerlib.views.widgets.panel import NO_LABELS, Panel, View
 from routerlib.views.widgets.sharing import Exporter
-from routerlib.views.widgets.source import Data
 
-NO_LABELS = View("This data has no labels. Add a profile column to the table, or label turns in the history notebook.")
 _MOST_LISTED = 30  # of each kind of error
 
 
-class PromptSet(Explorer):
-    """`data` is a notebook, a History, or anything that `routerlib.load` takes."""
-
-    def __init__(self, *data: Notebook | Data, labels: PathLike | None = None, config: Config = None) -> None:
-        notebook = notebook_for(data, labels, config, sample="prompts")
-        super().__init__(notebook, *notebook.parts, Exporter(notebook.page))
+class PromptSet(Exporter):
+    _sample = "prompts"
 
     @cached_property
     def scores(self) -> Panel:
@@ -31,7 +23,7 @@ class PromptSet(Explorer):
             now = self._state.replay()
             return View(words.sent(now), pictures.distributions(now))
 
-        return self._page.panel(view, self._controls.routing)
+        return self._page.panel(view, self._routing)
 
     @cached_property
     def shares(self) -> Panel:
@@ -45,7 +37,7 @@ class PromptSet(Explorer):
             remarks = [Note(caveat) for caveat in replaying_notes.caveats(now)]
             return View(NO_LABELS.caption if now.in_range is None else caption, pictures.shares(now), remarks)
 
-        return self._page.panel(view, self._controls.routing, self._controls.boxes)
+        return self._page.panel(view, self._routing, self._boxes)
 
     @cached_property
     def escalations(self) -> Panel:
@@ -63,7 +55,7 @@ class PromptSet(Explorer):
                 caption += f" To stay quick, the curves are for the first {counted(drawn, 'conversation')}."
             return View(caption, pictures.escalations(now))
 
-        return self._page.panel(view, self._controls.thresholds)
+        return self._page.panel(view, self._thresholds)
 
     @cached_property
     def misrouted(self) -> Panel:

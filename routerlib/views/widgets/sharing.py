@@ -1,13 +1,14 @@
 """Writing the settings from a notebook. To write a file changes nothing in the notebook."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from routerlib.errors import InputError
+from routerlib.plumbing.amounts import listed
 from routerlib.plumbing.blocks import Block, Note
 from routerlib.plumbing.files import project
 from routerlib.plumbing.writing import locked
@@ -22,11 +23,11 @@ from routerlib.tuning.settings_file import (
     settings_in,
     stored,
 )
-from routerlib.views.widgets.inputs import Button, checkbox, field
-from routerlib.views.widgets.panel import Page, Panel, View
+from routerlib.views.widgets.inputs import Button
+from routerlib.views.widgets.panel import Panel, View
 from routerlib.views.widgets.reporting import PRIVATE, Reporter
 from routerlib.views.widgets.source import typed_path
-from routerlib.views.widgets.wording import listed, setting_value
+from routerlib.views.widgets.wording import setting_value
 
 _WRITE = "Write the settings"
 _FROM_THE_SAMPLE = "This advice comes from the sample, which is made up and says nothing about your work."
@@ -47,16 +48,11 @@ def _reaches_pi(path: Path) -> bool:
 
 
 class Exporter(Reporter):
-    """Writes the settings as well as the report. `advice` gives the changes that the notebook advises."""
+    """Writes the settings as well as the report."""
 
-    def __init__(
-        self,
-        page: Page,
-        advice: Callable[[], Mapping[str, Any]] = dict,
-        report_options: Callable[[], Mapping[str, Any]] = dict,
-    ) -> None:
-        super().__init__(page, report_options)
-        self._advice = advice
+    def _add_controls(self) -> None:
+        super()._add_controls()
+        page = self._page
         self._warned: object = None  # the write that the user was last warned of
         self._seen: dict[str, dict[str, Any]] = {}  # what each of Pi's files held when this notebook last looked
         home, own = layer_files(project())
@@ -64,22 +60,26 @@ class Exporter(Reporter):
             with suppress(InputError):
                 self._seen[os.path.realpath(path)] = stored(path)
 
-        self.settings_path = field("settings file", str(own if own.exists() else home))
-        self.settings_path.layout.width = "660px"
-        self.write_settings = Button(_WRITE, page.action(lambda: self.export, self._write_settings))
-        self.include_models = checkbox("also write the three models that the figures are for", False)
-        for control in (self.include_models, self.settings_path):
-            control.observe(page.action(lambda: self.export, lambda: self.export.refresh()), "value")
+        self.settings_path = page.field("write settings to", str(own if own.exists() else home), width=660)
+        self.write_settings = Button(_WRITE, lambda _: self._write_reporting())
+        self.include_models = page.checkbox("also write the three models that the figures are for", False)
+
+    def _advised(self) -> dict[str, Any]:
+        return {}
+
+    def _write_reporting(self) -> None:
+        with self.export.reporting():
+            self._write_settings()
 
     def _values(self) -> dict[str, Any]:
         """Only what the user has moved, or has been advised to."""
-        values = self._state.edits | dict(self._advice())
+        values = self._state.chosen.settings | dict(self._advised())
         if self.include_models.value:
             values["models"] = self._state.replay().settings.models
         return values
 
     def _is_from_sample(self) -> bool:
-        return self._state.history.is_sample and bool(self._advice() or self.include_models.value)
+        return self._state.history.is_sample and bool(self._advised() or self.include_models.value)
 
     def _warnings(self, path: Path, held: dict[str, Any], values: dict[str, Any]) -> list[str]:
         """What the user must see before these values are written."""
@@ -147,8 +147,8 @@ class Exporter(Reporter):
             alerts.append(f"The file still differs from this notebook in {listed(others)}, which you have not moved.")
         if "models" in others:
             alerts.append(
-                f"With it, Pi would run {listed(there.models.values())}, while the figures here are for"
-                f" {listed(shown.models.values())}. To write those models too, tick the box."
+                f"With it, Pi would run {listed([*there.models.values()])}, while the figures here are for"
+                f" {listed([*shown.models.values()])}. To write those models too, tick the box."
             )
         return [Note(alert, is_alert=True) for alert in alerts]
 
