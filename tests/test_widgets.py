@@ -56,7 +56,6 @@ def test_one_prompt_follows_every_control(moves):
         assert expected in fallback.caption
 
 
-@pytest.mark.usefixtures("undrawn")
 def test_a_typed_prompt_is_highlighted_as_text_and_is_not_saved():
     one = widgets.OnePrompt("zebra <script> $x$ fix \x1b")
     assert "zebra &lt;script&gt; <span>$</span>x<span>$</span> <mark" in one.score.text.value
@@ -72,6 +71,7 @@ def test_a_redrawn_picture_equals_a_fresh_one():
     assert [line.get_xdata()[0] for line in moved.scores.canvas.axes[0].lines[-2:]] == [34.5, 59.5]
 
 
+@pytest.mark.slow
 @drawn
 def test_a_prompt_set_follows_every_control_and_agrees_with_the_api(moves):
     prompts = widgets.PromptSet()
@@ -157,6 +157,7 @@ def test_delegation_follows_every_control(here, moves):
     assert unplaced.caption == "No profile places 0 of the 0 available models."
 
 
+@pytest.mark.slow
 @drawn
 def test_the_tuner_follows_its_aim_as_the_api_does(moves):
     tuner = widgets.Tuner()

@@ -6,9 +6,11 @@ from typing import Any
 import ipywidgets as w
 
 import routerlib
+from routerlib.plumbing.amounts import listed
 from routerlib.plumbing.blocks import Lead, Note
 from routerlib.tuning.replaying.words import ladder
 from routerlib.tuning.searching import HEAVY_LIMIT, default_miss_weight, pictures
+from routerlib.tuning.settings_file import differences
 from routerlib.views.widgets.inputs import LABELLED
 from routerlib.views.widgets.outcomes import OutcomeCheck
 from routerlib.views.widgets.panel import NO_LABELS, Panel, View
@@ -40,6 +42,8 @@ class Tuner(Refitter, OutcomeCheck):
             lambda: default_miss_weight(self.budget.value or None),
         )
         self.max_heavy_on_fast = page.slider(_HEAVY, round(100 * HEAVY_LIMIT), 0, part="of_data")
+        self.include_advice = page.checkbox("with the advised changes", lambda: not self._moved())
+        self._choices.append(self.include_advice)
         page.report_options["aim"] = self._aim
 
     def _aim(self) -> dict[str, Any]:
@@ -51,14 +55,30 @@ class Tuner(Refitter, OutcomeCheck):
         """The advice under the controls."""
         return _tuned(self._state.replay(), **self._aim())
 
+    def _moved(self) -> list[str]:
+        """The keys in which the controls differ from the settings that run."""
+        return list(differences(self.settings, self._state.starting))
+
     def _advised(self) -> dict[str, Any]:
         return {key: new for key, (_, new) in self.tuning().changes.items()}
+
+    def _shown(self) -> dict[str, Any]:
+        return super()._shown() | (self._advised() if self.include_advice.value else {})
+
+    def _cautions(self) -> list[str]:
+        advised = [f"{key} to {value}" for key, value in self._advised().items()]
+        if advised and not self.include_advice.value:
+            return [f"The advice to set {listed(advised)} is left out, unless you tick its box.", *super()._cautions()]
+        return super()._cautions()
 
     @cached_property
     def recommendation(self) -> Panel:
         def view() -> View:
             lead, *evidence = self.tuning().blocks()
             assert isinstance(lead, Lead)
+            if moved := self._moved():
+                text = f"You have changed {listed(moved)}, so this is measured against settings that you do not run."
+                lead = Lead(lead.verdict, [text, *lead.details])
             return View(lead, None, evidence)
 
         aims = [self.miss_weight, self.budget, self.max_heavy_on_fast]
