@@ -142,6 +142,16 @@ def test_by_model_takes_the_two_most_common_beginnings_and_says_so():
     assert f"leaves out 1 conversation: 1 on {SONNET}." in words(result)
 
 
+def test_a_model_that_the_agent_imposed_is_no_switch_and_decides_no_group():
+    logs = [talk(f"opus-{n}") for n in range(2)]
+    for n in range(2):
+        planned = ClaudeLog(f"planned-{n}", 5).prompt("Plan it", permissionMode="plan").reply(model=OPUS)
+        logs.append(planned.prompt("Build it", permissionMode="default").reply(model=SONNET))
+    result = observed(history_of(*logs), "model")
+    assert result.conversations == {OPUS: 2, SONNET: 2}
+    assert result.signs.loc["trouble", ["first", "second"]].tolist() == [0, 0]
+
+
 def test_a_level_that_is_not_logged_is_not_taken_for_another():
     result = observed(history_of(talk("old"), talk("new", effort="high")), "model")
     assert "both groups may have run at the same one" in words(result)

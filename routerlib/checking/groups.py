@@ -109,14 +109,14 @@ def _by_mapping(sessions: pd.DataFrame, given: "pd.Series[Any]") -> Groups:
         raise InputError(f"by: the session {quote(in_both.iloc[0])} is in both groups")
 
     group_of = pairs.set_index("session")["group"].map(str)
-    group = sessions["session"].map(group_of)
-    unknown = group_of[~group_of.index.isin(sessions["session"])]
+    group = sessions["name"].map(group_of)
+    unknown = group_of[~group_of.index.isin(sessions["name"])]
     for name in names:
         if not (group == name).any():
             raise InputError(
                 f"by: the logs hold no session of the group {quote(name)}, such as "
                 f"{quote(unknown[unknown == name].index[0])}. They name their sessions like "
-                f"{sessions['session'].iloc[0]!r}."
+                f"{sessions['name'].iloc[0]!r}."
             )
     notes = []
     if len(unknown):

@@ -93,18 +93,18 @@ def _interval(table: pd.DataFrame, name: str) -> Interval:
 def _unpriced_notes(history: History, groups: Groups) -> list[str]:
     """A sentence on the requests that have no price. Raises InputError if they hide a group's cost."""
     both = pd.concat([groups.first, groups.second])
-    if not both["unpriced_requests"].any():
+    if not both["unpriced"].any():
         return []
     requests = history.records.requests
     is_missing = np.isnan(history.comparable_cost) & np.isin(requests["session"], both.index)
     models = ", ".join(sorted({short_name(history.models[index]) for index in set(requests["model"][is_missing])}))
     remedy = "Give prices with --models, or with models= in Python."
     for name, group in zip(groups.names, (groups.first, groups.second), strict=True):
-        unpriced, total = group["unpriced_requests"].sum(), group["requests"].sum()
+        unpriced, total = group["unpriced"].sum(), group["requests"].sum()
         if unpriced > _MOST_UNPRICED * total:
             share = f'{unpriced:,.0f} of the {counted(total, "request")} in the group "{name}"'
             raise InputError(f"The groups cannot be compared, as {share} have no price ({models}). {remedy}")
-    missing = counted(both["unpriced_requests"].sum(), "request")
+    missing = counted(both["unpriced"].sum(), "request")
     return [f"The costs leave out {missing} with no price ({models}). {remedy}"]
 
 

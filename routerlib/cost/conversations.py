@@ -1,19 +1,16 @@
-"""One row for each logged session: how it began, and what it cost and took."""
+"""One row for each logged conversation: how it began, and what it cost."""
 
 import numpy as np
 import pandas as pd
 
 from routerlib.catalogue.names import canonical, unwrapped
-from routerlib.history.dates import known_times
 from routerlib.history.frames import named
 from routerlib.history.history import History
-from routerlib.history.records import MAIN, Live
-from routerlib.plumbing.arrays import Array
+from routerlib.history.records import Live
+from routerlib.history.signs import routed_to
 from routerlib.router.models import LEVELS, Model
 
-
-def _summed(history: History, sessions: Array, values: Array) -> Array:
-    return np.bincount(sessions, values, minlength=len(history.records.sessions))
+_ROUTER = "the router"
 
 
 def short_name(model: Model) -> str:
@@ -23,53 +20,34 @@ def short_name(model: Model) -> str:
 
 
 def _beginnings(history: History) -> pd.DataFrame:
-    """The model and level of each session's first request of its own."""
+    """The model and level that the user started each conversation on, and any arm that it was drawn into."""
     requests = history.records.requests
-    own = np.flatnonzero(requests["kind"] == MAIN)
-    sessions, firsts = np.unique(requests["session"][own], return_index=True)
-    first = requests[own[firsts]]
-    models = named([short_name(model) for model in history.models], first["model"])
-    levels = named(LEVELS, first["level"])
-    began_on = [f"{model} at {level}" if level else model for model, level in zip(models, levels, strict=True)]
-    return pd.DataFrame({"model": models, "level": levels, "began_on": began_on}, index=sessions, dtype=object)
+    models = named([short_name(model) for model in history.models], np.append(requests["model"], -1)[history.chosen])
+    levels = named(LEVELS, np.append(requests["level"], -1)[history.chosen])
+    rows = []
+    for first, model, level in zip(history.records.starts[:-1], models, levels, strict=True):
+        turn = history.turn(first)
+        live = turn.live or Live()
+        began_on = f"{model} at {level}" if level else model
+        if routed_to(turn) and not live.experiment:  # it gives the easy work to the cheap model
+            began_on = _ROUTER
+        rows.append((model, level, began_on, live.experiment, live.arm, live.arms))
+    return pd.DataFrame(rows, columns=["model", "level", "began_on", "experiment", "arm", "arms"], dtype=object)
 
 
-def _draws(history: History) -> pd.DataFrame:
-    """The experiment and arm that each conversation was drawn into when it began."""
-    lives = [history.turn(first).live or Live() for first in history.records.starts[:-1]]
-    rows = [(live.experiment, live.arm, live.arms) for live in lives]
-    return pd.DataFrame(rows, columns=["experiment", "arm", "arms"], dtype=object)
-
-
-def _starts(history: History) -> Array:
-    """When each conversation's first prompt was sent, in seconds since 1970; NaN if the data does not say."""
-    return known_times(np.array([history.turn(first).time for first in history.records.starts[:-1]], float))
-
-
-def _table(history: History) -> pd.DataFrame:
+def _sessions(history: History) -> pd.DataFrame:
     records = history.records
     requests = records.requests
     cost = history.comparable_cost
-    table = pd.DataFrame(
-        {
-            "session": [session.name for session in records.sessions],
-            "project": [session.project for session in records.sessions],
-            "agent": [session.agent for session in records.sessions],
-            "is_logged": np.array([session.is_logged for session in records.sessions], bool),
-            "cost": _summed(history, requests["session"], np.nan_to_num(cost)),
-            "turns": _summed(history, records.session, np.ones(history.turn_count)),
-            "requests": _summed(history, requests["session"], requests["count"]),
-            "unpriced_requests": _summed(history, requests["session"], requests["count"] * np.isnan(cost)),
-        }
-    )
-    table["began"] = pd.Series(_starts(history))
-    table = table.join(_beginnings(history)).join(_draws(history))
-    return table[table["is_logged"]]
+    table = pd.DataFrame(records.sessions)
+    used = {"cost": np.nan_to_num(cost), "requests": requests["count"], "unpriced": requests["count"] * np.isnan(cost)}
+    for name, amounts in used.items():
+        table[name] = np.bincount(requests["session"], amounts, len(table))
+    table["turns"] = np.bincount(records.session, minlength=len(table))
+    is_logged = [session.is_logged for session in records.sessions]
+    return table.join(_beginnings(history))[is_logged].query("turns > 0")
 
 
 def sessions_of(history: History) -> pd.DataFrame:
-    """The sessions of the logs, by their number in the history. Those of a prompt table have no usage, so no row.
-
-    A session with at least one turn is a conversation. The others were run by a script.
-    """
-    return history.remembered("sessions", lambda: _table(history))
+    """The logged sessions in which someone typed, by their number in the history, with the fields of `Session`."""
+    return history.remembered("sessions", lambda: _sessions(history))

@@ -13,7 +13,7 @@ from routerlib.plumbing.sequences import rows_needed
 from routerlib.router.families import family_of
 
 REAL_DIFFERENCE = 1.25  # a ratio of costs nearer to 1 than this, either way, is no real difference
-ALIKE = ("project", "agent")  # conversations are compared within these
+ALIKE = ("project", "source", "agent")  # conversations are compared within these
 _LARGEST_EFFECT = 2.0  # a larger ratio is more likely luck or hope than fact, so no plan counts on one
 _TYPICAL_SPREAD = 1.3  # within the projects of the teams that docs/evidence.md describes
 _TYPICAL_WEIGHT = 30  # conversations
@@ -66,7 +66,7 @@ def days_for(count: int, conversations: pd.DataFrame) -> int | None:
 
 def plan(history: History, family: str, saving: float) -> PlannedTest:
     """The size of an experiment on the work of one family of models, where this share is expected to be saved."""
-    conversations = sessions_of(history).query("turns > 0").sort_values("began", na_position="first")
+    conversations = sessions_of(history).sort_values("began", na_position="first")
     is_in_family = [isinstance(model, str) and family_of(model) == family for model in conversations["model"]]
     own = conversations[is_in_family] if any(is_in_family) else conversations
     count = needed(1 - saving, spread_of(own))

@@ -24,26 +24,17 @@ def of_next_turn(history: History, values: Array) -> Array:
     return np.roll(values * ~history.records.opens, -1)
 
 
-def _switched_by_hand(history: History) -> Array:
-    """Whether each turn began on another model than the turn before, without our router's doing."""
-    model = history.first_models
-    model_before = np.roll(model, 1)
-    both_ran = (model >= 0) & (model_before >= 0)
-    is_unrouted = np.array([routed_to(turn) is None for turn in history.records.turns], bool)
-    switched: Array = both_ran & is_unrouted & (model != model_before)
-    return switched
-
-
 def _troubles(history: History) -> pd.DataFrame:
     records = history.records
     lives = [turn.live or Live() for turn in records.turns]
     overruled = np.array([live.overruled for live in lives], bool)
+    is_unrouted = np.array([routed_to(turn) is None for turn in records.turns], bool)
     complaints = records.each(lambda prompts: map(is_complaint, prompts), records.prompts, "looking for complaints")
     table = pd.DataFrame(
         {
             "interrupted": [turn.interrupted for turn in records.turns],
             "escalated": [live.escalated for live in lives],
-            "manual_switch": overruled | of_next_turn(history, _switched_by_hand(history)),
+            "manual_switch": overruled | of_next_turn(history, history.switched & is_unrouted),
             "complaint": of_next_turn(history, np.fromiter(complaints, bool)),
         }
     )
