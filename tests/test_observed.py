@@ -188,7 +188,7 @@ def test_your_own_groups_are_the_same_as_a_mapping_a_series_or_a_file(tmp_path):
         ({}, "these name 0"),
         ({"old-0": "a", "new-0": "a"}, "these name 1"),
         ({"old-0": "a", "new-0": "b", "new-1": "c"}, "these name 3"),
-        ({"old-0": "a", "new-0": 1}, "all text or all numbers"),
+        ({"old-0": "OLD", "new-0": " old"}, "these name 1"),
         ({"old-0": "a", "nobody": "b"}, "no session of the group 'b', such as 'nobody'"),
         (pd.Series(["a", "b"], ["old-0", "old-0"]), "in both groups"),
         ("groups.csv", "no such file"),
@@ -200,7 +200,7 @@ def test_groups_that_cannot_be_made_get_a_clear_error(by, message):
 
 
 def test_a_file_of_groups_that_cannot_be_read_gets_a_clear_error(tmp_path):
-    cases = [("a.csv", b"id,arm\n1,a", "columns `session` and `group`"), ("b.json", b"[1]", "Expected `object`")]
+    cases = [("a.csv", b"id,arm\n1,a", "name no `group` column"), ("b.json", b"[1]", "Expected `object`")]
     for name, content, message in [*cases, ("c.csv", "session,group".encode("utf-16"), "not UTF-8")]:
         (tmp_path / name).write_bytes(content)
         with pytest.raises(InputError, match=message):

@@ -3,13 +3,12 @@
 import os
 from collections.abc import Mapping
 from datetime import date, datetime, tzinfo
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from routerlib.checking.group_file import read_groups
+from routerlib.checking.own_groups import own_groups
 from routerlib.errors import InputError, quote
 from routerlib.history.dates import span_of
 from routerlib.plumbing.display import counted
@@ -95,20 +94,11 @@ def _by_experiment(conversations: pd.DataFrame) -> Groups:
     return _split("experiment", latest, latest["arm"], list(newest["arms"]), notes)
 
 
-def _by_mapping(sessions: pd.DataFrame, given: "pd.Series[Any]") -> Groups:
-    pairs = pd.DataFrame({"session": given.index.map(str), "group": given.to_numpy()}).dropna()
-    try:
-        pairs = pairs.drop_duplicates()
-        names = [str(name) for name in sorted(set(pairs["group"]))]
-    except TypeError:
-        raise InputError("by: the names of the groups must be all text or all numbers") from None
+def _by_mapping(sessions: pd.DataFrame, given: object) -> Groups:
+    group_of = own_groups(given)
+    names = sorted(group_of.unique())
     if len(names) != 2:
         raise InputError(f"by: two groups are needed, but these name {len(names)}: {quote(names)}")
-    in_both = pairs["session"][pairs["session"].duplicated()]
-    if len(in_both):
-        raise InputError(f"by: the session {quote(in_both.iloc[0])} is in both groups")
-
-    group_of = pairs.set_index("session")["group"].map(str)
     group = sessions["name"].map(group_of)
     unknown = group_of[~group_of.index.isin(sessions["name"])]
     for name in names:
@@ -133,11 +123,7 @@ def _names_a_file(by: object) -> bool:
 
 def grouped(sessions: pd.DataFrame, by: Any, zone: tzinfo) -> Groups:
     """The two groups that `by` asks for. Only an experiment's may be empty."""
-    if _names_a_file(by):
-        return _by_mapping(sessions, read_groups(Path(by).expanduser()))
-    if isinstance(by, Mapping):
-        return _by_mapping(sessions, pd.Series(dict(by), dtype=object))
-    if isinstance(by, pd.Series):
+    if _names_a_file(by) or isinstance(by, Mapping | pd.Series):
         return _by_mapping(sessions, by)
 
     conversations = sessions[sessions["turns"] > 0]
