@@ -132,14 +132,52 @@ def test_a_date_is_in_the_time_zone_of_the_history():
     assert list(observed(history_of(*logs, time_zone="Asia/Tokyo"), LATER).conversations.values()) == [1, 2]
 
 
-def test_by_model_takes_the_two_most_common_beginnings_and_says_so():
+def test_by_model_passes_over_a_stray_and_says_so():
     logs = [talk(f"low-{n}", effort="low", output=20_000) for n in range(12)]
     logs += [talk(f"high-{n}", effort="high").prompt("Go on").reply(1, output=0, model=HAIKU) for n in range(10)]
-    result = observed(history_of(*logs, talk("other", model=SONNET)), "model")
+    result = observed(history_of(*logs, talk("other", 5, SONNET)), "model")
     assert result.conversations == {f"{OPUS} at high": 10, f"{OPUS} at low": 12}
     assert result.cost.value == pytest.approx(0.5, rel=1e-4)
     assert result.signs.loc["manual_switch", "first"] == 0.5
-    assert f"leaves out 1 conversation: 1 on {SONNET}." in words(result)
+    assert "leaves out 1 conversation in neither group" in words(result)
+    assert f"also compare {SONNET} in Claude Code (1)" in words(result)
+
+
+@pytest.mark.parametrize(("old", "new", "verdict"), [(SONNET, OPUS, "dearer"), (OPUS, HAIKU, "cheaper")])
+def test_the_later_model_is_judged_whatever_its_name(old, new, verdict):
+    history = history_of(*(talk(f"s{day}", day, new if day > 15 or day == 8 else old) for day in range(30)))
+    result = observed(history, "model")
+    assert (result.names, result.verdict, result.arms) == ((old, new), verdict, ((old, None), (new, None)))
+    assert old in result.blocks()[0].verdict and new in result.blocks()[0].verdict
+
+
+def test_groups_that_ran_side_by_side_are_in_sorted_order_unless_one_is_named():
+    history = history_of(*(talk(f"s{n}", n, SONNET if n % 2 else OPUS) for n in range(24)))
+    assert observed(history, "model").names == (OPUS, SONNET)
+    assert "their names set the order" in words(observed(history, "model"))
+    for named in ({"second": "OPUS"}, {"first": f"{SONNET} at high"}, {"first": "sonnet", "second": OPUS}):
+        assert observed(history, "model", **named).names == (SONNET, OPUS)
+    for named in ({"second": "claude"}, {"second": "haiku"}):
+        with pytest.raises(InputError, match=f"one of these groups: .*{SONNET}"):
+            observed(history, "model", **named)
+    with pytest.raises(InputError, match="are both"):
+        observed(history, "model", first="opus", second=OPUS)
+
+
+def test_todays_model_is_compared_with_the_one_before_however_few_it_has():
+    models = [HAIKU] * 30 + [SONNET] * 12 + [OPUS] * 3
+    history = history_of(*(talk(f"s{day}", day, model) for day, model in enumerate(models)))
+    assert observed(history, "model").conversations == {SONNET: 12, OPUS: 3}
+    assert observed(history, "model", first="haiku").names == (HAIKU, OPUS)
+
+
+def test_two_agents_are_compared_only_if_both_groups_are_named_and_there_was_no_toss():
+    in_pi = [PiLog(f"pi-{n}", 5).prompt("Go").reply() for n in range(3)]
+    history = history_of(talk("a"), talk("b"), *in_pi)
+    assert observed(history, "model", first="opus", second="terra").conversations[OPUS] == 2
+    for options in ({}, {"first": "opus", "second": "terra", "randomised": True}):
+        with pytest.raises(InputError, match="no one agent ran both"):
+            observed(history, "model", **options)
 
 
 def test_a_model_that_the_agent_imposed_is_no_switch_and_decides_no_group():
@@ -167,9 +205,9 @@ def test_your_own_groups_are_the_same_as_a_mapping_a_series_or_a_file(tmp_path):
     files = [tmp_path / "groups.json", str(tmp_path / "groups.csv"), tmp_path / "saved.CSV"]
     for by in (groups, pd.Series(groups), pd.Series(groups).repeat(2), pd.Series(groups, dtype="category"), *files):
         result = observed(history, by)
-        assert (result.names, result.cost.value) == (("a", "b"), pytest.approx(2))
-        assert "do not hold 1 session" in result.notes[0]
-        assert "leaves out 1 conversation" in result.notes[1]
+        assert (result.names, result.cost.value) == (("b", "a"), pytest.approx(0.5))
+        assert "leaves out 1 conversation" in result.notes[0]
+        assert "name 1 session that the logs do not hold" in result.notes[1]
     assert "You say that the groups were randomised" in words(observed(history, groups, randomised=True))
 
 
@@ -181,15 +219,15 @@ def test_your_own_groups_are_the_same_as_a_mapping_a_series_or_a_file(tmp_path):
         (pd.NaT, "is not a date"),
         (None, "is not a date"),
         (3, "is not a date"),
-        ("2020-01-01", "no conversation began before 2020-01-01.*between 2026-11-01 10:00 and 2026-12-15 22:00"),
-        ("2030-01-01", "no conversation began on or after"),
-        ("model", "every conversation began on claude-opus-4-6.*name no thinking level"),
+        ("2020-01-01", "every conversation began from 2020-01-01.*between 2026-11-01 10:00 and 2026-12-15 22:00"),
+        ("2030-01-01", "every conversation began before"),
+        ("model", "just one model and logged level"),
         ("experiment", "hold no experiment"),
         ({}, "these name 0"),
         ({"old-0": "a", "new-0": "a"}, "these name 1"),
         ({"old-0": "a", "new-0": "b", "new-1": "c"}, "these name 3"),
         ({"old-0": "OLD", "new-0": " old"}, "these name 1"),
-        ({"old-0": "a", "nobody": "b"}, "no session of the group 'b', such as 'nobody'"),
+        ({"old-0": "a", "nobody": "b"}, "no conversation of the group 'b', such as 'nobody'"),
         (pd.Series(["a", "b"], ["old-0", "old-0"]), "in both groups"),
         ("groups.csv", "no such file"),
     ],
@@ -228,7 +266,7 @@ def test_a_group_that_cost_nothing_may_be_first_or_second():
     unanswered = [ClaudeLog(f"new-{n}", 40).prompt("Add a page") for n in range(20)]
     history = history_of(*before_and_after()[:20], *unanswered)
     cheaper = observed(history, LATER)
-    dearer = observed(history, {name: name.startswith("old") for name in history.conversations["session"]})
+    dearer = observed(history, {name: name[:3] for name in history.conversations["session"]}, second="old")
     assert (cheaper.verdict, cheaper.cost.value, cheaper.price) == ("cheaper", 0, 1)
     assert (dearer.verdict, dearer.cost.value) == ("dearer", math.inf)
     for result in (cheaper, dearer):
@@ -239,7 +277,7 @@ def test_a_group_that_cost_nothing_may_be_first_or_second():
 
 def test_few_conversations_are_too_early_however_far_apart():
     result = observed(history_of(*before_and_after(9, model=HAIKU)), "model")
-    assert (result.verdict, result.cost) == ("too early", pytest.approx((5, 0, math.inf)))
+    assert (result.verdict, result.cost) == ("too early", pytest.approx((0.2, 0, math.inf)))
     assert shown.as_json(result)["cost"]["high"] is None
     assert "An interval needs 10 conversations in each group" in words(result)
 
@@ -298,7 +336,7 @@ def test_the_latest_experiment_is_read_with_its_reference_first():
     assert (result.verdict, result.differences) == ("cheaper", ())
     assert result.signs.loc["manual_switch", "second"] == pytest.approx(1 / 13)
     assert 'the arm "new" most often began on gpt-5.6-luna at medium' in words(result)
-    assert "leaves out 3 conversations that had other arms" in words(result)
+    assert "leaves out 4 conversations in neither group" in words(result)
 
 
 @pytest.mark.parametrize("name", ["now", "new"])

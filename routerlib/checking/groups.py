@@ -1,5 +1,6 @@
-"""The ways to put conversations into two groups: by a date, a model, an experiment, or the user's own grouping."""
+"""The ways to put conversations into two groups, and which of the two is judged."""
 
+import math
 import os
 from collections.abc import Mapping
 from datetime import date, datetime, tzinfo
@@ -11,25 +12,84 @@ import pandas as pd
 from routerlib.checking.own_groups import own_groups
 from routerlib.errors import InputError, quote
 from routerlib.history.dates import span_of
+from routerlib.plumbing.amounts import listed
 from routerlib.plumbing.display import counted
+from routerlib.plumbing.intervals import MIN_CONVERSATIONS
 
 By = str | date | np.datetime64 | os.PathLike[str] | Mapping[str, Any]
-Kind = Literal["date", "model", "experiment", "groups"]
+Kind = Literal["date", "model", "experiment", "project", "source", "groups"]
+Named = tuple[str | None, str | None]  # the first and the second group, where the user says
+_FADING = 0.75  # each conversation counts this much of the next, so three in a row on a new model make it today's
+_STRAYS = 2  # conversations on a model, which are too few to make it today's
+_CLEARLY_LATER = 3  # standard errors; groups drawn at random are this far apart in time about once in 400
+_BY_NAME = "The times do not show which group is the change, so their names set the order. Choose with `--second`."
 
 
 class Groups(NamedTuple):
-    """Two groups, each some rows of `sessions_of`."""
+    """Some conversations, each with the name of its `group`, and the two groups that are compared."""
 
-    by: Kind
-    names: tuple[str, str]
-    first: pd.DataFrame
-    second: pd.DataFrame
-    notes: tuple[str, ...] = ()  # sentences on what was left out, and on what was assumed
+    names: list[str]
+    conversations: pd.DataFrame
+    notes: list[str]  # sentences on what was left out, and on what was assumed
+
+    @property
+    def both(self) -> pd.DataFrame:
+        """The conversations of the two groups."""
+        return self.conversations[self.conversations["group"].isin(self.names)]
 
 
-def _split(by: Kind, sessions: pd.DataFrame, group: "pd.Series[Any]", names: list[str], notes: list[str]) -> Groups:
-    first, second = names
-    return Groups(by, (first, second), sessions[group == first], sessions[group == second], tuple(notes))
+def kind_of(by: object) -> Kind:
+    word = by.strip().lower() if isinstance(by, str) else ""
+    if isinstance(by, Mapping | pd.Series | os.PathLike) or word.endswith((".csv", ".tsv", ".json")):
+        return "groups"
+    words: tuple[Kind, ...] = ("model", "experiment", "project", "source")
+    return next((kind for kind in words if kind == word), "date")
+
+
+def _meant(given: str | None, choices: list[str]) -> str | None:
+    """The group that the user names, in full or by a part that fits no other. A level that is not logged may be given."""
+    if given in (None, ""):
+        return None
+    wanted = str(given).strip().casefold()
+    fits = [name for name in choices if name.casefold() == wanted]
+    fits = fits or [name for name in choices if wanted in name.casefold() or wanted.startswith(f"{name} at ")]
+    if len(fits) != 1:
+        raise InputError(f"{quote(given)} must name one of these groups: {listed(fits or choices, 20)}")
+    return fits[0]
+
+
+def _usual(names: "pd.Series[Any]", fading: float = 1, least: int = 1) -> str:
+    """The commonest name. With `fading`, the latest count the most, among those that occur `least` times if any do."""
+    counts = names.map(names.value_counts())
+    names = names[counts >= min(least, counts.max())]
+    weights = pd.Series(fading ** np.arange(len(names))[::-1], names.index)
+    return str(weights.groupby(names).sum().idxmax())
+
+
+def _is_later(one: "pd.Series[float]", other: "pd.Series[float]") -> bool:
+    """Whether one group's times are all after the other's, or clearly so by the Mann-Whitney test."""
+    if one.empty or other.empty:
+        return False
+    ranks = pd.concat([one, other]).rank()
+    lead = (ranks[one.index].mean() - ranks[other.index].mean()) / len(ranks)
+    error = math.sqrt((len(ranks) + 1) / (12 * len(one) * len(other)))
+    return one.min() > other.max() or lead > _CLEARLY_LATER * error
+
+
+def _two(conversations: pd.DataFrame, named: Named, fading: float = 1) -> Groups:
+    """The groups that the user names, or else the usual two with the later one second."""
+    group = conversations["group"].dropna()
+    first, second = named
+    second = second or _usual(group[group != first], fading, _STRAYS + 1)
+    first = first or _usual(group[group != second], fading, MIN_CONVERSATIONS)
+    if any(named):
+        return Groups([first, second], conversations, [])
+
+    names = sorted([first, second], key=lambda name: (float(name) if name.isdecimal() else 0, name.casefold()))
+    began = [conversations["began"][conversations["group"] == name].dropna() for name in names]
+    if _is_later(*began):
+        return Groups(names[::-1], conversations, [])
+    return Groups(names, conversations, [] if _is_later(*began[::-1]) else [_BY_NAME])
 
 
 def _by_date(conversations: pd.DataFrame, when: object, zone: tzinfo) -> Groups:
@@ -38,100 +98,103 @@ def _by_date(conversations: pd.DataFrame, when: object, zone: tzinfo) -> Groups:
 
     try:
         moment = span_of(when, "by", zone)[0]
-        shown = written(moment)
+        names = [f"before {written(moment)}", f"from {written(moment)}"]
     except (ValueError, OverflowError):
-        choices = 'a date such as 2026-03-01, "model", "experiment", or your own groups of sessions'
+        choices = 'a date such as 2026-03-01, "model", "experiment", "project", "source", or your own groups'
         raise InputError(f"by: {quote(when)} is not {choices}") from None
-    start = conversations["began"]
-    if start.isna().all():
+    began = conversations["began"].dropna()
+    if began.empty:
         raise InputError("by: these logs give no times, so they cannot be split at a date")
-    before = conversations[start < moment]
-    after = conversations[start >= moment]
-    if before.empty or after.empty:
-        side = "before" if before.empty else "on or after"
-        period = f"They began between {written(start.min())} and {written(start.max())}."
-        raise InputError(f"by: no conversation began {side} {shown}, so there is only one group. {period}")
-    undated = start.isna().sum()
-    notes = [f"The comparison leaves out {counted(undated, 'conversation')} with no time."] if undated else []
-    return Groups("date", (f"before {shown}", f"from {shown}"), before, after, tuple(notes))
+    group = (began >= moment).map(dict(zip((False, True), names, strict=True)))
+    if group.nunique() < 2:
+        period = f"They began between {written(began.min())} and {written(began.max())}."
+        raise InputError(f"by: every conversation began {group.iloc[0]}, so there is only one group. {period}")
+    return Groups(names, conversations.assign(group=group), [])
 
 
-def _by_model(conversations: pd.DataFrame) -> Groups:
-    counts = conversations["began_on"].value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    if len(counts) < 2:
-        began = f"every conversation began on {counts.index[0]}" if len(counts) else "no conversation has an answer"
-        hint = " These logs name no thinking level." if len(counts) and conversations["level"].isna().all() else ""
-        raise InputError(f"by: {began}, so there are no two groups to compare.{hint}")
-
-    names = sorted(counts.index[:2])
-    notes = []
-    if len(counts) > 2:
-        others = ", ".join(f"{count:,} on {name}" for name, count in counts.iloc[2:5].items())
-        notes.append(
-            f"The conversations began on {len(counts)} different models or levels, and the two most common are "
-            f"compared. That leaves out {counted(counts.iloc[2:].sum(), 'conversation')}: {others}"
-            f"{', and others' if len(counts) > 5 else ''}."
-        )
-    if names[1].startswith(f"{names[0]} at "):
-        notes.append(f'The logs of the group "{names[0]}" name no level, so both groups may have run at the same one.')
-    return _split("model", conversations, conversations["began_on"], names, notes)
+def _in_one_agent(conversations: pd.DataFrame, named: Named, randomised: bool) -> pd.DataFrame:
+    """Those of the agent that lately ran two groups, as a toss is for one agent. Named groups may be in two."""
+    sizes = pd.crosstab(conversations["agent"], conversations["group"])
+    needed = [name for name in named if name]
+    for least in (MIN_CONVERSATIONS, 1):
+        ran = sizes >= least
+        agents = sizes.index[(ran.sum(axis=1) > 1) & ran[needed].all(axis=1)]
+        if len(agents):
+            agent = conversations["agent"]
+            return conversations[agent == _usual(agent[agent.isin(agents)], _FADING)]
+    if randomised or not all(named):
+        raise InputError("by: no one agent ran both groups. To compare two agents, give --first and --second.")
+    return conversations
 
 
-def _by_experiment(conversations: pd.DataFrame) -> Groups:
-    drawn = conversations[conversations["experiment"].notna()]
+def _by_model(conversations: pd.DataFrame, named: Named, randomised: bool) -> Groups:
+    """Today's model and level, against the one before it or beside it."""
+    groups = _two(_in_one_agent(conversations, named, randomised), named, _FADING)
+    shorter, longer = sorted(groups.names)
+    if longer.startswith(f"{shorter} at "):
+        groups.notes.append(f'The logs of "{shorter}" name no level, so both groups may have run at the same one.')
+    others = conversations.drop(groups.both.index).value_counts(["group", "agent"])
+    if len(others):
+        choices = listed([f"{name} in {agent} ({count:,})" for (name, agent), count in others.to_dict().items()], 5)
+        groups.notes.append(f"With `--first` and `--second` you can also compare {choices}.")
+    return groups
+
+
+def _by_experiment(conversations: pd.DataFrame, named: Named) -> Groups:
+    drawn = conversations.dropna(subset="experiment")
     if drawn.empty:
         raise InputError('by: these logs hold no experiment. Pi records one when its "experiment" setting is on.')
-    newest = drawn.sort_values("began", na_position="first", kind="stable").iloc[-1]
-    latest = drawn[drawn["experiment"] == newest["experiment"]]
-    notes = []
-    for name in newest["arms"]:
-        usual = latest["began_on"][latest["arm"] == name].mode()
-        if len(usual):
-            notes.append(f'Conversations in the arm "{name}" most often began on {usual.iloc[0]}.')
-    if len(latest) < len(drawn):
-        earlier = counted(len(drawn) - len(latest), "conversation")
-        notes.append(f"This is the latest experiment in the logs. It leaves out {earlier} that had other arms.")
-    return _split("experiment", latest, latest["arm"], list(newest["arms"]), notes)
+    latest = drawn[drawn["experiment"] == drawn["experiment"].iloc[-1]]
+    arms = list(latest["arms"].iloc[-1])
+    first, second = (_meant(name, arms) for name in named)
+    if first == arms[1] or second == arms[0]:
+        arms.reverse()
+    usual = latest.dropna(subset="began_on").groupby("arm")["began_on"].agg(_usual)
+    notes = [f'Conversations in the arm "{arm}" most often began on {model}.' for arm, model in usual.items()]
+    return Groups(arms, latest.assign(group=latest["arm"]), notes)
 
 
-def _by_mapping(sessions: pd.DataFrame, given: object) -> Groups:
-    group_of = own_groups(given)
-    names = sorted(group_of.unique())
-    if len(names) != 2:
-        raise InputError(f"by: two groups are needed, but these name {len(names)}: {quote(names)}")
-    group = sessions["name"].map(group_of)
-    unknown = group_of[~group_of.index.isin(sessions["name"])]
-    for name in names:
-        if not (group == name).any():
-            raise InputError(
-                f"by: the logs hold no session of the group {quote(name)}, such as "
-                f"{quote(unknown[unknown == name].index[0])}. They name their sessions like "
-                f"{sessions['name'].iloc[0]!r}."
-            )
-    notes = []
-    if len(unknown):
-        notes.append(f"The logs do not hold {counted(len(unknown), 'session')} that your groups name.")
-    ungrouped = (group.isna() & (sessions["turns"] > 0)).sum()
-    if ungrouped:
-        notes.append(f"The comparison leaves out {counted(ungrouped, 'conversation')} that your groups do not name.")
-    return _split("groups", sessions, group, names, notes)
+def _own(conversations: pd.DataFrame, by: object, named: Named) -> tuple["pd.Series[Any]", list[str]]:
+    """Each conversation's group as the user gives it, and a note on the sessions that are no conversation."""
+    given = own_groups(by)
+    names = list(given.unique())
+    if len(names) < 2 or (len(names) > 2 and not all(named)):
+        raise InputError(f"by: two groups of sessions are needed, but these name {len(names)}: {quote(names)}")
+    unknown = given[~given.index.isin(conversations["name"])]
+    for name in sorted(set(names) - set(given.drop(unknown.index))):
+        raise InputError(
+            f"by: the logs hold no conversation of the group {quote(name)}, such as "
+            f"{quote(unknown[unknown == name].index[0])}. Theirs have names like {conversations['name'].iloc[0]!r}."
+        )
+    note = f"Your groups name {counted(len(unknown), 'session')} that the logs do not hold as a whole conversation."
+    return conversations["name"].map(given), [note] if len(unknown) else []
 
 
-def _names_a_file(by: object) -> bool:
-    return isinstance(by, os.PathLike) or (isinstance(by, str) and by.lower().endswith((".csv", ".tsv", ".json")))
-
-
-def grouped(sessions: pd.DataFrame, by: Any, zone: tzinfo) -> Groups:
+def grouped(conversations: pd.DataFrame, by: object, named: Named, randomised: bool, zone: tzinfo) -> Groups:
     """The two groups that `by` asks for. Only an experiment's may be empty."""
-    if _names_a_file(by) or isinstance(by, Mapping | pd.Series):
-        return _by_mapping(sessions, by)
+    kind = kind_of(by)
+    if kind == "date":
+        if randomised or any(named):
+            raise InputError("Groups that are split at a date cannot have been randomised, and cannot be named.")
+        return _by_date(conversations, by, zone)
+    if kind == "experiment":
+        return _by_experiment(conversations, named)
 
-    conversations = sessions[sessions["turns"] > 0]
-    if conversations.empty:
-        raise InputError("These logs hold no typed prompt, so they have no conversations to compare.")
-    word = str(by).strip().lower()
-    if word == "model":
-        return _by_model(conversations)
-    if word == "experiment":
-        return _by_experiment(conversations)
-    return _by_date(conversations, by, zone)
+    if kind == "groups":
+        group, notes = _own(conversations, by, named)
+    else:
+        group, notes = conversations["began_on" if kind == "model" else kind], []
+    choices = list(group.value_counts().index)
+    if len(choices) < 2:
+        what = "model and logged level" if kind == "model" else kind
+        raise InputError(f"by: there are no two groups, as the logs show just one {what}.")
+    first, second = (_meant(name, choices) for name in named)
+    if first and first == second:
+        raise InputError(f"The first and the second group are both {quote(first)}.")
+
+    conversations = conversations.assign(group=group)
+    if kind == "model":
+        return _by_model(conversations, (first, second), randomised)
+    groups = _two(conversations, (first, second))
+    groups.notes.extend(notes)
+    return groups

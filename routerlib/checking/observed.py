@@ -8,12 +8,13 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from routerlib.catalogue.measured import ModelAtLevel
 from routerlib.checking.differences import Difference, differences
-from routerlib.checking.groups import By, Groups, Kind, grouped
+from routerlib.checking.groups import By, Kind, grouped, kind_of
 from routerlib.checking.measures import measured
 from routerlib.checking.price_list import price_factor
 from routerlib.cost import planning
-from routerlib.cost.conversations import short_name
+from routerlib.cost.conversations import ROUTER, short_name
 from routerlib.errors import InputError
 from routerlib.history.history import History
 from routerlib.history.signs import SIGNS
@@ -38,8 +39,8 @@ class Observed(Drawn):
 
     history: History
     by: Kind
-    names: tuple[str, str]
-    conversations: dict[str, int]  # in each group
+    conversations: dict[str, int]  # in the first group and in the second, by name
+    arms: tuple[ModelAtLevel | None, ...]  # what each group began on, if all of its conversations began alike
     randomised: bool
     verdict: Conclusion  # said of the second group
     cost: Interval  # its mean cost of a conversation over the first's; from 0 to infinity if there are too few
@@ -53,6 +54,10 @@ class Observed(Drawn):
     differences: tuple[Difference, ...]  # what else sets the groups apart, unless they were randomised
     price_day: date
     notes: tuple[str, ...]  # sentences on what was left out
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.conversations)
 
     @property
     def use(self) -> Interval:
@@ -90,22 +95,19 @@ def _interval(table: pd.DataFrame, name: str) -> Interval:
     return Interval(*table.loc[name].tolist()[2:])
 
 
-def _unpriced_notes(history: History, groups: Groups) -> list[str]:
+def _unpriced_notes(history: History, both: pd.DataFrame) -> list[str]:
     """A sentence on the requests that have no price. Raises InputError if they hide a group's cost."""
-    both = pd.concat([groups.first, groups.second])
     if not both["unpriced"].any():
         return []
     requests = history.records.requests
     is_missing = np.isnan(history.comparable_cost) & np.isin(requests["session"], both.index)
     models = ", ".join(sorted({short_name(history.models[index]) for index in set(requests["model"][is_missing])}))
     remedy = "Give prices with --models, or with models= in Python."
-    for name, group in zip(groups.names, (groups.first, groups.second), strict=True):
-        unpriced, total = group["unpriced"].sum(), group["requests"].sum()
+    for name, unpriced, total in both.groupby("group")[["unpriced", "requests"]].sum().itertuples():
         if unpriced > _MOST_UNPRICED * total:
             share = f'{unpriced:,.0f} of the {counted(total, "request")} in the group "{name}"'
             raise InputError(f"The groups cannot be compared, as {share} have no price ({models}). {remedy}")
-    missing = counted(both["unpriced"].sum(), "request")
-    return [f"The costs leave out {missing} with no price ({models}). {remedy}"]
+    return [f"The costs leave out {counted(both['unpriced'].sum(), 'request')} with no price ({models}). {remedy}"]
 
 
 def _strata(both: pd.DataFrame, is_second: Array) -> tuple[Array, tuple[str, ...]]:
@@ -171,50 +173,70 @@ def _still_needed(both: pd.DataFrame, is_second: Array, cost: Interval, by: Kind
     return math.ceil(max(missing, len(both) / 4)), False
 
 
-def observed(history: History, by: "By | pd.Series[Any]", *, randomised: bool = False) -> Observed:
+def _began_on(group: pd.DataFrame) -> ModelAtLevel | None:
+    beginnings = group.dropna(subset="began_on").drop_duplicates("began_on")
+    if len(beginnings) != 1 or beginnings["began_on"].iloc[0] == ROUTER:
+        return None
+    return ModelAtLevel(*beginnings[["model", "level"]].iloc[0])
+
+
+def observed(
+    history: History,
+    by: "By | pd.Series[Any]",
+    *,
+    first: str | None = None,
+    second: str | None = None,
+    randomised: bool = False,
+) -> Observed:
     """Compare two groups of real conversations by their cost, their length and their signs of trouble.
 
-    `by` is a date (before it, then from it), "model" (the two most common models and levels that conversations began
-    on), "experiment" (the arms of Pi's latest one), or a mapping from session to one of two names, which may also be
-    in a CSV or JSON file. Models and names are taken in sorted order. Say `randomised=True` if chance alone put each
-    conversation in its group, as it does in an experiment.
+    `by` is a date (before it, then from it), "model" (the model and level that conversations began on), "experiment"
+    (the arms of Pi's latest one), "project", "source", or a mapping from session to the name of its group, which may
+    also be in a CSV or JSON file. The second group is judged. It is the later one, unless `first` or `second` names a
+    group, in full or in part. Say `randomised=True` if chance alone put each conversation in its group.
     """
     if not isinstance(history, History) or not history.has_usage:
         raise InputError("Comparing conversations needs agent logs, read with `load`. This data records no usage.")
-    groups = grouped(measured(history), by, history.time_zone)
-    if randomised and groups.by == "date":
-        raise InputError("Groups that are split at a date cannot have been randomised.")
-    randomised = randomised or groups.by == "experiment"
-    notes = (*groups.notes, *_unpriced_notes(history, groups))
-
-    both = pd.concat([groups.first.assign(group=0), groups.second.assign(group=1)])
-    is_second = np.arange(len(both)) >= len(groups.first)
+    kind = kind_of(by)
+    randomised = randomised or kind == "experiment"
+    conversations = measured(history).sort_values("began", na_position="first", kind="stable")
+    if conversations.empty:
+        raise InputError("These logs hold no typed prompt, so they have no conversations to compare.")
+    groups = grouped(conversations, by, (first, second), randomised, history.time_zone)
+    both = groups.both
+    is_second = (both["group"] == groups.names[1]).to_numpy()
     strata, within = _strata(both, is_second)
+    counts = matched(is_second, strata)
+
+    left_out = {
+        "The comparison leaves out {} in neither group.": len(conversations) - len(both),
+        "The changes leave out {} with no like one in the other group.": (~counts).sum() if within else 0,
+    }
+    notes = [note.format(counted(count, "conversation")) for note, count in left_out.items() if count]
+    notes += [*groups.notes, *_unpriced_notes(history, both)]
+
     table = _amounts(both, is_second, strata)
     signs = _signs(both, is_second, strata)
     cost = _interval(table, "cost")
-    price = price_factor(history, groups.first.index.to_numpy(), groups.second.index.to_numpy())
     verdict = _verdict(cost, _interval(signs, "trouble"))
-
-    more, needs_experiment = _still_needed(both, is_second, cost, groups.by) if verdict == "too early" else (0, False)
-    others = () if randomised else differences(groups)
-
+    more, needs_experiment = _still_needed(both, is_second, cost, kind) if verdict == "too early" else (0, False)
+    sides = both[~is_second], both[is_second]
     return Observed(
         history=history,
-        by=groups.by,
-        names=groups.names,
-        conversations=dict(zip(groups.names, (len(groups.first), len(groups.second)), strict=True)),
+        by=kind,
+        conversations=dict(zip(groups.names, map(len, sides), strict=True)),
+        arms=tuple(map(_began_on, sides)),
         randomised=randomised,
         verdict=verdict,
         cost=cost,
-        price=price,
         within=within,
+        price=price_factor(history, both.index[counts & ~is_second], both.index[counts & is_second]),
         table=table,
         signs=signs,
         more_conversations=more,
         more_days=planning.days_for(more, both),
         needs_experiment=needs_experiment,
-        differences=others,
+        differences=() if randomised else differences(both, is_second, kind),
         price_day=history.price_day,
-        notes=notes,
+        notes=tuple(notes),
     )

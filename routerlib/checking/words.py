@@ -11,7 +11,14 @@ from routerlib.plumbing.blocks import Lead, Table
 from routerlib.plumbing.display import counted
 from routerlib.plumbing.intervals import MIN_CONVERSATIONS, Interval
 
-_BELONGING = {"date": "{}", "model": "on {}", "experiment": 'in the arm "{}"', "groups": 'in the group "{}"'}
+_BELONGING = {
+    "date": "{}",
+    "model": "on {}",
+    "experiment": 'in the arm "{}"',
+    "project": 'in the project "{}"',
+    "source": 'from "{}"',
+    "groups": 'in the group "{}"',
+}
 _ANY_TIME = "The intervals allow for looking as often as you like, and for stopping at the first verdict."
 _AMOUNTS = {"cost": "cost", "turns": "turns", "requests": "requests", "minutes": "minutes at work"}
 _SIGNS = {

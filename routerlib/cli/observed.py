@@ -14,7 +14,7 @@ from routerlib.plumbing.blocks import Note, as_text
 
 def observed(args: Namespace) -> None:
     history = history_of(args)
-    result = routerlib.observed(history, args.by, randomised=args.randomised)
+    result = routerlib.observed(history, args.by, first=args.first, second=args.second, randomised=args.randomised)
     remarks = history_notes.on_data(history)
     if args.json:
         figures = checking.as_json(result, args.include_names)

@@ -10,7 +10,7 @@ from routerlib.history.records import Live
 from routerlib.history.signs import routed_to
 from routerlib.router.models import LEVELS, Model
 
-_ROUTER = "the router"
+ROUTER = "the router"  # what a routed conversation began on
 
 
 def short_name(model: Model) -> str:
@@ -30,7 +30,7 @@ def _beginnings(history: History) -> pd.DataFrame:
         live = turn.live or Live()
         began_on = f"{model} at {level}" if level else model
         if routed_to(turn) and not live.experiment:  # it gives the easy work to the cheap model
-            began_on = _ROUTER
+            began_on = ROUTER
         rows.append((model, level, began_on, live.experiment, live.arm, live.arms))
     return pd.DataFrame(rows, columns=["model", "level", "began_on", "experiment", "arm", "arms"], dtype=object)
 
