@@ -180,6 +180,32 @@ def test_two_agents_are_compared_only_if_both_groups_are_named_and_there_was_no_
             observed(history, "model", **options)
 
 
+def test_a_cleared_conversation_is_no_new_toss():
+    logs = []
+    for toss in range(6):
+        model = SONNET if toss % 2 else OPUS
+        logs.append(talk(f"toss-{toss}", toss, model))
+        for n in range(3):
+            cleared = ClaudeLog(f"cleared-{toss}-{n}", toss + (n + 1) / 10).prompt(
+                "<command-name>/clear</command-name>"
+            )
+            logs.append(cleared.prompt("Add a page").reply(0, output=40_000, model=model))
+    history = history_of(*logs)
+    assert observed(history, "model").conversations == {OPUS: 12, SONNET: 12}
+    result = observed(history, "model", randomised=True)
+    assert (result.conversations, result.verdict) == ({OPUS: 3, SONNET: 3}, "too early")
+    assert result.table.loc["cost", "first"] == pytest.approx(4)
+    since_the_first_toss = history.between("2026-11-01T11:00")
+    assert observed(since_the_first_toss, "model", randomised=True).conversations == {OPUS: 2, SONNET: 3}
+
+
+def test_a_scripted_session_is_no_conversation_in_your_own_groups():
+    scripted = [ClaudeLog(f"script-{n}").prompt("Go", entrypoint="sdk-cli").reply() for n in range(3)]
+    groups = {"a": "OLD", "b": "old", "c": "new"} | {log.name: "new" for log in scripted}
+    history = history_of(talk("a"), talk("b"), talk("c", 5), *scripted)
+    assert observed(history, groups).conversations == {"OLD": 2, "new": 1}
+
+
 def test_a_model_that_the_agent_imposed_is_no_switch_and_decides_no_group():
     logs = [talk(f"opus-{n}") for n in range(2)]
     for n in range(2):

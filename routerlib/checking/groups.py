@@ -47,7 +47,7 @@ def kind_of(by: object) -> Kind:
 
 
 def _meant(given: str | None, choices: list[str]) -> str | None:
-    """The group that the user names, in full or by a part that fits no other. A level that is not logged may be given."""
+    """The group that the user names: in full, by a part that fits no other, or with a level that is not logged."""
     if given in (None, ""):
         return None
     wanted = str(given).strip().casefold()

@@ -14,7 +14,7 @@ from routerlib.checking.groups import By, Kind, grouped, kind_of
 from routerlib.checking.measures import measured
 from routerlib.checking.price_list import price_factor
 from routerlib.cost import planning
-from routerlib.cost.conversations import ROUTER, short_name
+from routerlib.cost.conversations import ROUTER, short_name, whole
 from routerlib.errors import InputError
 from routerlib.history.history import History
 from routerlib.history.signs import SIGNS
@@ -93,6 +93,26 @@ class Observed(Drawn):
 
 def _interval(table: pd.DataFrame, name: str) -> Interval:
     return Interval(*table.loc[name].tolist()[2:])
+
+
+def _counting(notes: dict[str, int]) -> list[str]:
+    """Each sentence with its number of conversations, unless that is 0."""
+    return [note.format(counted(count, "conversation")) for note, count in notes.items() if count]
+
+
+def _conversations(history: History, line: str) -> tuple[pd.DataFrame, list[str]]:
+    """The whole conversations, and sentences on the sessions that are none."""
+    sessions = measured(history)
+    conversations = whole(sessions, line)
+    if conversations.empty:
+        raise InputError("These logs hold no whole conversation with a typed prompt, so there is nothing to compare.")
+    kept = sessions[line].isin(conversations["name"]).sum()
+    cleared = " and those that followed `/clear`, which is no new toss," if line == "root" else ""
+    notes = {
+        "The comparison leaves out {} of which the dates cut a part, or the beginning.": len(sessions) - kept,
+        f"Forks{cleared} count with the one that they came from, as {{}} did.": kept - len(conversations),
+    }
+    return conversations, _counting(notes)
 
 
 def _unpriced_notes(history: History, both: pd.DataFrame) -> list[str]:
@@ -199,9 +219,7 @@ def observed(
         raise InputError("Comparing conversations needs agent logs, read with `load`. This data records no usage.")
     kind = kind_of(by)
     randomised = randomised or kind == "experiment"
-    conversations = measured(history).sort_values("began", na_position="first", kind="stable")
-    if conversations.empty:
-        raise InputError("These logs hold no typed prompt, so they have no conversations to compare.")
+    conversations, notes = _conversations(history, "root" if randomised and kind == "model" else "trunk")
     groups = grouped(conversations, by, (first, second), randomised, history.time_zone)
     both = groups.both
     is_second = (both["group"] == groups.names[1]).to_numpy()
@@ -212,8 +230,7 @@ def observed(
         "The comparison leaves out {} in neither group.": len(conversations) - len(both),
         "The changes leave out {} with no like one in the other group.": (~counts).sum() if within else 0,
     }
-    notes = [note.format(counted(count, "conversation")) for note, count in left_out.items() if count]
-    notes += [*groups.notes, *_unpriced_notes(history, both)]
+    notes += [*_counting(left_out), *groups.notes, *_unpriced_notes(history, both)]
 
     table = _amounts(both, is_second, strata)
     signs = _signs(both, is_second, strata)

@@ -51,3 +51,15 @@ def _sessions(history: History) -> pd.DataFrame:
 def sessions_of(history: History) -> pd.DataFrame:
     """The logged sessions in which someone typed, by their number in the history, with the fields of `Session`."""
     return history.remembered("sessions", lambda: _sessions(history))
+
+
+def whole(sessions: pd.DataFrame, line: str = "trunk") -> pd.DataFrame:
+    """The conversations that the history holds from beginning to end, the earliest first.
+
+    The sessions of one `line` are added to the first of them. A "trunk" holds forks, and a "root" also what followed
+    `/clear`. A line that the dates cut counts not at all, as a part of it would pass for a cheap conversation.
+    """
+    amounts = sessions.select_dtypes(["number", "bool"]).drop(columns="began")
+    firsts = sessions[sessions["name"] == sessions[line]]
+    table = firsts.drop(columns=amounts.columns).join(amounts.groupby(sessions[line]).sum(), on="name")
+    return table[table["is_cut"] == 0].sort_values("began", na_position="first", kind="stable")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from routerlib.cost.conversations import sessions_of
+from routerlib.cost.conversations import sessions_of, whole
 from routerlib.history.history import History
 from routerlib.plumbing.intervals import MIN_CONVERSATIONS
 from routerlib.plumbing.sequences import rows_needed
@@ -66,7 +66,7 @@ def days_for(count: int, conversations: pd.DataFrame) -> int | None:
 
 def plan(history: History, family: str, saving: float) -> PlannedTest:
     """The size of an experiment on the work of one family of models, where this share is expected to be saved."""
-    conversations = sessions_of(history).sort_values("began", na_position="first")
+    conversations = whole(sessions_of(history))
     is_in_family = [isinstance(model, str) and family_of(model) == family for model in conversations["model"]]
     own = conversations[is_in_family] if any(is_in_family) else conversations
     count = needed(1 - saving, spread_of(own))
