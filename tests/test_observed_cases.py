@@ -47,3 +47,19 @@ def test_the_arms_of_two_tosses_are_not_mixed(cases):
     assert observed(history, "model", randomised=True).conversations in (in_pi, in_claude)
     assert observed(history, "model", second="terra", randomised=True).conversations == in_pi
     assert observed(history, "model", second="sonnet", randomised=True).conversations == in_claude
+
+
+@pytest.mark.parametrize(
+    ("case", "troubled"),
+    [
+        ("haiku", "claude-haiku-5-5 at high"),
+        ("sonnet", "claude-sonnet-5-5 at high"),
+        ("low", "claude-opus-5-5 at high"),
+    ],
+)
+def test_more_trouble_on_either_side_reaches_the_headline(cases, case, troubled):
+    history = routerlib.load(cases / "trouble-one-sided" / case)
+    for place, verdict in (("second", "more trouble"), ("first", "less trouble")):
+        result = observed(history, "model", randomised=True, **{place: troubled})
+        assert result.verdict == verdict
+        assert f"Conversations on {troubled} went badly more often" in result.blocks()[0].verdict

@@ -26,7 +26,7 @@ from routerlib.plumbing.drawn import Drawn
 from routerlib.plumbing.intervals import MIN_CONVERSATIONS, Interval
 from routerlib.plumbing.sequences import are_enough, difference_of_rates, matched, ratio_of_means
 
-Conclusion = Literal["cheaper", "dearer", "more trouble", "no real difference", "too early"]
+Conclusion = Literal["cheaper", "dearer", "more trouble", "less trouble", "no real difference", "too early"]
 AMOUNTS = ["cost", "turns", "requests", "minutes"]
 REAL_TROUBLE = 0.01  # a share of turns; trouble counts as more only if the interval shows this much more
 _ROUNDING = 1e-9  # sums of equal costs can differ by this share
@@ -164,10 +164,13 @@ def _signs(both: pd.DataFrame, is_second: Array, strata: Array) -> pd.DataFrame:
 
 
 def _verdict(cost: Interval, trouble: Interval) -> Conclusion:
+    """Trouble outranks a saving, in whichever group it is."""
     if trouble.low > REAL_TROUBLE:
         return "more trouble"
     if cost.high < 1 - _ROUNDING:
         return "cheaper"
+    if trouble.high < -REAL_TROUBLE:
+        return "less trouble"
     if cost.low > 1 + _ROUNDING:
         return "dearer"
     if cost.low > 1 / planning.REAL_DIFFERENCE and cost.high < planning.REAL_DIFFERENCE:

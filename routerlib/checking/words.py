@@ -56,19 +56,30 @@ def _with_interval(ratio: Interval) -> str:
     return f"{relative(ratio.value)} (95% interval: {relative(ratio.low)} to {relative(ratio.high)})"
 
 
+def _who_had_trouble(result: Observed) -> list[str]:
+    """A sentence, if either group had clearly more."""
+    first, second = _belonging(result)
+    trouble = result.difference("trouble")
+    if trouble.low > REAL_TROUBLE:
+        return [f"Conversations {second} went badly more often than those {first}."]
+    if trouble.high < -REAL_TROUBLE:
+        return [f"Conversations {first} went badly more often than those {second}."]
+    return []
+
+
 def _headline(result: Observed) -> str:
     first, second = _belonging(result)
-    verdict = f"The {'experiment' if result.by == 'experiment' else 'comparison'} says: {result.verdict}."
-    match result.verdict:
-        case "cheaper" | "dearer":
-            change = relative(result.cost.value)
-            link = "than" if change.endswith(("more", "less")) else "as"
-            return f"{verdict} Conversations {second} cost {change} {link} those {first}."
-        case "more trouble":
-            return f"{verdict} Conversations {second} went badly more often than those {first}."
-        case "no real difference":
-            return f"{verdict} Conversations {second} cost about as much as those {first}."
-    return f"{verdict} It cannot yet tell whether conversations {second} cost more or less than those {first}."
+    sentences = [f"The {'experiment' if result.by == 'experiment' else 'comparison'} says: {result.verdict}."]
+    sentences += _who_had_trouble(result)
+    if result.verdict == "too early":
+        sentences.append(f"It cannot yet tell whether conversations {second} cost more or less than those {first}.")
+    elif result.verdict == "no real difference":
+        sentences.append(f"Conversations {second} cost about as much as those {first}.")
+    elif not result.cost.low <= 1 <= result.cost.high:
+        change = relative(result.cost.value)
+        link = "than" if change.endswith(("more", "less")) else "as"
+        sentences.append(f"Conversations {second} cost {change} {link} those {first}.")
+    return " ".join(sentences)
 
 
 def _what_it_needs(result: Observed) -> str:
@@ -110,12 +121,7 @@ def _on_trouble(result: Observed) -> list[str]:
     share = result.signs.loc["trouble"]
     if not is_known(share["difference"]):
         return []
-    if result.difference("trouble").low > REAL_TROUBLE:
-        judgement = "That is more than chance would explain."
-    elif result.difference("trouble").high < -REAL_TROUBLE:
-        judgement = f"So conversations {first} had clearly more trouble."
-    else:
-        judgement = "Neither had clearly more."
+    judgement = "That is more than chance would explain." if _who_had_trouble(result) else "Neither had clearly more."
     return [
         f"There was a sign of trouble ({TROUBLE_MEANS}) in {percent(share['second'])} of the turns {second}, and in "
         f"{percent(share['first'])} of those {first}. {judgement}"
