@@ -180,6 +180,13 @@ def test_two_agents_are_compared_only_if_both_groups_are_named_and_there_was_no_
             observed(history, "model", **options)
 
 
+def test_what_ran_before_or_after_a_toss_is_in_neither_arm():
+    models = [OPUS] * 20 + [SONNET, OPUS] * 12 + [SONNET] * 15
+    history = history_of(*(talk(f"s{day}", day, model) for day, model in enumerate(models)))
+    assert observed(history, "model", randomised=True).conversations == {OPUS: 12, SONNET: 12}
+    assert observed(history, "model").conversations == {OPUS: 32, SONNET: 27}
+
+
 def test_a_cleared_conversation_is_no_new_toss():
     logs = []
     for toss in range(6):

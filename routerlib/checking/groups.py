@@ -127,6 +127,20 @@ def _in_one_agent(conversations: pd.DataFrame, named: Named, randomised: bool) -
     return conversations
 
 
+def _side_by_side(groups: Groups) -> Groups:
+    """A toss puts conversations into both arms all along. A long run of one arm, at either end, was not part of it."""
+    both = groups.both
+    began = both["began"]
+    start = began.groupby(both["group"]).min().max()
+    end = began.groupby(both["group"]).max().min()
+    for is_outside in (began < start, began > end):
+        if start < end and is_outside.sum() > MIN_CONVERSATIONS:
+            both = both.drop(began.index[is_outside])
+            run = counted(is_outside.sum(), "conversation")
+            groups.notes.append(f"A run of {run} in one group cannot have come from the toss, so it does not count.")
+    return groups._replace(conversations=both)
+
+
 def _by_model(conversations: pd.DataFrame, named: Named, randomised: bool) -> Groups:
     """Today's model and level, against the one before it or beside it."""
     groups = _two(_in_one_agent(conversations, named, randomised), named, _FADING)
@@ -137,7 +151,7 @@ def _by_model(conversations: pd.DataFrame, named: Named, randomised: bool) -> Gr
     if len(others):
         choices = listed([f"{name} in {agent} ({count:,})" for (name, agent), count in others.to_dict().items()], 5)
         groups.notes.append(f"With `--first` and `--second` you can also compare {choices}.")
-    return groups
+    return _side_by_side(groups) if randomised else groups
 
 
 def _by_experiment(conversations: pd.DataFrame, named: Named) -> Groups:
