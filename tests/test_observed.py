@@ -85,6 +85,15 @@ def test_a_longer_cache_on_the_same_model_is_use_and_not_price():
     assert (result.price, result.use.value) == pytest.approx((1, 10 / 6.25))
 
 
+def test_a_long_cache_write_is_counted_once_in_cost_and_in_price():
+    long = {"write": 100_000, "output": 10_000, "usage": {"cache_creation": {"ephemeral_1h_input_tokens": 100_000}}}
+    logs = [talk(f"old-{n}", **long) for n in range(10)] + [talk(f"new-{n}", 40, SONNET, **long) for n in range(10)]
+    rates = {"input": 1, "output": 100, "cacheRead": 0.1, "cacheWrite": 1.25}  # not in proportion to those of Opus
+    result = observed(history_of(*logs, models=[{"provider": "anthropic", "id": SONNET, "cost": rates}]), LATER)
+    assert result.table.loc["cost", ["first", "second"]].tolist() == pytest.approx([1 + 0.25, 0.2 + 1])
+    assert (result.price, result.use.value) == pytest.approx((1.2 / 1.25, 1))
+
+
 def test_a_change_of_list_price_is_no_change_of_cost():
     sol = "openai-codex/gpt-5.6-sol"  # its promotional price ended in November
     history = history_of(*(PiLog(f"s{n}", n / 2 + 40 * (n % 2)).prompt("Go").reply(model=sol) for n in range(20)))
