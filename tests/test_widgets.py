@@ -284,3 +284,12 @@ def test_each_grouping_of_conversations_is_the_apis(here, moves):
     assert moves(panel, checker.groups_file, "groups.csv")
     checker.randomised.value = True
     assert (checker.observed().names, checker.observed().randomised) == (("a", "b"), True)
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_every_switch_of_a_long_conversation_is_counted_or_the_caption_says_where_it_stops():
+    chat = widgets.Conversation(config={"switchPolicy": "always"})
+    chat.script.value = "Rename it\nRedesign the architecture\n" * 100
+    assert "always policy makes 199 model switches" in chat.timeline.caption and "only" not in chat.timeline.caption
+    chat.script.value *= 6
+    assert "only the first 1,000 of its 1,200 turns" in chat.timeline.caption

@@ -20,7 +20,7 @@ from routerlib.views.widgets.panel import Panel, View
 from routerlib.views.widgets.scores import timeline
 from routerlib.views.widgets.sharing import Exporter
 
-MOST_TURNS = 150
+MOST_TURNS = 1000
 MOST_CONVERSATIONS = 500
 _BOUNDARIES = [("as in the data", "data"), ("at every prompt (Pi)", "all"), ("none", "none")]
 
@@ -102,7 +102,10 @@ class Conversation(Exporter):
         return {policy: self._run(turns, replace(settings, switch_policy=policy)) for policy in policies}
 
     def _on_origin(self) -> str:
-        return " This is the conversation that you typed, and not one from the data." if self._typed() else ""
+        text = " This is the conversation that you typed, and not one from the data." if self._typed() else ""
+        if self._length() > MOST_TURNS:
+            text += f" That counts only the first {MOST_TURNS:,} of its {self._length():,} turns."
+        return text
 
     @cached_property
     def timeline(self) -> Panel:
@@ -114,8 +117,6 @@ class Conversation(Exporter):
                 caption += (
                     f" The conversation ends before turn {self.lost_from.value}, so its last turn loses the model."
                 )
-            if len(turns) == MOST_TURNS:
-                caption += f" At most {MOST_TURNS} turns are shown."
             return View(caption + self._on_origin(), timeline(runs, self._state.settings))
 
         own = [self.conversation, self.boundaries, self.lost_model, self.lost_from]
