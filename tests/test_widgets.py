@@ -47,10 +47,10 @@ def test_one_prompt_follows_every_control(moves):
         assert moves(score, moved, value)
         assert expected in score.caption
     for moved, value, expected in [
-        (one.available["fast"], False, "got balanced"),
-        (one.available["balanced"], False, "got no change"),
-        (one.current_model, "openai-codex/gpt-5.6-sol", "got advanced"),
-        (one.context_tokens, 300_000, "got no change"),
+        (one.available["fast"], False, "Routed to balanced"),
+        (one.available["balanced"], False, "changes nothing"),
+        (one.current_model, "openai-codex/gpt-5.6-sol", "Routed to advanced"),
+        (one.context_tokens, 300_000, "changes nothing"),
     ]:
         moved.value = value
         assert expected in fallback.caption

@@ -44,8 +44,10 @@ def highlighted(prompt: str, decision: Route) -> str:
     return f'<div style="{style}">{"".join(pieces)}{rest}</div>'
 
 
-def _headline(decision: Route) -> str:
-    return replace(decision, model=decision.model and model_name(decision.model)).headline()
+def _outcome(decision: Route) -> str:
+    if not decision.model:
+        return "The router changes nothing."
+    return f"Routed to {replace(decision, model=model_name(decision.model)).headline()}."
 
 
 class OnePrompt(Explorer):
@@ -96,9 +98,7 @@ class OnePrompt(Explorer):
     def score(self) -> Panel:
         def view() -> View:
             decision = self.route()
-            caption = (
-                f"The category is {decision.category}, with score {decision.score}. Routed to {_headline(decision)}."
-            )
+            caption = f"The category is {decision.category}, with score {decision.score}. {_outcome(decision)}"
             remarks = [*(Note(warning, True) for warning in decision.warnings), Note(on_settings(self._state))]
             plot = waterfall(decision, self._state.settings)
             return View(caption, plot, remarks, highlighted(self.prompt.value, decision))
@@ -111,7 +111,7 @@ class OnePrompt(Explorer):
     def fallback(self) -> Panel:
         def view() -> View:
             decision = self.route()
-            caption = f"The router asked for {decision.requested_profile}, and got {_headline(decision)}."
+            caption = f"The router asked for {decision.requested_profile}. {_outcome(decision)}"
             return View(caption, None, [Note(decision.reason)])
 
         own = [self.current_model, self.context_tokens]
