@@ -293,3 +293,13 @@ def test_every_switch_of_a_long_conversation_is_counted_or_the_caption_says_wher
     assert "always policy makes 199 model switches" in chat.timeline.caption and "only" not in chat.timeline.caption
     chat.script.value *= 6
     assert "only the first 1,000 of its 1,200 turns" in chat.timeline.caption
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_a_panel_names_its_own_control_in_place_of_a_flag_and_shows_no_backtick(here):
+    logs = widgets.Logs(PiLog().prompt("run `ls` --models").reply(10_000, model="a/b").save(here / "a.jsonl"))
+    assert "the control “prices file”" in logs.bill.caption and "--models" not in logs.bill.text.value
+    assert "run `ls` --models" in logs.labeller.text.value
+    logs.bill.say("Set `--thinking`.", "Run `routerlib observed` with `--by`.")
+    assert "Set the control “level, if not logged”." in logs.bill.message.value
+    assert "<code>--by</code>" in logs.bill.message.value

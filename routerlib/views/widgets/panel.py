@@ -1,5 +1,6 @@
 """A panel is what one cell shows: controls, a picture and text."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -10,8 +11,39 @@ from routerlib.errors import InputError
 from routerlib.plumbing.blocks import Block, Lead, Note, as_html
 from routerlib.plumbing.canvas import Canvas, Plot
 from routerlib.plumbing.display import printable
+from routerlib.views.lab.memory import LEVEL, SETTINGS_FILE, TRADE
 from routerlib.views.lab.saving import leave_frame, live_view, still_picture
 from routerlib.views.widgets.inputs import row, show
+
+_CONTROLS = {
+    "models": "prices file",
+    "thinking": LEVEL,
+    "trade": TRADE,
+    "runs": "your own runs",
+    "by": "group conversations by",
+    "first": "first group",
+    "second": "second group",
+    "config": SETTINGS_FILE,
+}
+_FLAG = re.compile(rf"(`?)(?<![\w-])--({'|'.join(_CONTROLS)})\b\1")
+
+
+def _in_lab_words(text: str) -> str:
+    """Our sentences are written for the commands. Unless one names its command, a flag gives way to its control."""
+    return text if "`routerlib " in text else _FLAG.sub(lambda flag: f"the control “{_CONTROLS[flag[2]]}”", text)
+
+
+def _for_the_lab(block: Block) -> Block:
+    match block:
+        case Lead():
+            return Lead(_in_lab_words(block.verdict), list(map(_in_lab_words, block.details)))
+        case Note():
+            return block._replace(text=_in_lab_words(block.text))
+    return _in_lab_words(block) if isinstance(block, str) else block
+
+
+def _html(*blocks: Block) -> str:
+    return as_html(map(_for_the_lab, blocks))
 
 
 class View(NamedTuple):
@@ -70,7 +102,7 @@ class Panel:
 
     def say(self, *blocks: Block) -> None:
         """Show a message above the picture, until the panel is next drawn."""
-        self.message.value = as_html(blocks)
+        self.message.value = _html(*blocks)
 
     def refresh(self) -> None:
         caption, text, has_picture = "This panel shows an error.", "", False
@@ -79,13 +111,13 @@ class Panel:
                 view = self._view()
                 lead = Lead(view.caption) if isinstance(view.caption, str) else view.caption
                 origin = self._origin()
-                text = as_html([lead]) + view.html + as_html([Note(origin), *view.blocks])
+                text = _html(lead) + view.html + _html(Note(origin), *view.blocks)
                 caption = "\n".join(filter(None, [lead.verdict, *lead.details, origin]))
                 if view.plot:
                     self.picture.value = self.canvas.png(view.plot)
                     has_picture = True
         finally:  # whatever went wrong, no earlier result may stay
-            self.caption = printable(caption)
+            self.caption = printable(_in_lab_words(caption).replace("`", ""))
             self.text.value = text
             show(self.picture, has_picture)
             leave_frame(self.box.model_id, self.caption, self._shown())

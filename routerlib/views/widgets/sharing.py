@@ -98,7 +98,7 @@ class Exporter(Reporter):
             ]
         save_settings(path, {key: new for key, (_, new) in changes.items()})
         if not is_layer(path, project()):
-            return [f"Wrote {path}. Give it to a command as --config. Pi does not read it here.", _table(changes)]
+            return [f"Wrote {path}. Pi does not read it, but `routerlib evaluate --config` does.", _table(changes)]
 
         self._state.start_from(self._state.settings_file)
         said: list[Block] = [f"Wrote {path}. Pi reads it from its next prompt on.", _table(changes)]
