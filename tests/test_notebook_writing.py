@@ -1,5 +1,6 @@
 """What a notebook writes routes as it shows, and reaches Pi only when the user has seen the changes."""
 
+import base64
 import json
 from pathlib import Path
 
@@ -187,4 +188,6 @@ def test_the_report_is_of_the_controls(here, light_work):
     tuner = widgets.Tuner(light_work, config={"classifier": lambda prompt: 50})
     tuner.available["fast"].value = False
     click(tuner, "Write the report")
-    assert all(words in (here / "routing-report.html").read_text() for words in ("taken away", "your function"))
+    page = (here / "routing-report.html").read_bytes()
+    assert all(words in page for words in (b"taken away", b"your function"))
+    assert base64.b64encode(page).decode() in tuner.link.value

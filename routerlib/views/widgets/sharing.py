@@ -47,7 +47,7 @@ class Exporter(Reporter):
         page = self._page
         self._to_show: _Write | None = None  # a write to Pi, until the next redraw
         self._on_screen: _Write | None = None  # the same, from that redraw to the one after
-        self.settings_path = page.field("write settings to", "routing-settings.json", width=660)
+        self.settings_path = page.field("write settings to", "routing-settings.json", width=600)
         self.write_settings = page.button("Write the settings", self._write_file)
         self.include_models = page.checkbox("with the three models that the figures are for", self._has_own_ladder)
         self.put_into_pi = page.button("Put the settings into Pi…", self._write_into_pi)
