@@ -2,14 +2,15 @@
 
 import json
 import math
+import re
 import tomllib
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
 
 import routerlib
 from routerlib.catalogue.measured import ModelAtLevel, measured
-from routerlib.choosing.steps import to_run_alone
 from routerlib.router.settings import as_settings, warnings_of
 from tests.logs import ClaudeLog, CodexLog, PiLog
 
@@ -38,12 +39,13 @@ def routed_in_pi(day=1, **entry):
     return log
 
 
+def saved(here, *logs, **keywords):
+    return routerlib.load([log.save(here / f"{log.name}.jsonl") for log in logs], **keywords)
+
+
 @pytest.fixture
 def load(here):
-    def of(*logs, **keywords):
-        return routerlib.load([log.save(here / f"{log.name}.jsonl") for log in logs], **keywords)
-
-    return of
+    return partial(saved, here)
 
 
 def row(table, option, thinking=None):
@@ -89,9 +91,10 @@ def test_the_new_tokenizer_is_not_counted_on_top_of_measured_use(load):
     assert newer.expected == pytest.approx(row(table, "as run").cost * use.value)
 
 
-def test_an_unmeasured_model_has_equal_tokens_the_widest_range_and_no_quality(load):
-    table = routerlib.options(load(in_pi(TERRA)), {})
-    unmeasured = row(table, "openai-codex/gpt-6.3-astra", "high")
+def test_a_model_with_no_figures_to_borrow_has_equal_tokens_the_widest_range_and_no_quality(load):
+    new = {"provider": "openai-codex", "id": "gpt-7-vega", "reasoning": True, "cost": {"input": 1, "output": 5}}
+    table = routerlib.options(load(in_pi(TERRA), models=[new]), {})
+    unmeasured = row(table, "openai-codex/gpt-7-vega", "high")
     assert unmeasured.expected == pytest.approx(unmeasured.cost)
     assert math.isnan(unmeasured.quality)
     known = table[(table["thinking"] == "high") & (table["sources"] > 0)]
@@ -134,6 +137,25 @@ def test_a_sub_agent_stays_as_it_ran(load):
     assert added.tolist() == pytest.approx([added.iloc[0]] * len(added))
 
 
+def test_sub_agents_count_in_the_saving_and_in_both_ends_of_its_range(load):
+    log = in_pi(OPUS), in_claude_code(day=2)
+    plain = only_advice(load(*log))
+    log[1].reply(write=200_000, model="claude-haiku-4-5", isSidechain=True)
+    with_child = only_advice(load(*log))
+    assert with_child.spent > 1.5 * plain.spent
+    assert list(with_child.saved) == pytest.approx(list(plain.saved))
+    assert list(with_child.saving) == pytest.approx([share * plain.spent / with_child.spent for share in plain.saving])
+
+
+def test_a_fixed_model_costs_the_same_under_any_router_settings(load):
+    log = PiLog().prompt("Add a filter")
+    for _ in range(5):
+        log.wait(5).reply(read=9000, write=500, edit=10)
+    history = load(log)
+    plain, escalating = (routerlib.options(history, config) for config in ({}, {"escalateAfter": 2}))
+    assert plain.query("option != 'routed'").equals(escalating.query("option != 'routed'"))
+
+
 def test_the_router_moves_sub_agents_if_delegation_is_on_and_they_keep_their_level(load):
     history = load(in_claude_code("claude-opus-5").reply(write=50_000, model="claude-opus-5", isSidechain=True))
     plain, delegating = (row(routerlib.options(history, {"delegation": on}), "routed") for on in (False, True))
@@ -150,7 +172,7 @@ def test_logs_with_no_level_take_the_agents_default_unless_the_user_states_one(l
     history = load(in_claude_code())
     for stated, taken in {None: "high", "low": "low", "xhigh": "high"}.items():  # Opus 4.6 has no xhigh
         same = row(routerlib.options(history, {}, thinking=stated), OPUS, taken)
-        assert same.low == same.high
+        assert same.expected == pytest.approx(same.cost)
     assert "assumed (high for claude-opus-4-6)" in only_advice(history).assumed_level
     assert "as you stated" in only_advice(history, thinking="low").assumed_level
 
@@ -184,19 +206,20 @@ def test_logs_with_no_price_are_compared_with_nothing(load):
 def test_work_with_no_price_is_left_out_of_every_option(load):
     priced = routerlib.options(load(in_claude_code()), {})
     history = load(in_claude_code(), in_claude_code("claude-opus-99", day=2))
-    assert routerlib.options(history, {})["cost"].tolist() == pytest.approx(priced["cost"].tolist())
+    assert routerlib.options(history, {})["cost"].dropna().tolist() == pytest.approx(priced["cost"].tolist())
     assert any("no price" in sentence for sentence in only_advice(history).assumptions)
 
 
 def test_nothing_is_advised_over_a_model_of_unknown_quality(load):
     advice = only_advice(load(in_pi("local/my-model", rates=RATES)))
-    assert (advice.family, advice.action, advice.next_best) == ("other", "keep", None)
+    assert (advice.family, advice.action) == ("other", "keep")
+    assert (advice.next_best.option.model, advice.next_best.option.thinking) == ("local/my-model", "medium")
 
 
 @pytest.mark.parametrize(
     ("model", "level", "action"),
     [
-        ("openai-codex/gpt-5.6-sol", "medium", "switch"),
+        ("anthropic/claude-sonnet-4-6", "high", "switch"),
         (OPUS, "high", "try"),
         ("openai-codex/gpt-6.2-sol", "low", "keep"),
     ],
@@ -216,7 +239,7 @@ def test_the_action_says_how_sure_the_advice_is(load, model, level, action):
 
 
 def test_a_saving_that_is_only_expected_is_no_reason_to_switch(load):
-    advice = only_advice(load(in_pi(OPUS)), available=["claude-opus-4-8"], trade=1)
+    advice = only_advice(load(in_pi(OPUS)), available=[OPUS, "claude-opus-4-8"], trade=0.5)
     assert advice.saving.low < 0 < advice.saving.value
     assert advice.action == "try"
 
@@ -229,7 +252,7 @@ def test_a_successor_is_one_whatever_levels_todays_model_runs_at(load):
 def test_advice_on_one_source_names_a_better_known_option_and_must_succeed_most_of_today(load):
     recommendation = routerlib.recommend(load(in_pi("anthropic/claude-fable-5")), {})
     (fable,) = recommendation.advice
-    assert f"better known: {fable.better_known.option.model.split('/')[1]}" in str(recommendation)
+    assert re.search(f"better known +{fable.better_known.option.model.split('/')[1]}", str(recommendation))
     assert (fable.option.sources, fable.better_known.option.sources > 1) == (1, True)
     mixed = only_advice(load(in_pi("anthropic/claude-fable-5"), in_pi("anthropic/claude-opus-5", day=2)))
     assert mixed.option.sources > 1
@@ -256,9 +279,9 @@ def test_trading_quality_opens_cheaper_options(load):
 
 
 def test_a_model_of_one_source_gives_way_to_a_better_known_one_and_is_named(load):
-    advice = only_advice(load(in_pi(OPUS)))
-    assert advice.option.sources > 1
-    assert any("No second source" in sentence for sentence in advice.assumptions)
+    recommendation = routerlib.recommend(load(in_pi(OPUS)), {})
+    assert recommendation.advice[0].option.sources > 1
+    assert "looks better, but is not advised, as it rests on one source" in str(recommendation)
 
 
 def test_a_team_that_is_advised_another_tier_hears_of_its_own_tiers_newer_model(load):
@@ -274,7 +297,7 @@ def test_a_model_of_one_source_leads_only_if_nothing_else_qualifies_or_it_succee
     assert only_advice(load(in_pi("anthropic/claude-opus-5"))).option.sources > 1
     history, haiku = load(in_pi(OPUS)), "anthropic/claude-haiku-5-5"
     assert only_advice(history, available=[haiku, "claude-sonnet-5-5"]).option.model != haiku
-    assert "the one source" in only_advice(history, available=[haiku]).reason
+    assert only_advice(history, available=[OPUS, haiku]).option.model == haiku
 
 
 def test_codex_users_are_offered_only_its_models(load):
@@ -286,12 +309,8 @@ def test_codex_users_are_offered_only_its_models(load):
 def test_only_available_models_of_measured_quality_are_advised(load):
     given = [OPUS, "anthropic/claude-opus-5-5"]
     assert only_advice(load(in_pi(OPUS)), available=given).option.model == given[1]
-    assert (
-        only_advice(load(in_pi(OPUS), models=[{"provider": "anthropic", "id": "claude-opus-5-5"}])).option.model
-        == given[1]
-    )
-    unmeasured = only_advice(load(in_pi(OPUS)), available=["claude-haiku-4-5"], trade=1)
-    assert (unmeasured.action, unmeasured.next_best) == ("keep", None)
+    unmeasured = only_advice(load(in_pi(OPUS)), available=[OPUS, "claude-haiku-4-5"])
+    assert (unmeasured.action, unmeasured.next_best.option.model) == ("keep", OPUS)
     assert "anthropic/claude-sonnet-5-5" in routerlib.recommend(load(in_pi(OPUS)), {}, available=given).ruled_out
 
 
@@ -320,7 +339,7 @@ def test_the_advice_is_against_what_runs_today(load, days):
 
 
 def test_a_saving_against_today_is_that_of_logs_on_todays_model_alone(load):
-    moved = only_advice(load(in_pi("openai-codex/gpt-5.6-luna"), in_pi("openai-codex/gpt-5.6-sol", day=90)))
+    moved = only_advice(load(in_pi(TERRA), in_pi("openai-codex/gpt-5.6-sol", day=90)))
     always = only_advice(load(in_pi("openai-codex/gpt-5.6-sol", day=90)))
     assert moved.saving == pytest.approx(always.saving)
     assert moved.quality == pytest.approx(always.quality)
@@ -375,28 +394,8 @@ def test_threshold_advice_leads_only_for_a_router_and_only_if_it_saves_at_measur
     assert not leads(load(in_pi(TERRA)), "low")
 
 
-def test_each_agent_is_given_lines_in_its_own_format():
-    pi, claude, codex = to_run_alone("maker/model-1", "low", ("Pi", "Claude Code", "Codex"), router_running=False)
-    assert json.loads(pi.lines) == {
-        "defaultProvider": "maker",
-        "defaultModel": "model-1",
-        "defaultThinkingLevel": "low",
-    }
-    assert json.loads(claude.lines) == {"model": "model-1", "modelSettings": {"model-1": {"effortLevel": "low"}}}
-    assert tomllib.loads(codex.lines) == {"model": "model-1", "model_reasoning_effort": "low"}
-    (at_max,) = to_run_alone("maker/model-1", "max", ("Claude Code",), router_running=False)
-    assert json.loads(at_max.lines)["env"] == {"CLAUDE_CODE_EFFORT_LEVEL": "max"}
-
-
-def test_an_odd_name_stays_text_in_the_lines():
-    name = 'a"\nsandbox = "off\x1b[2J'
-    pi, codex = to_run_alone(f"maker/{name}", "low", ("Pi", "Codex"), router_running=False)
-    assert json.loads(pi.lines)["defaultModel"] == tomllib.loads(codex.lines)["model"] == name
-    assert "\x1b" not in pi.lines + codex.lines
-
-
 @pytest.mark.parametrize(
-    "keywords", [{"thinking": "lots"}, {"trade": 5}, {"trade": math.nan}, {"available": ["opsu"]}, {"available": 3}]
+    "keywords", [{"thinking": "lots"}, {"trade": 1}, {"trade": math.nan}, {"available": ["opsu"]}, {"available": 3}]
 )
 def test_bad_keywords_are_refused_by_name(load, keywords):
     with pytest.raises(routerlib.InputError, match=next(iter(keywords))):

@@ -1,68 +1,87 @@
 """All that one could run, with its expected cost and quality: what `routerlib.options` returns."""
 
+import os
 from collections.abc import Iterable
 
 import pandas as pd
 
 from routerlib.catalogue.measured import measured
+from routerlib.catalogue.models_file import read_models
 from routerlib.catalogue.names import canonical
-from routerlib.catalogue.prices import full_catalogue
-from routerlib.choosing.pricing import FamilyPrices, Option, Priced, prices_of
+from routerlib.catalogue.prices import full_catalogue, listed
+from routerlib.choosing.family import families_of
+from routerlib.choosing.pricing import FamilyPrices, Option
+from routerlib.choosing.runs import words
+from routerlib.choosing.runs.reading import GivenRuns, as_runs
 from routerlib.errors import InputError, quote
-from routerlib.history.history import History
+from routerlib.history.history import History, PathLike
+from routerlib.plumbing.files import located
 from routerlib.router.models import Level, as_level
 from routerlib.tuning.plain.decisions import Config
-from routerlib.tuning.replaying.replay import replay
+from routerlib.tuning.replaying.replay import Replay, replay
 
+Available = PathLike | Iterable[PathLike] | None
 _COLUMN_TYPES = {name: kind for name, kind in Option.__annotations__.items() if kind in (float, int, bool)}
 
 
-def allowed_models(history: History, available: Iterable[str] | None) -> set[str] | None:
+def _spellings(name: str) -> set[str]:
+    """The canonical ids that a name may stand for, as it may or may not begin with a provider."""
+    return {canonical(name), canonical(name.partition("/")[2])} - {""}
+
+
+def _meant(given: object, known: set[str]) -> set[str]:
+    """The canonical ids of the models in a file, or of one or more names with commas between them."""
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"available: expected the names of models, or a file of models, not {quote(given)}")
+    if not isinstance(given, str) or given.lower().endswith(".json") or located(given).is_file():
+        return {canonical(model.id) for model in read_models(located(given))}
+    names = [name.strip() for name in given.split(",") if name.strip()]
+    for name in names:
+        if not (_spellings(name) & known or listed("", name.rpartition("/")[2])):
+            raise InputError(f"available: {quote(name)} is no known model and no file; write its id, or provider/id")
+    return {spelling for name in names for spelling in _spellings(name)}
+
+
+def _allowed(history: History, available: Available, runs: pd.DataFrame) -> set[str] | None:
     """The canonical ids of the models that may be advised, or None if nothing limits them."""
     if available is None:
-        return {canonical(model.id) for model in history.prices} or None
-    names = [available] if isinstance(available, str) or not isinstance(available, Iterable) else list(available)
-    if not all(isinstance(name, str) for name in names):
-        raise InputError(f"available: expected a list of model names, not {quote(available)}")
+        return None
     known = {canonical(model.id) for model in (*full_catalogue(), *history.models, *history.prices)}
-    known |= set(measured().models)
-    allowed = set()
-    for name in names:
-        meant = known & {canonical(name), canonical(name.partition("/")[2])}
-        if not meant:
-            raise InputError(f"available: {quote(name)} is not a known model; write its id, or provider/id")
-        allowed |= meant
-    return allowed
+    known = known.union(measured().models, *map(_spellings, set(runs["model"])))
+    items = available if isinstance(available, Iterable) and not isinstance(available, str) else [available]
+    return {model for item in items for model in _meant(item, known)}
 
 
-def limited(prices: FamilyPrices, allowed: set[str] | None) -> list[Priced]:
-    """A family's options, of which those that need a model that is not allowed are no longer available."""
-
-    def marked(priced: Priced) -> Priced:
-        if allowed is None or all(run.model in allowed for run in priced.runs):
-            return priced
-        return priced._replace(option=priced.option._replace(available=False))
-
-    return [prices.as_run, marked(prices.routed), *map(marked, prices.fixed)]
+def prices_of(now: Replay, available: Available, thinking: Level | None, runs: GivenRuns) -> list[FamilyPrices]:
+    """The options for all the conversations of each family, the dearest family first."""
+    own_runs = as_runs(runs)
+    allowed = _allowed(now.history, available, own_runs)
+    families = families_of(now, as_level(thinking, "thinking"))
+    return [FamilyPrices(family, family.sessions, own_runs, allowed) for family in families]
 
 
-def as_table(rows: Iterable[Option]) -> pd.DataFrame:
-    return pd.DataFrame(list(rows), columns=Option._fields, dtype=object).astype(_COLUMN_TYPES)
+def as_table(families: Iterable[FamilyPrices]) -> pd.DataFrame:
+    rows, notes = [], []
+    for prices in families:
+        rows += prices.options
+        notes += words.notes(prices.grounds.evidence)
+    table = pd.DataFrame(rows, columns=Option._fields, dtype=object).astype(_COLUMN_TYPES)
+    table.attrs["notes"] = list(dict.fromkeys(notes))
+    return table
 
 
 def options(
     history: History | pd.DataFrame,
     config: Config = None,
     *,
-    available: Iterable[str] | None = None,
+    available: Available = None,
     thinking: Level | None = None,
+    runs: GivenRuns = None,
 ) -> pd.DataFrame:
     """A row for what ran, for the router, and for every fixed model and level, in each family of the logs.
 
-    `available` names the models that may be advised. By default these are the history's own list of models, or all
-    current ones if it has none. `thinking` is the level of the requests whose logs name none.
+    `available` limits the models that may be advised, by their names or by files of models. `thinking` is the level
+    of the requests whose logs name none. `runs` are the team's own, as `load_runs` takes or gives them, and
+    `attrs["notes"]` says which of them could not be used.
     """
-    now = replay(history, config)
-    allowed = allowed_models(now.history, available)
-    families = prices_of(now, as_level(thinking, "thinking"))
-    return as_table(priced.option for prices in families for priced in limited(prices, allowed))
+    return as_table(prices_of(replay(history, config), available, thinking, runs))

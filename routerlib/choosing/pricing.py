@@ -2,23 +2,24 @@
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from routerlib.catalogue.measured import Estimate, ModelAtLevel, measured, run_of
+from routerlib.catalogue.measured import UNKNOWN, Estimate, ModelAtLevel, measured, run_of
 from routerlib.catalogue.names import canonical
-from routerlib.choosing.candidates import Candidate, candidates_for
-from routerlib.choosing.moves import Moves, destinations, expected_cost, expected_quality
-from routerlib.choosing.work import Work
-from routerlib.cost.spending import too_much_for
-from routerlib.history.ladders import family_name
+from routerlib.choosing.family import Family
+from routerlib.choosing.grounds import LEAST_TASKS, Grounds
+from routerlib.choosing.moves import Moves, expected_cost, expected_quality
+from routerlib.choosing.runs.combined import Combined
+from routerlib.choosing.runs.models import models_run
+from routerlib.choosing.work import Work, assumed_level
 from routerlib.plumbing.arrays import Array
 from routerlib.router.models import LEVELS, Level, Model
-from routerlib.tuning.replaying.replay import Replay
 
 Kind = Literal["as run", "routed", "fixed", "today"]
-MOST_OUTGROWN = 0.1  # a model is not advised if a larger share of the turns open with more context than it holds
 
 
 class Option(NamedTuple):
@@ -38,21 +39,17 @@ class Option(NamedTuple):
     sources: int
     available: bool
     measured: bool
+    own_tasks: int
+    borrowed_from: str | None
+    cost_per_solved: float
 
 
 class Priced(NamedTuple):
-    """An option, with the moves that its figures come from."""
+    """An option, with what is needed to set it against another."""
 
     option: Option
-    dollars: Moves  # at equal tokens
-    turns: Moves  # the heavy ones
-    staying: float  # USD of the requests that it leaves as they ran
-
-    @property
-    def runs(self) -> list[ModelAtLevel]:
-        """All that it runs on, the one with the most dollars first."""
-        shares = destinations(self.dollars)
-        return sorted(shares, key=lambda run: -shares[run])
+    runs: list[ModelAtLevel]  # all that it runs on, the one with the most dollars first
+    total: Estimate  # its expected cost in `Family.weights`, which are USD unless the work has no price as it ran
 
 
 def _was_measured(run: ModelAtLevel) -> bool:
@@ -65,103 +62,145 @@ def _without_cost(priced: Priced) -> Priced:
 
 
 class FamilyPrices:
-    """The options for one family's conversations. Arrays have a row for each row of the `Work`."""
+    """The options for some `sessions` of a family: all for the table, and today's for the advice.
 
-    def __init__(self, now: Replay, work: Work, family: str) -> None:
-        self.family, self.work, self.rows = family, work, work.families[family]
-        self.own: Array = self.rows & work.logged.follows
-        self.staying = float(work.logged.cost[self.rows & ~self.own].sum())
-        """USD of the requests that do not follow a turn's model: sub-agents, advisors and those with no turn."""
+    `runs` are the team's own, and `allowed` the canonical ids of the models that may be advised, if there is a limit.
+    """
 
+    def __init__(self, family: Family, sessions: Array, runs: pd.DataFrame, allowed: set[str] | None) -> None:
+        self.family, self.sessions, self.runs, self.allowed = family, sessions, runs, allowed
+        work = family.logged
+        self.rows: Array = sessions[work.spending.conversation]
+        self.own: Array = self.rows & family.own
         # What has no price as it ran is left out of every option, unless that would leave nothing.
         self.is_priced = bool(work.is_priced[self.own if self.own.any() else self.rows].any())
-        self.compared: Array = self.own & work.is_priced if self.is_priced else self.own
-        self._heavy = work.heavy_turns(self.rows)
-        self.agents = self._agents()
-        self.used = self._used()
+        self.compared = self._compared(work)
+        self.spent = work.by_run(family.weights, self.compared)
+        """USD on each run that the turns ran on."""
+        known = [candidate.model for candidate in family.candidates]
+        self._foreign = models_run(runs, known, family.history.prices)
+        self.models = [*known, *self._foreign] if self.compared.any() else []
+        names = {canonical(model.id) for model in self.models}
+        self.barred = {canonical(model.id) for model, is_current in family.candidates if not is_current}
+        """The models that are not sold, or not allowed."""
+        self.barred |= set() if allowed is None else names - allowed
 
-        self.as_run = self._as_run()
-        self.routed = self._routed(now)
-        candidates = candidates_for(now.history, family, self.used, self.agents) if self.used else []
-        self.fixed = [priced for candidate in candidates for priced in self._fixed(now, candidate)]
+    def _compared(self, work: Work) -> Array:
+        own: Array = self.sessions[work.spending.conversation] & work.spending.follows
+        return own & work.is_priced if self.is_priced else own
 
-    def _agents(self) -> tuple[str, ...]:
-        """Those that wrote the conversations, or else those that made the requests with no turn."""
-        conversations = np.unique(self.work.logged.conversation[self.own if self.own.any() else self.rows])
-        sessions = self.work.history.records.sessions
-        return tuple(dict.fromkeys(sessions[index].agent for index in conversations))
+    def _dollars_on(self, model: Model) -> dict[ModelAtLevel, float]:
+        """By the run that it ran on, the cost of the work on a model. With no price, only own runs can scale it."""
+        family = self.family
+        return family.logged.by_run(family.cost_on(model), self.compared) if model.tiers else self.spent
 
-    def _used(self) -> list[Model]:
-        """The family's models that the turns ran on, the dearest first."""
-        logged, models = self.work.logged, self.work.history.models
-        spent = np.bincount(logged.ran_on, logged.cost * self.own)
-        ranked = sorted(np.unique(logged.ran_on[self.own]), key=lambda index: -spent[index])
-        return [models[index] for index in ranked if family_name(models[index]) == self.family]
+    @cached_property
+    def unnamed(self) -> dict[ModelAtLevel, float]:
+        """USD on each run in requests whose logs name no level."""
+        work = self.family.logged
+        return work.by_run(self.family.weights, self.compared & (work.spending.ran_level < 0))
 
-    def priced(self, kind: Kind, dollars: Moves, turns: Moves, staying: float) -> Priced:
-        """An option that makes these moves. It has as many sources as the least measured model that it runs on."""
-        runs = {new for _, new in dollars}
-        expected = expected_cost(dollars)
-        quality = expected_quality(turns) if turns else Estimate(0, 0, 0)
+    @cached_property
+    def grounds(self) -> Grounds:
+        family = self.family
+        prices = {canonical(model.id): sum(self._dollars_on(model).values()) for model in self.models}
+        runs = self.runs if self.models else self.runs[:0]
+        evidence = Combined(runs, self.models, prices, lambda model: assumed_level(model, family.agents[0]))
+        is_assumed = family.logged.thinking is None
+        return Grounds(
+            evidence, {run: usd / self.spent[run] for run, usd in self.unnamed.items() if is_assumed and usd}
+        )
+
+    def _priced(self, kind: Kind, dollars: Moves, turns: Moves, staying: float) -> Priced:
+        """An option that makes these moves, and leaves `staying` USD of requests as they ran.
+
+        It has as many sources as the least measured model that it runs on. A level that the logs do not name is in
+        doubt only where the option sets another in its place.
+        """
+        by_dollars = sorted(dollars, key=lambda move: -dollars[move])
+        runs = list(dict.fromkeys(new for _, new in by_dollars))
+        grounds = self.grounds if kind == "fixed" or any(old != new for old, new in dollars) else self.grounds.evidence
+        total = expected_cost(dollars, grounds.use, staying)
+        expected = total if self.is_priced else expected_cost(dollars, measured().use, staying)
+        quality = expected_quality(turns, grounds.quality)
+        own_tasks = self.grounds.own_tasks(*by_dollars[0]) if dollars else 0
         option = Option(
-            family=self.family,
+            family=self.family.name,
             option=kind,
             model=None,
             thinking=None,
             cost=staying + sum(dollars.values()),
-            expected=staying + expected.value,
-            low=staying + expected.low,
-            high=staying + expected.high,
+            expected=expected.value,
+            low=expected.low,
+            high=expected.high,
             quality=float(quality.value),
             quality_low=float(quality.low),
             quality_high=float(quality.high),
-            sources=min((measured().sources(run.model) for run in runs), default=0),
-            available=True,
-            measured=bool(runs) and all(map(_was_measured, runs)),
+            sources=min((measured().sources(run.model) for run in runs), default=0) + (own_tasks >= LEAST_TASKS),
+            available=kind == "as run" or self.allowed is None or all(run.model in self.allowed for run in runs),
+            measured=bool(runs) and all(_was_measured(run) or self.grounds.evidence.was_run(run) for run in runs),
+            own_tasks=own_tasks,
+            borrowed_from=measured().borrowed_from(runs[0].model) if runs and not own_tasks else None,
+            cost_per_solved=self.grounds.evidence.cost_per_solved(runs[0]) if len(runs) == 1 else math.nan,
         )
-        return Priced(option, dollars, turns, staying)
+        return Priced(option, runs, total)
 
-    def _as_run(self) -> Priced:
-        work = self.work
-        dollars = work.moves(work.ran, work.logged.cost * self.compared)
-        priced = self.priced("as run", dollars, work.moves(work.ran, self._heavy), self.staying)
+    def _turns(self, work: Work, new: Array) -> Moves:
+        """The moves of the heavy turns, by which quality is judged."""
+        heavy = work.heavy_turns(self.sessions[work.spending.conversation] & work.spending.follows)
+        return work.moves(new, heavy, heavy > 0)
+
+    @cached_property
+    def staying(self) -> float:
+        """USD of the requests that do not follow a turn's model: sub-agents, advisors and those with no turn."""
+        return float(self.family.logged.spending.cost[self.rows & ~self.own].sum())
+
+    @cached_property
+    def _heavy(self) -> Moves:
+        return self._turns(self.family.logged, self.family.logged.ran)
+
+    @cached_property
+    def as_run(self) -> Priced:
+        dollars = {(run, run): usd for run, usd in self.spent.items()}
+        priced = self._priced("as run", dollars, self._heavy, self.staying)
         return priced if self.is_priced else _without_cost(priced)
 
-    def _routed(self, now: Replay) -> Priced:
+    @cached_property
+    def routed(self) -> Priced:
         """With `delegation` on, the router moves sub-agents too."""
-        work, routed = self.work, now.spending()
-        delegated = self.rows & ~self.own & (routed.model >= 0) & work.is_priced
-        moved = self.compared | delegated
-        new = work.routed_runs(routed)
-        staying = self.staying - float(work.logged.cost[delegated].sum())
-        priced = self.priced("routed", work.moves(new, routed.cost * moved), work.moves(new, self._heavy), staying)
+        work = self.family.routed
+        spending, new = work.spending, work.new_runs()
+        delegated = self.sessions[spending.conversation] & ~spending.follows & (spending.model >= 0) & work.is_priced
+        moved = self._compared(work) | delegated
+        staying = self.staying - float(spending.ran_cost[delegated].sum())
+        priced = self._priced("routed", work.moves(new, spending.cost, moved), self._turns(work, new), staying)
 
-        taken = np.unique(routed.model[moved]) if moved.any() else [-1]
-        is_priced = all(routed.models[index].tiers if index >= 0 else self.is_priced for index in taken)
-        return priced if is_priced else _without_cost(priced)
+        taken = np.unique(spending.model[moved]) if moved.any() else [-1]
+        is_priced = all(spending.models[index].tiers if index >= 0 else self.is_priced for index in taken)
+        return priced if is_priced else _without_cost(priced)._replace(total=UNKNOWN)
 
-    def _fixed(self, now: Replay, candidate: Candidate) -> Iterator[Priced]:
+    def _on_one_model(self, model: Model) -> Iterator[Priced]:
         """All turns on one model, at each level that it lists or ran at. At equal tokens the level changes nothing."""
-        model = candidate.model
-        dollars = self.work.by_run(now.spending_on(model).cost * self.compared)
-        turns = self.work.by_run(self._heavy)
-        outgrown = too_much_for(now.history, model)[self.work.logged.turn[self.own]].mean()
-        available = candidate.is_current and bool(outgrown <= MOST_OUTGROWN)
-        logged_levels = {run.level for run in dollars if run.model == canonical(model.id)}
-        for level in sorted({*model.levels, *logged_levels}, key=LEVELS.index):
+        dollars, fits = self._dollars_on(model), self.family.fits(model)
+        known_runs = *dollars, *self.grounds.evidence.by_task
+        levels = {*model.levels, *(run.level for run in known_runs if run.model == canonical(model.id))}
+        for level in sorted(levels, key=LEVELS.index):
             new = run_of(model, level)
             moved_dollars = {(old, new): usd for old, usd in dollars.items()}
-            moved_turns = {(old, new): count for old, count in turns.items()}
-            priced = self.priced("fixed", moved_dollars, moved_turns, self.staying)
+            moved_turns = {(old, new): count for (old, _), count in self._heavy.items()}
+            priced = self._priced("fixed", moved_dollars, moved_turns, self.staying)
+            is_compared = model not in self._foreign or priced.option.own_tasks > 0
+            available = new.model not in self.barred and fits and is_compared
             option = priced.option._replace(model=model.identity, thinking=level, available=available)
-            yield priced._replace(option=option)
+            if not model.tiers:
+                option = option._replace(cost=math.nan)
+            priced = priced._replace(option=option)
+            yield priced if model.tiers or self.is_priced else _without_cost(priced)
 
+    @cached_property
+    def fixed(self) -> list[Priced]:
+        return [priced for model in self.models for priced in self._on_one_model(model)]
 
-def prices_of(now: Replay, thinking: Level | None) -> list[FamilyPrices]:
-    """The options of each family in the logs, the dearest family first. There are none without usage."""
-
-    def work_out() -> list[FamilyPrices]:
-        work = Work(now, thinking)
-        return [FamilyPrices(now, work, family) for family in work.families]
-
-    return now.history.remembered(("options", now.settings, thinking), work_out) if now.history.has_usage else []
+    @property
+    def options(self) -> list[Option]:
+        return [priced.option for priced in (self.as_run, self.routed, *self.fixed)]

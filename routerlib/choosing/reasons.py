@@ -4,16 +4,23 @@ import math
 from collections.abc import Iterator
 from pathlib import PureWindowsPath
 
-from routerlib.catalogue.measured import Estimate, measured
-from routerlib.catalogue.names import mixes_tokenizers
-from routerlib.choosing.pricing import FamilyPrices, Option
+from routerlib.catalogue.measured import Estimate, ModelAtLevel, measured
+from routerlib.catalogue.names import canonical, mixes_tokenizers
+from routerlib.choosing.pricing import Option
+from routerlib.choosing.runs import words as own_runs
 from routerlib.choosing.today import Today
-from routerlib.choosing.verdict import ALREADY_RUNS, Alternative, Verdict, holds_clearly
+from routerlib.choosing.verdict import ALREADY_RUNS, Alternative, Reservation, Verdict
+from routerlib.plumbing.amounts import between, is_known, listed, rough_money
 from routerlib.plumbing.display import counted, one_line
 from routerlib.router.models import Level
 
 FEW_CONVERSATIONS = 5
 _WORTH_SAYING = 0.01  # of the spend
+_RESERVATIONS: dict[Reservation, str] = {
+    "saving": "a saving is not certain",
+    "quality": "its quality is not clearly as good",
+    "sources": "fewer than two independent sources measured both",
+}
 
 
 def _short(model: str) -> str:
@@ -25,113 +32,157 @@ def at_level(model: str, level: Level | None) -> str:
     return f"{_short(model)} with thinking off" if level == "off" else f"{_short(model)} at {level} thinking"
 
 
-def _name(option: Option) -> str:
-    return at_level(option.model, option.thinking) if option.model else "the router"
+def option_name(option: Option) -> str:
+    if option.model is None:
+        return "the router" if option.option == "routed" else "what ran"
+    return at_level(option.model, option.thinking)
 
 
 def _name_of_today(today: Today) -> str:
     if today.router_running:
-        return "the router that you run today"
-    if today.main is None:
-        return "what you run today"
+        return "the router"
     if today.share >= ALREADY_RUNS:
-        return f"what you run today ({_name(today.priced.option)})"
-    first, second, *others = (at_level(*run) for run in today.spent)
-    mix = f"{first}, {second} and others" if others else f"{first} and {second}"
-    return f"what you run today (a mix of {mix})"
+        return option_name(today.option)
+    first, second, *others = (at_level(*run) for run in today.mix)
+    return f"a mix of {first}, {second} and others" if others else f"a mix of {first} and {second}"
 
 
-def _less(share: float) -> str:
-    return f"{share:.0%} less" if share >= 0 else f"{-share:.0%} more"
+def _days(today: Today) -> str:
+    if today.period is None:
+        return ""
+    first, last = today.period
+    return f", on {first}," if first == last else f", from {first} to {last},"
 
 
-def _more(share: float) -> str:
-    return f"{abs(100 * share):.0f} {'more' if share >= 0 else 'fewer'}"
-
-
-def _range(saving: Estimate) -> str:
-    if saving.low >= 0:
-        return f"{saving.low:.0%} to {saving.high:.0%} less"
-    return f"{_less(saving.high)} to {_less(saving.low)}"
-
-
-def _on_cost(chosen: Alternative, today: Today) -> str:
+def _spent(today: Today) -> str:
+    """What today's work really cost, in a named period."""
+    which = f"Your latest {counted(today.conversations, 'conversation')}" if today.has_changed else "This work"
+    ran = f"{which}{_days(today)} ran on {_name_of_today(today)}"
+    spent, now = today.billed(today.prices.sessions), today.option.expected
+    if math.isnan(now):
+        return f"{ran}, which has no price. `--models` can give one."
+    text = f"{ran} and cost {rough_money(spent)} at list prices"
+    if not math.isclose(spent, now, rel_tol=_WORTH_SAYING):
+        text += f" ({rough_money(now)} at the current ones)"
     return (
-        f"Running {_name(chosen.option)} should cost {_less(chosen.saving.value)} than {_name_of_today(today)}, "
-        f"with an 80% range of {_range(chosen.saving)}."
+        f"{text}, out of {rough_money(today.billed(today.family.sessions))} in all."
+        if today.has_changed
+        else f"{text}."
     )
 
 
-def _on_quality(chosen: Alternative, trade: float) -> str:
-    quality = chosen.quality
-    solved = f"{_more(quality.value)} ({_more(quality.low)} to {_more(quality.high)})"
-    source = ", by the one source that measured it" if chosen.option.sources == 1 else ""
-    is_close = quality.low >= -trade and not holds_clearly(chosen, trade)
-    caution = ", which leaves too thin a margin to be sure" if is_close else ""
-    return f"Of 100 hard public tasks, which are not your own, it should solve {solved}{source}{caution}."
+def cost_against_today(saving: Estimate) -> str:
+    if not is_known(saving.value):
+        return "unknown"
+    direction = "less" if saving.value >= 0 else "more"
+    return f"{abs(saving.value):,.0%} {direction} ({between(-saving.high, -saving.low, decimals=0)})"
 
 
-def _why_keep(prices: FamilyPrices, today: Today, has_cheaper: bool, trade: float) -> str:
-    if not prices.own.any():
-        return "None of this work belongs to a turn that a person started, so it was not priced on other models."
-    if math.isnan(today.priced.option.expected):
-        return (
-            "The models that ran have no price, so nothing can be compared with them. Give their prices with --models."
-        )
-    if not any(measured().has_quality(run.model) for run in today.mix):
-        return f"No published run measured the quality of {_name_of_today(today)}, so nothing is known to be as good."
-    if not has_cheaper:
-        return f"No available option of measured quality is expected to cost less than {_name_of_today(today)}."
-    loss = "to lose more quality than you would trade" if trade else "to solve fewer hard public tasks"
-    return f"Every option that should cost less than {_name_of_today(today)} is expected {loss}."
+def _more_or_fewer(share: float) -> str:
+    tasks = round(100 * share)
+    return f"{abs(tasks)} {'more' if tasks >= 0 else 'fewer'}"
 
 
-def reason(verdict: Verdict, prices: FamilyPrices, today: Today, trade: float) -> str:
-    if verdict.chosen is None:
-        return _why_keep(prices, today, verdict.has_cheaper, trade)
-    return f"{_on_cost(verdict.chosen, today)} {_on_quality(verdict.chosen, trade)}"
+def _forecast(chosen: Alternative) -> Iterator[str]:
+    option = chosen.option
+    costs = [f"about {rough_money(option.expected)}"] if is_known(option.expected) else []
+    if is_known(chosen.saving.value):
+        costs.append(cost_against_today(chosen.saving))
+    yield f"On {option_name(option)} that work should cost {', or '.join(costs) or 'an unknown amount'}."
+    if not is_known(chosen.quality.value):
+        yield "No run compares the quality of the two."
+        return
+    solved, least, most = map(_more_or_fewer, chosen.quality)
+    tasks = "tasks" if option.own_tasks else "hard public tasks"
+    yield f"Of 100 {tasks} it should solve {solved} ({least} to {most})."
 
 
-def assumed_level(prices: FamilyPrices, stated: Level | None) -> str:
+def _how_sure(verdict: Verdict) -> str:
+    if verdict.winner:
+        return "It won your own randomised test, which gives this cost and its range, and outranks every estimate."
+    if verdict.reservations:
+        return f"It is only a try, as {listed([_RESERVATIONS[each] for each in verdict.reservations])}."
+    return f"The saving and the quality are both clear, by {verdict.sources} independent sources."
+
+
+def _why_keep(verdict: Verdict) -> str:
+    today = verdict.today
+    if today.option.expected == 0:
+        return "It is free, so nothing can cost less."
+    if not all(today.prices.grounds.evidence.has_quality(run.model) for run in today.chief):
+        return "No run compares its quality with that of another model, so none is known to be as good."
+    if not today.prices.is_priced:
+        return "Without a price, only its own levels can be compared with it."
+    if not verdict.cheaper:
+        return "No available option of measured quality is expected to cost less."
+    loss = "to lose more quality than you would trade" if verdict.trade else "to solve fewer hard tasks"
+    return f"Every option that should cost less is expected {loss}."
+
+
+def _on_new_models(verdict: Verdict) -> Iterator[str]:
+    """Which figures are borrowed, and what has succeeded the advised model."""
+    evidence = verdict.today.prices.grounds.evidence
+    for model in dict.fromkeys(run.model for run in (*verdict.today.chief, *verdict.runs)):
+        if (lender := measured().borrowed_from(model)) and not evidence.sources(model):
+            yield f"{_short(model)} is not yet measured, so it borrows the figures of {lender}, with a wider range."
+    if newer := verdict.successor:
+        unmeasured = "" if evidence.sources(canonical(newer.id)) else ", but has not been measured yet"
+        yield f"{_short(verdict.runs[0].model)} has a successor, {_short(newer.id)}, which lists no higher{unmeasured}."
+
+
+def reasons(verdict: Verdict) -> Iterator[str]:
+    """Short paragraphs: what was spent, what the advice should cost, and how sure that is."""
+    today, chosen = verdict.today, verdict.chosen
+    if today.main is None:
+        yield "None of this work belongs to a turn that a person started, so it was not priced on other models."
+        return
+    barred = listed([_short(model) for model in today.barred])
+    must_go = f" You cannot go on with {barred}, which is ruled out, or is being retired." if barred else ""
+    yield _spent(today) + must_go
+    if chosen:
+        yield " ".join(_forecast(chosen))
+        yield " ".join([_how_sure(verdict), *_on_new_models(verdict)])
+    elif today.is_allowed:
+        yield " ".join([_why_keep(verdict), *_on_new_models(verdict)])
+    else:
+        yield "No model that could take this work is available either."
+    if chosen and not verdict.winner:
+        yield own_runs.on_evidence(today.prices.grounds.evidence, today.main, verdict.runs[0])
+
+
+def assumed_level(today: Today) -> str:
     """What is assumed where the logs name no level, or nothing if they nearly always do."""
-    work = prices.work
-    spent = work.logged.cost * prices.own
-    unnamed = work.by_run(spent * (work.logged.ran_level < 0))
-    if not unnamed or sum(unnamed.values()) < _WORTH_SAYING * spent.sum():
+    unnamed: dict[ModelAtLevel, float] = today.prices.unnamed
+    share = sum(unnamed.values()) / (sum(today.prices.spent.values()) or math.inf)
+    if share < _WORTH_SAYING:
         return ""
-    share = f"The logs name no thinking level for {sum(unnamed.values()) / spent.sum():.0%} of this work"
-    if stated:
-        return f"{share}, so it is taken to have run at {stated}, as you stated."
+    text = f"The logs name no thinking level for {share:.0%} of this work"
+    if stated := today.family.logged.thinking:
+        return f"{text}, so it is taken to have run at {stated}, as you stated."
     dearest = sorted(unnamed, key=lambda run: -unnamed[run])[:3]
     levels = ", ".join(f"{run.level} for {_short(run.model)}" for run in dearest)
-    return f"{share}, so the agent's default is assumed ({levels}). You can state another with `--thinking`."
+    return f"{text}, so the default is assumed ({levels}), with wider ranges. `--thinking` states the level."
 
 
-def assumptions(
-    prices: FamilyPrices, today: Today, verdict: Verdict, stated: Level | None, conversations: int
-) -> Iterator[str]:
+def assumptions(verdict: Verdict) -> Iterator[str]:
     """What the figures of one family rest on, beyond the method."""
-    if not prices.own.any():
+    today, chosen, prices = verdict.today, verdict.chosen, verdict.today.prices
+    if today.main is None:
         return
-    chosen, passed_over = verdict.chosen, verdict.passed_over
-    if level := assumed_level(prices, stated):
+    if level := assumed_level(today):
         yield level
-    if today.priced.option.option == "today":
-        yield "Your latest conversations ran on other models or levels than the rest, so the advice is against those."
-    if passed_over:
-        yield (
-            f"One published source suggests that {_name(passed_over.option)} is promising too, at "
-            f"{_less(passed_over.saving.value)}. No second source has measured it, so it is not the advice."
-        )
-    if prices.staying > _WORTH_SAYING * prices.as_run.option.cost:
-        share = prices.staying / prices.as_run.option.cost
+    if today.has_changed:
+        yield "Your latest conversations ran on other models or levels than the rest, so the advice prices only those."
+    if prices.staying > _WORTH_SAYING * today.option.cost:
+        share = prices.staying / today.option.cost
         yield f"Sub-agents and scripted runs are {share:.0%} of the cost. They stay as they ran on every fixed model."
     if prices.is_priced and (prices.compared != prices.own).any():
         yield "Requests on a model with no price are left out of every option."
-    if chosen and chosen.option.model and mixes_tokenizers([chosen.option.model, *(m.id for m in prices.used)]):
+    if chosen and mixes_tokenizers(run.model for run in (*verdict.runs, *today.mix)):
         yield (
             "Newer Claude models count about 30% more tokens for the same text. The expected cost allows for that, "
             "and the cost at equal tokens does not."
         )
-    if conversations < FEW_CONVERSATIONS:
-        yield f"This rests on only {counted(conversations, 'conversation')}, which may not be typical of your work."
+    if today.conversations < FEW_CONVERSATIONS:
+        yield f"This rests on only {counted(today.conversations, 'conversation')}, which may not be typical."
+    yield from own_runs.notes(prices.grounds.evidence)

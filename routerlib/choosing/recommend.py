@@ -1,29 +1,34 @@
 """One recommendation for each family, against what runs today: what `routerlib.recommend` returns."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
 from numbers import Real
 from typing import Protocol
 
-import numpy as np
 import pandas as pd
 
+from routerlib.catalogue.agents import Instruction
 from routerlib.catalogue.measured import Estimate
+from routerlib.catalogue.names import canonical
 from routerlib.choosing import reasons, steps
-from routerlib.choosing.options import allowed_models, as_table, limited
-from routerlib.choosing.pricing import FamilyPrices, Option, Priced, prices_of
-from routerlib.choosing.steps import Instruction
-from routerlib.choosing.today import Today, today_of
-from routerlib.choosing.verdict import Action, Alternative, verdict_on
-from routerlib.choosing.work import expected_by_conversation
+from routerlib.choosing.options import Available, as_table, prices_of
+from routerlib.choosing.pricing import FamilyPrices, Option
+from routerlib.choosing.runs.combined import Combined
+from routerlib.choosing.runs.reading import GivenRuns
+from routerlib.choosing.today import Today
+from routerlib.choosing.verdict import Action, Alternative, Verdict
+from routerlib.choosing.work import Work
 from routerlib.errors import InputError, quote
 from routerlib.history.history import History
 from routerlib.plumbing.blocks import Block
 from routerlib.plumbing.canvas import Plot
 from routerlib.plumbing.drawn import Drawn
-from routerlib.router.models import Level, as_level
+from routerlib.router.models import Level
 from routerlib.tuning.plain.decisions import Config
 from routerlib.tuning.replaying.replay import Replay, replay
+
+MOST_TRADED = 0.5
 
 
 @dataclass(frozen=True)
@@ -33,20 +38,98 @@ class Advice:
     family: str
     action: Action
     option: Option
-    reason: str
+    reasons: tuple[str, ...]
     saving: Estimate | None
     quality: Estimate | None
     next_best: Alternative | None
     same_tier: Alternative | None
     better_known: Alternative | None
+    other_level: Alternative | None
+    successor: str | None
     today: Option
     today_share: float
+    today_allowed: bool
     router_running: bool
+    period: tuple[date, date] | None
+    spent: float
+    spent_overall: float
+    tested: bool
     agents: tuple[str, ...]
     steps: tuple[Instruction, ...]
     assumed_level: str
     assumptions: tuple[str, ...]
     conversations: int
+    verdict: Verdict = field(repr=False, compare=False)  # how it was reached
+
+    @property
+    def reason(self) -> str:
+        return " ".join(self.reasons)
+
+    @property
+    def evidence(self) -> Combined:
+        """The published runs, with the team's own."""
+        return self.verdict.today.prices.grounds.evidence
+
+    def _saved_of(self, usd: float) -> Estimate | None:
+        return self.saving and Estimate(*(usd * share for share in self.saving))
+
+    @property
+    def saved(self) -> Estimate | None:
+        """USD that the advice should save on the work of `period`."""
+        return self._saved_of(self.today.expected)
+
+    @property
+    def saved_overall(self) -> Estimate | None:
+        """The same share of all that the family's work was billed."""
+        return self._saved_of(self.spent_overall)
+
+
+def _kept(today: Today) -> Option:
+    """The option that stands for what runs today."""
+    prices = today.prices
+    if today.main is None or not (today.has_changed and today.is_allowed):
+        return prices.as_run.option
+    return prices.routed.option if today.router_running else today.alone[today.main].option
+
+
+def _steps(now: Replay, today: Today, option: Option) -> tuple[Instruction, ...]:
+    family = today.family
+    if option.model and option.thinking:
+        return steps.to_run(now.history, option.model, option.thinking, family.agents, today.router_running)
+    own = None if now.settings.names_models else now.history.ladders.get(family.name)
+    ladder = [model.identity for model in own] if own else list(now.ladder.values())
+    return steps.to_route(steps.router_settings(now.settings, ladder), family.agents)
+
+
+def _advice(now: Replay, verdict: Verdict) -> Advice:
+    today, chosen = verdict.today, verdict.chosen
+    return Advice(
+        family=today.family.name,
+        action=verdict.action,
+        option=chosen.option if chosen else _kept(today),
+        reasons=tuple(filter(None, reasons.reasons(verdict))),
+        saving=chosen.saving if chosen else None,
+        quality=chosen.quality if chosen else None,
+        next_best=verdict.next_best,
+        same_tier=verdict.same_tier,
+        better_known=verdict.better_known,
+        other_level=verdict.other_level,
+        successor=verdict.successor.identity if verdict.successor else None,
+        today=today.option,
+        today_share=today.share,
+        today_allowed=today.is_allowed,
+        router_running=today.router_running,
+        period=today.period,
+        spent=today.billed(today.prices.sessions),
+        spent_overall=today.billed(today.family.sessions),
+        tested=verdict.winner is not None,
+        agents=today.family.agents,
+        steps=_steps(now, today, chosen.option) if chosen else (),
+        assumed_level=reasons.assumed_level(today),
+        assumptions=tuple(reasons.assumptions(verdict)),
+        conversations=today.conversations,
+        verdict=verdict,
+    )
 
 
 class _Search(Protocol):
@@ -63,31 +146,51 @@ class Recommendation(Drawn):
     """The advice for each family, the dearest first, and the options that it was chosen from."""
 
     replay: Replay
-    advice: tuple[Advice, ...]
+    families: tuple[FamilyPrices, ...]
     trade: float
     thinking: Level | None
-    rows: tuple[Option, ...]
-    ruled_out: tuple[str, ...]  # the current models that are not among the available ones
+
+    @cached_property
+    def advice(self) -> tuple[Advice, ...]:
+        verdicts = (Verdict(t, [t.prices.routed, *t.prices.fixed], None, self.trade) for t in map(Today, self.families))
+        return tuple(_advice(self.replay, verdict) for verdict in verdicts)
 
     @property
     def history(self) -> History:
         return self.replay.history
 
     @property
+    def rows(self) -> tuple[Option, ...]:
+        return tuple(option for prices in self.families for option in prices.options)
+
+    @property
     def options(self) -> pd.DataFrame:
-        return as_table(self.rows)
+        return as_table(self.families)
+
+    @property
+    def ruled_out(self) -> tuple[str, ...]:
+        """The current models that are not among the available ones."""
+        return tuple(
+            model.identity
+            for prices in self.families
+            for model, is_current in prices.family.candidates
+            if is_current and prices.allowed is not None and canonical(model.id) not in prices.allowed
+        )
+
+    @property
+    def routes(self) -> bool:
+        """Whether a router runs or is advised."""
+        return any(each.router_running or each.option.option == "routed" for each in self.advice)
 
     def tuning_leads(self, tuning: _Search) -> bool:
         """Whether a search's advice on thresholds should come first. Without usage there is no other advice.
 
         It leads only where a router runs or is advised, and only if its change costs no more at measured use.
         """
-        if not self.advice:
-            return True
-        if not any(each.router_running or each.option.option == "routed" for each in self.advice):
-            return False
-        before, after = (expected_by_conversation(each, self.thinking) for each in (tuning.before, tuning.advised))
-        return bool(after.sum() < before.sum())
+        if not self.routes:
+            return not self.advice
+        before, after = (Work(each.history, each.spending(), self.thinking) for each in (tuning.before, tuning.advised))
+        return after.expected_cost() < before.expected_cost()
 
     def whose(self) -> str:
         return self.history.whose()
@@ -108,71 +211,24 @@ class Recommendation(Drawn):
         return [cost_against_quality(self, advice.family) for advice in self.advice]
 
 
-def _kept(options: list[Priced], today: Today) -> Option:
-    """The row of the table that stands for what runs today."""
-    now, (as_run, routed, *fixed) = today.priced.option, [priced.option for priced in options]
-    if now.option == "as run":
-        return as_run
-    if today.router_running:
-        return routed
-    return next((row for row in fixed if (row.model, row.thinking) == (now.model, now.thinking)), as_run)
-
-
-def _steps(now: Replay, prices: FamilyPrices, today: Today, option: Option) -> tuple[Instruction, ...]:
-    if option.model and option.thinking:
-        return steps.to_run_alone(option.model, option.thinking, prices.agents, today.router_running)
-    own = None if now.settings.names_models else now.history.ladders.get(prices.family)
-    ladder = [model.identity for model in own] if own else list(now.ladder.values())
-    return steps.to_route(steps.router_settings(now.settings, ladder), prices.agents)
-
-
-def _advice(now: Replay, prices: FamilyPrices, options: list[Priced], trade: float, thinking: Level | None) -> Advice:
-    today = today_of(prices)
-    verdict = verdict_on(options, today, trade)
-    chosen = verdict.chosen
-    conversations = len(np.unique(prices.work.logged.conversation[prices.own]))
-    return Advice(
-        family=prices.family,
-        action=verdict.action,
-        option=chosen.option if chosen else _kept(options, today),
-        reason=reasons.reason(verdict, prices, today, trade),
-        saving=chosen.saving if chosen else None,
-        quality=chosen.quality if chosen else None,
-        next_best=verdict.next_best,
-        same_tier=verdict.same_tier,
-        better_known=verdict.better_known,
-        today=today.priced.option,
-        today_share=today.share,
-        router_running=today.router_running,
-        agents=prices.agents,
-        steps=_steps(now, prices, today, chosen.option) if chosen else (),
-        assumed_level=reasons.assumed_level(prices, thinking),
-        assumptions=tuple(reasons.assumptions(prices, today, verdict, thinking, conversations)),
-        conversations=conversations,
-    )
-
-
 def recommend(
     history: History | pd.DataFrame,
     config: Config = None,
     *,
-    available: Iterable[str] | None = None,
+    available: Available = None,
     thinking: Level | None = None,
     trade: float = 0.0,
+    runs: GivenRuns = None,
 ) -> Recommendation:
     """Say for each family in the logs whether to switch to another option, to try one, or to keep what runs today.
 
-    `available` and `thinking` are as for `options`. `trade` is the quality that one would give up to save money, as
-    a share of hard tasks solved: 0.05 is five points.
+    `available`, `thinking` and `runs` are as for `options`. `trade` is the quality that one would give up to save
+    money, as a share of hard tasks solved: 0.05 is five tasks in 100.
     """
-    if isinstance(trade, bool) or not isinstance(trade, Real) or not 0 <= trade <= 1:
-        raise InputError(f"trade must be a share from 0 to 1, such as 0.05 for five points, not {quote(trade)}")
-    now, thinking = replay(history, config), as_level(thinking, "thinking")
-    allowed = allowed_models(now.history, available)
-    families = {prices: limited(prices, allowed) for prices in prices_of(now, thinking)}
-    advice = tuple(_advice(now, prices, options, float(trade), thinking) for prices, options in families.items())
-    rows = tuple(priced.option for options in families.values() for priced in options)
-    current = (priced.option.model for prices in families for priced in prices.fixed if priced.option.available)
-    still_available = {row.model for row in rows if row.available}
-    ruled_out = tuple(model for model in dict.fromkeys(current) if model and model not in still_available)
-    return Recommendation(now, advice, float(trade), thinking, rows, ruled_out)
+    if isinstance(trade, bool) or not isinstance(trade, Real) or not 0 <= trade <= MOST_TRADED:
+        raise InputError(
+            f"trade must be a share from 0 to {MOST_TRADED}, not {quote(trade)}. "
+            "For one task in 100, write 0.01, or 1% on the command line."
+        )
+    now = replay(history, config)
+    return Recommendation(now, tuple(prices_of(now, available, thinking, runs)), float(trade), thinking)

@@ -1,97 +1,112 @@
-"""What a team runs today, which may not be what most of its logs ran on."""
+"""What a team runs today, which may not be what most of its logs ran on, and what it spent on that."""
 
-from typing import NamedTuple
+from datetime import date, datetime
+from functools import cached_property
 
 import numpy as np
 
 from routerlib.catalogue.measured import ModelAtLevel
-from routerlib.choosing.moves import Mix, Moves
-from routerlib.choosing.pricing import FamilyPrices, Priced
+from routerlib.choosing.family import Family
+from routerlib.choosing.pricing import FamilyPrices, Option, Priced
+from routerlib.history.dates import known_times
+from routerlib.history.today import endings, recent
 from routerlib.plumbing.arrays import Array
 
-RECENT_CONVERSATIONS, RECENT_DAYS = 10, 14  # today is at most this many conversations, from the logs' last days
-SETTLED = 3  # this many conversations in a row on a new model or level mean that the team has moved to it
-SAME_MIX = 0.9  # if this much of the recent work is spread over the runs as all of it is, today is simply what ran
-_DAY = 86400
+SAME_MIX = 0.95  # two periods ran on the same if this much of their money is spread over the runs alike
+CHIEF = 0.1  # a run with this share of the dollars is part of what runs today
+_TIE_BREAK = 1e-9  # so that free work has a mix too
 
 
-class Today(NamedTuple):
-    priced: Priced  # on all of the family's conversations, as every option is
-    mix: Mix  # the share of the recent work on each run; empty if the work has no price
-    spent: Mix  # the share of the recent dollars on each of those runs, the largest first
-    router_running: bool
+def _shares(dollars: dict[ModelAtLevel, float]) -> dict[ModelAtLevel, float]:
+    """The largest first. Where all is free, the runs have equal shares."""
+    total = sum(dollars.values())
+    ranked = sorted(dollars, key=lambda run: -dollars[run])
+    return {run: dollars[run] / total if total else 1 / len(dollars) for run in ranked}
+
+
+def _unchanged_since(family: Family, lately: Array) -> float:
+    """From when on the work has run on the mix of its rows of `lately`; minus infinity if it always has."""
+    work, own = family.logged, family.own
+    ended = endings(family.history.records)[work.spending.conversation]
+    times, place = np.unique(ended[own], return_inverse=True)
+    dollars = np.zeros((len(times), len(work.runs)))
+    np.add.at(dollars, (place, work.ran[own]), family.weights[own] + _TIE_BREAK)
+    since = dollars[::-1].cumsum(axis=0)[::-1]
+    mixes = since / since.sum(axis=1, keepdims=True)
+    recent_mix = mixes[np.searchsorted(times, ended[lately].min())]
+    first = (np.minimum(mixes, recent_mix).sum(axis=1) >= SAME_MIX).argmax()
+    return float(times[first]) if first else -np.inf
+
+
+class Today:
+    """The period of a family's logs that shows what it runs today: all of them, unless it has changed.
+
+    The advice prices every option on the work of this period, so that its dollars are ones that were really spent.
+    """
+
+    def __init__(self, whole: FamilyPrices) -> None:
+        self.family = family = whole.family
+        records, conversation, own = family.history.records, family.logged.spending.conversation, family.own
+        self._lately, since = own, -np.inf
+        if own.any():
+            latest = recent(records, conversation[own], family.logged.ran[own], family.weights[own])
+            self._lately = own & np.isin(conversation, latest)
+            since = _unchanged_since(family, self._lately)
+        self.has_changed = since > -np.inf
+        sessions = family.sessions & (endings(records) >= since)
+        self.prices = FamilyPrices(family, sessions, whole.runs, whole.allowed) if self.has_changed else whole
+        self.alone: dict[ModelAtLevel, Priced] = {priced.runs[0]: priced for priced in self.prices.fixed}
+        """The option that puts all turns on each run."""
+        self.mix = _shares({run: usd for run, usd in self.prices.spent.items() if run in self.alone})
+        """The share of the dollars on each run, the largest first."""
+        self.main = next(iter(self.mix), None)
+        self.share = max(self.mix.values(), default=0)
+        self.chief = [run for run, share in self.mix.items() if run == self.main or share >= CHIEF]
+
+    @cached_property
+    def option(self) -> Option:
+        """What ran in the period, named by its main model and level."""
+        option = self.prices.as_run.option._replace(option="today" if self.has_changed else "as run")
+        if self.main is None:
+            return option
+        return option._replace(model=self.alone[self.main].option.model, thinking=self.main.level)
 
     @property
-    def main(self) -> ModelAtLevel | None:
-        return next(iter(self.spent), None)
+    def barred(self) -> list[str]:
+        """Today's models that are retired, or not among the available ones."""
+        return list(dict.fromkeys(run.model for run in self.chief if run.model in self.prices.barred))
 
     @property
-    def share(self) -> float:
-        return max(self.spent.values(), default=0)
+    def is_allowed(self) -> bool:
+        return not self.barred
 
+    @cached_property
+    def routed_share(self) -> float:
+        """The share of the recent turns for which our extension chose the model."""
+        turns = np.unique(self.family.logged.spending.turn[self._lately])
+        lives = [self.family.history.turn(position).live for position in turns]
+        return sum(1 for live in lives if live and live.profile and not live.shadow) / max(len(lives), 1)
 
-def _recent(prices: FamilyPrices) -> Array:
-    """The conversations that show what the team runs now."""
-    work, records = prices.work, prices.work.history.records
-    ended = np.zeros(len(records.sessions))
-    np.fmax.at(ended, records.requests["session"], records.requests["time"])
-    conversations = np.unique(work.logged.conversation[prices.compared])
-    latest = conversations[np.argsort(ended[conversations], kind="stable")][::-1][:RECENT_CONVERSATIONS]
-    latest = latest[ended[latest] >= ended[latest[0]] - RECENT_DAYS * _DAY]
+    @property
+    def router_running(self) -> bool:
+        return self.routed_share > 0.5
 
-    def main_run(conversation: int) -> int:
-        rows = prices.compared & (work.logged.conversation == conversation)
-        return int(np.bincount(work.ran[rows], work.logged.cost[rows]).argmax())
+    @property
+    def conversations(self) -> int:
+        return len(np.unique(self.family.logged.spending.conversation[self.prices.own]))
 
-    runs = [main_run(conversation) for conversation in latest]
-    in_a_row = next((index for index, run in enumerate(runs) if run != runs[0]), len(runs))
-    recent: Array = latest[:in_a_row] if in_a_row >= SETTLED else latest
-    return recent
+    def billed(self, sessions: Array) -> float:
+        """USD of these sessions' requests, each at the prices of its day."""
+        history = self.family.history
+        return float(np.nansum(history.cost[sessions[history.records.requests["session"]]]))
 
-
-def _is_routed(prices: FamilyPrices, rows: Array) -> bool:
-    """Whether our extension chose the model for most of these rows' turns."""
-    turns = np.unique(prices.work.logged.turn[rows])
-    lives = [prices.work.history.turn(position).live for position in turns]
-    return sum(1 for live in lives if live and live.profile and not live.shadow) > len(lives) / 2
-
-
-def _shares(amounts: dict[ModelAtLevel, float]) -> Mix:
-    total = sum(amounts.values())
-    return {run: amounts[run] / total for run in sorted(amounts, key=lambda run: -amounts[run])}
-
-
-def _spent(prices: FamilyPrices, rows: Array, alone: dict[ModelAtLevel, Priced]) -> Mix:
-    """The share of these rows' dollars on each run of the family."""
-    dollars = prices.work.by_run(prices.work.logged.cost * rows)
-    return _shares({run: usd for run, usd in dollars.items() if run in alone})
-
-
-def _work(spent: Mix, alone: dict[ModelAtLevel, Priced]) -> Mix:
-    """Shares of the work, from shares of the dollars. A dollar buys more work on a run that is cheap for all of it."""
-    return _shares({run: share / (alone[run].option.expected - alone[run].staying) for run, share in spent.items()})
-
-
-def _blend(parts: list[tuple[float, Moves]]) -> Moves:
-    return {move: share * amount for share, moves in parts for move, amount in moves.items()}
-
-
-def today_of(prices: FamilyPrices) -> Today:
-    """What the family's recent conversations ran on."""
-    if not prices.compared.any():
-        return Today(prices.as_run, {}, {}, False)
-    recent = prices.compared & np.isin(prices.work.logged.conversation, _recent(prices))
-    alone = {priced.runs[0]: priced for priced in prices.fixed if priced.runs}
-    spent = _spent(prices, recent, alone)
-    mix, whole = _work(spent, alone), _work(_spent(prices, prices.compared, alone), alone)
-    today = Today(prices.as_run, mix, spent, _is_routed(prices, recent))
-    if today.main is None:
-        return today
-
-    priced = prices.as_run
-    if sum(min(share, whole[run]) for run, share in mix.items()) < SAME_MIX:
-        dollars = _blend([(share, alone[run].dollars) for run, share in mix.items()])
-        turns = _blend([(share, alone[run].turns) for run, share in mix.items()])
-        priced = prices.priced("today", dollars, turns, prices.staying)
-    named = priced.option._replace(model=alone[today.main].option.model, thinking=today.main.level)
-    return today._replace(priced=priced._replace(option=named))
+    @property
+    def period(self) -> tuple[date, date] | None:
+        """The first and the last day; None if the logs give no times."""
+        history = self.family.history
+        requests = history.records.requests
+        times = known_times(requests["time"][self.prices.sessions[requests["session"]]])
+        if np.isnan(times).all():
+            return None
+        first, last = (datetime.fromtimestamp(each, history.time_zone) for each in (np.nanmin(times), np.nanmax(times)))
+        return first.date(), last.date()

@@ -2,23 +2,27 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
 from statistics import NormalDist
 from typing import Literal, NamedTuple
 
-from routerlib.catalogue.ladder import place_of, serving
-from routerlib.catalogue.measured import MEASURED_LEVELS, Estimate, measured
-from routerlib.catalogue.prices import priced as with_price
-from routerlib.choosing.moves import between, destinations, expected_cost, expected_quality
-from routerlib.choosing.pricing import Option, Priced
-from routerlib.choosing.today import Today
-from routerlib.router.models import PROFILES, Model, as_model
+import numpy as np
 
-Action = Literal["switch", "try", "keep"]
+from routerlib.catalogue.ladder import serving, standing_of, successor
+from routerlib.catalogue.measured import MEASURED_LEVELS, STEPS, UNKNOWN, Estimate, ModelAtLevel, measured
+from routerlib.catalogue.names import canonical
+from routerlib.choosing.grounds import LEAST_TASKS
+from routerlib.choosing.pricing import Option, Priced
+from routerlib.choosing.runs.paired import RANGE_IN_SPREADS
+from routerlib.choosing.today import Today
+from routerlib.router.models import PROFILES, Model
+
+Action = Literal["switch", "try", "keep", "none"]
+Reservation = Literal["saving", "quality", "sources"]
 ALREADY_RUNS = 0.8  # a model and level with this share of today's work is no change
+LEAST_SAVING = 0.01  # so that a model is not advised for merely matching today's cost
 NOTICEABLE = 0.1  # the share of the cost that a next best option, or other settings for a running router, must save
 CLEAR_MARGIN = 0.03  # a range of quality that only just reaches its limit is not clear of it
-_RANGE_IN_SPREADS = NormalDist().inv_cdf(0.9)  # from the middle of an 80% range to its end, in standard deviations
+TIE = 0.005  # own runs that solve the same tasks leave a change of quality this near to nothing
 
 
 class Alternative(NamedTuple):
@@ -30,153 +34,198 @@ class Alternative(NamedTuple):
 
 
 def against(today: Today, priced: Priced) -> Alternative:
-    """There is no doubt about the cost of the requests that stay as they ran."""
-    option, now, staying = priced.option, today.priced.option, priced.staying
-    low, high = option.low, option.high
-    quality = Estimate(option.quality, option.quality_low, option.quality_high)
-    if now.option != "as run":  # the table's ranges are against what ran
-        use = expected_cost(between(today.mix, destinations(priced.dollars)))
-        moved = option.expected - staying
-        low, high = staying + moved * use.low / use.value, staying + moved * use.high / use.value
-        quality = expected_quality(between(today.mix, destinations(priced.turns)))
-    saving = Estimate(1 - option.expected / now.expected, 1 - high / now.expected, 1 - low / now.expected)
-    return Alternative(option, saving, quality)
+    option, now = priced.option, today.prices.as_run.total.value
+    value, low, high = priced.total
+    saving = Estimate(1 - value / now, 1 - high / now, 1 - low / now) if now else UNKNOWN
+    return Alternative(option, saving, Estimate(option.quality, option.quality_low, option.quality_high))
 
 
-def _may_be_advised(priced: Priced, today: Today) -> bool:
-    """It must be available and priced, run only on models of measured quality, and be a change."""
-    option, runs = priced.option, priced.runs
-    if option.option == "as run" or not option.available or not runs or math.isnan(option.expected):
-        return False
-    if not all(measured().has_quality(run.model) for run in runs):
-        return False
+def _is_known(priced: Priced, today: Today) -> bool:
+    """Whether runs speak of it. The levels of today's model are predictable, whatever that model is."""
+    evidence, option, run = today.prices.grounds.evidence, priced.option, priced.runs[0]
     if option.option == "routed":
-        return not today.router_running or option.expected < (1 - NOTICEABLE) * today.priced.option.expected
-    already_runs = runs[0] == today.main and today.share >= ALREADY_RUNS and not today.router_running
-    return option.thinking in MEASURED_LEVELS and not already_runs
+        return all(evidence.has_quality(each.model) for each in priced.runs)
+    if evidence.was_run(run) and run.level == option.thinking:
+        return True
+    return option.thinking in MEASURED_LEVELS and (
+        measured().has_quality(run.model) or option.model == today.option.model
+    )
 
 
-def alternatives(options: Sequence[Priced], today: Today) -> list[Alternative]:
-    """The options that may be advised, that are expected to cost less than today, and whose quality is known."""
-    if not today.priced.option.expected > 0:
-        return []
-    compared = [against(today, priced) for priced in options if _may_be_advised(priced, today)]
-    return [each for each in compared if each.saving.value > 0 and not math.isnan(each.quality.value)]
+def _is_a_change(priced: Priced, today: Today) -> bool:
+    if priced.option.option == "routed":
+        return not today.router_running or against(today, priced).saving.value > NOTICEABLE
+    return today.router_running or priced.runs != [today.main] or today.share < ALREADY_RUNS
 
 
-def _worth(each: Alternative, trade: float) -> float:
-    """Its saving, times the chance that its quality holds less the chance that it does not."""
-    spread = (each.quality.value - each.quality.low) / _RANGE_IN_SPREADS
-    holds = NormalDist().cdf((each.quality.value + trade) / spread) if spread else 1
-    return each.saving.value * (holds - (1 - holds))
-
-
-@cache
-def _listed(identity: str) -> Model:
-    return with_price(as_model(identity))
-
-
-def _takes_the_place_of(new: Model, old: Model, family: str) -> bool:
-    """Whether the new model serves the same profile as the old one, and lists no higher."""
-    same_profile = any(len(serving(profile, family, [old, new])) == 2 for profile in PROFILES)
-    return same_profile and bool(old.tiers and new.tiers) and new.tiers[0].input <= old.tiers[0].input
-
-
-def _succeeds(option: Option, today: Today) -> bool:
-    """Whether its model takes the place of the models that get most of today's dollars."""
-    if not option.model:
-        return False
-    new = _listed(option.model)
-    olds = ((_listed(f"{new.provider}/{run.model}"), share) for run, share in today.spent.items())
-    return sum(share for old, share in olds if _takes_the_place_of(new, old, option.family)) >= ALREADY_RUNS
-
-
-def best_of(cheaper: Sequence[Alternative], today: Today, trade: float) -> Alternative | None:
-    """The option of most worth among those that are expected to lose no more quality than `trade`.
-
-    The best of many estimates is often a lucky one, so long shots come last. They are a model that only one source
-    measured, unless it simply succeeds today's, and the slow and least predictable level `max`.
-    """
-
-    def rank(each: Alternative) -> tuple[bool, bool, float]:
-        is_trusted = each.option.sources > 1 or _succeeds(each.option, today)
-        return is_trusted, each.option.thinking != "max", _worth(each, trade)
-
-    return max((each for each in cheaper if each.quality.value >= -trade), key=rank, default=None)
-
-
-def holds_clearly(chosen: Alternative, trade: float) -> bool:
-    """Whether quality is clearly no lower than the user accepts. The word of one source needs twice the margin."""
-    margin = CLEAR_MARGIN if chosen.option.sources > 1 else 2 * CLEAR_MARGIN
-    return chosen.quality.low >= margin - trade
-
-
-def action_for(chosen: Alternative | None, trade: float) -> Action:
-    if chosen is None:
-        return "keep"
-    return "switch" if chosen.saving.low > 0 and holds_clearly(chosen, trade) else "try"
-
-
-def passed_over(cheaper: Sequence[Alternative], chosen: Alternative, trade: float) -> Alternative | None:
-    """The option that would be worth more than the chosen one, if its one source were trusted in full."""
-    rivals = [each for each in cheaper if each.option.sources == 1 and each.option.thinking != "max"]
-    best = max(rivals, key=lambda each: _worth(each, trade), default=None)
-    return best if best and _worth(best, trade) > _worth(chosen, trade) else None
-
-
-def better_known(cheaper: Sequence[Alternative], chosen: Alternative, today: Today, trade: float) -> Alternative | None:
-    """The best option that several sources measured, if the chosen one rests on a single source."""
-    if chosen.option.sources > 1:
-        return None
-    return best_of([each for each in cheaper if each.option.sources > 1], today, trade)
+def is_no_worse(each: Alternative, trade: float) -> bool:
+    return each.quality.value >= -trade - (TIE if each.option.own_tasks else 0)
 
 
 def _tier(option: Option) -> str | None:
-    place = place_of(as_model(option.model)) if option.model else None
+    place = standing_of(option.model.partition("/")[2]) if option.model else None
     return place.tier if place else None
 
 
-def same_tier(cheaper: Sequence[Alternative], chosen: Alternative, today: Today, trade: float) -> Alternative | None:
-    """The best option of today's tier, such as a newer Opus for a team on Opus, if the chosen one leaves that tier."""
-    tier = _tier(today.priced.option)
-    if not tier or tier == _tier(chosen.option) or today.router_running:
-        return None
-    return best_of([each for each in cheaper if _tier(each.option) == tier], today, trade)
+def _takes_the_place_of(new: Model, old: Model) -> bool:
+    """Whether the new model is the old one, or serves the same profile and lists no higher."""
+    place = standing_of(old.id)
+    if new is old or place is None:
+        return new is old
+    same_profile = any(len(serving(profile, place.family, [old, new])) == 2 for profile in PROFILES)
+    return same_profile and bool(old.tiers and new.tiers) and new.tiers[0].input <= old.tiers[0].input
 
 
-def next_best(cheaper: Sequence[Alternative], chosen: Alternative | None) -> Alternative | None:
-    """Of the options that cost noticeably less than the chosen one and solve less, the one that solves most.
+class Verdict:
+    """What to do, and the options that deserve a word beside it. An option that there is none of is None.
 
-    The level `max` comes last here too.
+    It chooses among `options`, and `trade` is the loss of quality that still counts as no worse. The `winner` of a
+    randomised test against what runs today outranks them all.
     """
-    cost, quality = (1 - chosen.saving.value, chosen.quality.value) if chosen else (1, 0)
-    trades = [each for each in cheaper if 1 - each.saving.value <= (1 - NOTICEABLE) * cost]
-    worse = [each for each in trades if each.quality.value < quality]
-    return max(worse, key=lambda each: (each.option.thinking != "max", each.quality.value), default=None)
 
+    def __init__(self, today: Today, options: Sequence[Priced], winner: Alternative | None, trade: float) -> None:
+        self.today, self.trade, self.winner = today, trade, winner
+        available = [priced for priced in options if priced.option.available and priced.runs]
+        known = [priced for priced in available if _is_known(priced, today) and _is_a_change(priced, today)]
+        self.compared = [against(today, priced) for priced in known]
+        """The options that may be advised."""
+        saving = [each for each in self.compared if each.saving.value > LEAST_SAVING]
+        self.cheaper = [each for each in saving if not math.isnan(each.quality.value)]
+        self.chosen = winner or self._best_of(self.cheaper)
+        if not (self.chosen or today.is_allowed):
+            fixed = [against(today, priced) for priced in available if priced.option.model]
+            self.chosen = max(fixed, key=self._as_last_resort, default=None)
 
-class Verdict(NamedTuple):
-    """What to do, and the options that deserve a word beside it."""
+    def _worth(self, each: Alternative) -> float:
+        """Its saving, times the chance that its quality holds less the chance that it does not."""
+        spread = (each.quality.value - each.quality.low) / RANGE_IN_SPREADS
+        holds = NormalDist().cdf((each.quality.value + self.trade) / spread) if spread else 1
+        return each.saving.value * (holds - (1 - holds))
 
-    action: Action
-    chosen: Alternative | None  # None for keep
-    next_best: Alternative | None
-    same_tier: Alternative | None
-    better_known: Alternative | None
-    passed_over: Alternative | None
-    has_cheaper: bool  # whether any option that may be advised is expected to save
+    def _succeeds(self, option: Option) -> bool:
+        """Whether its model takes the place of the models that get most of today's dollars."""
+        models = {canonical(model.id): model for model in self.today.prices.models}
+        new = next((model for model in models.values() if model.identity == option.model), None)
+        shares = (share for run, share in self.today.mix.items() if new and _takes_the_place_of(new, models[run.model]))
+        return sum(shares) >= ALREADY_RUNS
 
+    def is_trusted(self, option: Option) -> bool:
+        """Whether several sources measured it, the team has run it, or it simply succeeds today's model."""
+        return option.sources > 1 or option.own_tasks >= LEAST_TASKS or self._succeeds(option)
 
-def verdict_on(options: Sequence[Priced], today: Today, trade: float) -> Verdict:
-    """`trade` is the loss of quality that still counts as no worse."""
-    cheaper = alternatives(options, today)
-    chosen = best_of(cheaper, today, trade)
-    return Verdict(
-        action=action_for(chosen, trade),
-        chosen=chosen,
-        next_best=next_best(cheaper, chosen),
-        same_tier=same_tier(cheaper, chosen, today, trade) if chosen else None,
-        better_known=better_known(cheaper, chosen, today, trade) if chosen else None,
-        passed_over=passed_over(cheaper, chosen, trade) if chosen else None,
-        has_cheaper=bool(cheaper),
-    )
+    def _best_of(self, cheaper: Sequence[Alternative]) -> Alternative | None:
+        """The option of most worth among those that are no worse.
+
+        The best of many estimates is often a lucky one, so long shots come last. They are a model that is not
+        trusted, and the slow and least predictable level `max`.
+        """
+
+        def rank(each: Alternative) -> tuple[bool, bool, float]:
+            return self.is_trusted(each.option), each.option.thinking != "max", self._worth(each)
+
+        return max((each for each in cheaper if is_no_worse(each, self.trade)), key=rank, default=None)
+
+    def _as_last_resort(self, each: Alternative) -> tuple[bool, float, float]:
+        """A rank for when today's model must go: the cheapest that is no worse, or else the one that solves most."""
+        solved = 1 if is_no_worse(each, self.trade) else np.nan_to_num(each.quality.value, nan=-1)
+        is_usual = each.option.thinking in MEASURED_LEVELS[:-1]
+        return is_usual, solved, -np.nan_to_num(each.option.expected, nan=math.inf)
+
+    @property
+    def runs(self) -> list[ModelAtLevel]:
+        """All that the advice runs on, the one with the most dollars first."""
+        if self.chosen is None:
+            return self.today.chief if self.today.is_allowed else []
+        prices, option = self.today.prices, self.chosen.option
+        alone = (
+            each
+            for each in prices.fixed
+            if (each.option.model, each.option.thinking) == (option.model, option.thinking)
+        )
+        return next(alone, prices.routed).runs
+
+    @property
+    def successor(self) -> Model | None:
+        """The newest available model that succeeds the advised one, and lists no higher."""
+        prices = self.today.prices
+        offered = {option.model for option in prices.options if option.available}
+        advised = (model for run in self.runs[:1] for model in prices.models if canonical(model.id) == run.model)
+        among = [model for model in prices.models if model.identity in offered]
+        return next((successor(model, among) for model in advised), None)
+
+    @property
+    def sources(self) -> int:
+        """How many independent sources compare the advice with what runs today."""
+        count = self.today.prices.grounds.independent_sources
+        return min((count(old, new) for old in self.today.chief for new in self.runs), default=0)
+
+    @property
+    def reservations(self) -> list[Reservation]:
+        """What keeps the chosen option from being a sure switch."""
+        if self.chosen is None or self.winner:
+            return []
+        is_clear: dict[Reservation, bool] = {
+            "saving": self.chosen.saving.low > 0,
+            "quality": self.chosen.quality.low >= CLEAR_MARGIN - self.trade,
+            "sources": self.sources > 1,
+        }
+        return [name for name in is_clear if not is_clear[name]]
+
+    @property
+    def action(self) -> Action:
+        if self.chosen is None:
+            return "keep" if self.today.is_allowed else "none"
+        return "try" if self.reservations else "switch"
+
+    @property
+    def passed_over(self) -> Alternative | None:
+        """Of the options that look better than the chosen one, being cheaper and solving no less, the worthiest."""
+        chosen = self.chosen
+        if chosen is None:
+            return None
+        rivals = [each for each in self.cheaper if each.saving.value > chosen.saving.value + LEAST_SAVING]
+        better = [each for each in rivals if each.quality.value >= chosen.quality.value]
+        return max(better, key=self._worth, default=None)
+
+    @property
+    def better_known(self) -> Alternative | None:
+        """The best option that several sources measured, if the chosen one rests on fewer."""
+        if self.chosen is None or self.chosen.option.sources > 1:
+            return None
+        return self._best_of([each for each in self.cheaper if each.option.sources > 1])
+
+    @property
+    def same_tier(self) -> Alternative | None:
+        """The best option of today's tier, such as a newer Opus for a team on Opus, if the chosen one leaves it."""
+        tier = _tier(self.today.option)
+        if self.chosen is None or tier in (None, _tier(self.chosen.option)) or self.today.router_running:
+            return None
+        return self._best_of([each for each in self.cheaper if _tier(each.option) == tier])
+
+    @property
+    def next_best(self) -> Alternative | None:
+        """Of the options that cost noticeably less than the chosen one and solve less, the one that solves most.
+
+        The level `max` comes last here too. A model that borrows its figures ties with the lender, and then today's
+        model goes first, and else the one that was measured.
+        """
+        cost, quality = (1 - self.chosen.saving.value, self.chosen.quality.value) if self.chosen else (1, 0)
+        trades = [each for each in self.cheaper if 1 - each.saving.value <= (1 - NOTICEABLE) * cost]
+
+        def rank(each: Alternative) -> tuple[bool, float, bool, int]:
+            option = each.option
+            return option.thinking != "max", each.quality.value, option.model == self.today.option.model, option.sources
+
+        return max((each for each in trades if each.quality.value < quality), key=rank, default=None)
+
+    @property
+    def other_level(self) -> Alternative | None:
+        """Today's model at the next lower level, or at the next higher one if it has none."""
+        now = self.today.option
+
+        def distance(each: Alternative) -> tuple[bool, float]:
+            steps = STEPS[each.option.thinking or "off"] - STEPS[now.thinking or "off"]
+            return steps > 0, abs(steps)
+
+        levels = [each for each in self.compared if now.model and each.option.model == now.model]
+        return min((each for each in levels if each.option.thinking != now.thinking), key=distance, default=None)

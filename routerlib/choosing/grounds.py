@@ -1,0 +1,51 @@
+"""What the figures of a change rest on: published runs, a team's own, and the level that its logs are taken to have."""
+
+import math
+from collections.abc import Mapping
+from itertools import pairwise
+
+from routerlib.catalogue.measured import MEASURED_LEVELS, Estimate, ModelAtLevel, measured
+from routerlib.choosing.moves import Change
+from routerlib.choosing.runs.combined import Combined
+
+LEAST_TASKS = 10  # a team's own runs count as a source from this many tasks on
+
+
+class Grounds:
+    """`unnamed` is the share of each run's work whose level was only assumed."""
+
+    def __init__(self, evidence: Combined, unnamed: Mapping[ModelAtLevel, float]) -> None:
+        self.evidence, self._unnamed = evidence, unnamed
+
+    def _with_doubt_of_level(self, change: Change, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
+        """An assumed level may be a step off either way, which is a second, independent error."""
+        value, low, high = change(old, new)
+        share = self._unnamed.get(old, 0)
+        steps = [step for step in pairwise(MEASURED_LEVELS) if share and old.level in step]
+        others = [old._replace(level=level) for step in steps for level in step]
+        shifts = [0, *(share * (change(other, new).value - value) for other in others)]
+        below, above = math.hypot(value - low, min(shifts)), math.hypot(high - value, max(shifts))
+        return Estimate(value, value - below, value + above)
+
+    def use(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
+        """The factor on the cost at equal tokens when work that ran on one run is set to another."""
+
+        def logarithm(old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
+            return Estimate(*map(math.log, self.evidence.use(old, new)))
+
+        return Estimate(*map(math.exp, self._with_doubt_of_level(logarithm, old, new)))
+
+    def quality(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
+        """The change in the share of tasks solved."""
+        return self._with_doubt_of_level(self.evidence.quality, old, new)
+
+    def own_tasks(self, old: ModelAtLevel, new: ModelAtLevel) -> int:
+        """How many of the team's own tasks speak of this change."""
+        paired = self.evidence.paired(old, new)
+        return paired.tasks if paired else 0
+
+    def independent_sources(self, old: ModelAtLevel, new: ModelAtLevel) -> int:
+        """How many sources stand behind both the use and the quality of both models. Borrowed figures have none."""
+        figures = [measured().models.get(run.model) for run in (old, new)]
+        published = min(min(each.sources, math.ceil(each.solved_sources)) if each else 0 for each in figures)
+        return published + (self.own_tasks(old, new) >= LEAST_TASKS)
