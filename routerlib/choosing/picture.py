@@ -1,197 +1,134 @@
 """All that a team could run: expected cost against expected quality, each model a line through its levels."""
 
 from collections.abc import Sequence
-from typing import Any, Final, Literal, NamedTuple
+from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch, Rectangle
+from matplotlib.patches import Rectangle
 from matplotlib.patheffects import withStroke
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from routerlib.catalogue.measured import MEASURED_LEVELS
-from routerlib.catalogue.names import canonical, family_name, model_id
+from routerlib.catalogue.names import family_name, model_id
 from routerlib.choosing import words
 from routerlib.choosing.pricing import Option
 from routerlib.choosing.recommend import Advice, Recommendation
-from routerlib.history.history import History
 from routerlib.plumbing.amounts import is_known, money
 from routerlib.plumbing.canvas import BLUE, FALSE, GREY, INK, MISSED, PALE, PROFILE_COLOURS, Plot
 from routerlib.plumbing.shapes import is_narrow, label
 
 _MODEL_COLOURS = (BLUE, PROFILE_COLOURS[2], PROFILE_COLOURS[1], FALSE, PROFILE_COLOURS[0])  # other models are grey
 _MARK: dict[str, Any] = {"linestyle": "", "markeredgecolor": INK, "markeredgewidth": 0.9}
-# Marks may fall on one spot, so each is smaller than the one below it.
-_RAN = _MARK | {"label": "what ran", "marker": "o", "markersize": 11, "color": "white", "zorder": 5}
-_TODAY = _MARK | {"label": "today", "marker": "o", "markersize": 7, "color": INK, "zorder": 7}
+# Marks may fall on one spot, so each is smaller or emptier than the one below it.
+_TODAY = _MARK | {"label": "today", "marker": "o", "markersize": 9, "color": INK, "zorder": 5}
 _ROUTER = _MARK | {"label": "the router", "marker": "D", "markersize": 6.5, "color": GREY, "zorder": 6}
-_ADVISED = _MARK | {"label": "advised", "marker": "*", "markersize": 15, "color": MISSED, "zorder": 8}
-_NEXT_BEST = _MARK | {"label": "next best", "marker": "*", "markersize": 11, "color": "white", "zorder": 8}
-_ONE_SOURCE: Final = "--"
-_RANGE: dict[str, Any] = {"facecolor": f"{MISSED}1f", "edgecolor": f"{MISSED}66", "linewidth": 0.8}
-
+_ADVISED = _MARK | {"label": "advised", "marker": "*", "markersize": 15, "color": MISSED, "zorder": 7}
+_OWN = _MARK | {"label": "you ran it on your tasks", "marker": "s", "markersize": 13, "color": "none", "zorder": 8}
+_RANGE: dict[str, Any] = {"label": "its likely range", "facecolor": f"{MISSED}1f", "edgecolor": f"{MISSED}66"}
 _LEGEND: dict[str, Any] = {"handlelength": 1.6, "handletextpad": 0.4, "columnspacing": 0.9, "labelspacing": 0.35}
+_ROOM = 1.4  # the axis ends this many times beyond today's cost, or beyond the advised one if that is higher
+_DESCRIPTION = "Expected cost against expected quality. Each line is a model, and each dot one of its thinking levels"
 
 Lines = dict[str, list[Option]]  # each model's options, by rising level
 
 
-class Keys(NamedTuple):
-    """The entries of a legend: the lines of one panel, and the marks, which panels can share."""
-
-    models: list[Artist]
-    marks: list[Artist]
-
-
 def _has_place(option: Option) -> bool:
-    return is_known(option.quality) and option.expected > 0
+    return is_known(option.quality) and is_known(option.expected)
 
 
-def _from_today(option: Option, advice: Advice) -> Option:
-    """The option with its quality measured from what runs today, as the sentences measure it."""
-    return option._replace(quality=option.quality - advice.today.quality)
+def _place(option: Option) -> tuple[float, float]:
+    return option.expected, 100 * option.quality
 
 
-def _lines(options: Sequence[Option], advice: Advice) -> Lines:
-    """The models that can be advised, and the one that runs today."""
+def _lines(advice: Advice, named: Sequence[str | None]) -> Lines:
+    """Today's model and those that may be advised. A borrower would hide its lender, so only a `named` one is in."""
+    advisable = {(each.option.model, each.option.thinking) for each in advice.verdict.compared}
+    advisable |= {(option.model, option.thinking) for option in (advice.today, advice.option)}
     lines: Lines = {}
-    for option in options:
-        is_shown = option.available or option.model == advice.today.model
-        if option.option == "fixed" and option.model and is_shown and _has_place(option):
+    for option, *_ in advice.verdict.today.prices.fixed:
+        is_shown = (option.model, option.thinking) in advisable and (option.model in named or not option.borrowed_from)
+        if option.model and is_shown and _has_place(option):
             lines.setdefault(option.model, []).append(option)
     return lines
 
 
-def _named_models(lines: Lines, advice: Advice, history: History) -> list[str]:
-    """The few models that get a colour: those in the advice, the dearest that ran, then well measured ones."""
-    well_measured = [option for line in lines.values() for option in line if option.sources > 1]
-
-    def unbeaten_options(model: str) -> int:
-        return sum(
-            not any(other.expected < option.expected and other.quality > option.quality for other in well_measured)
-            for option in lines[model]
-            if option.sources > 1
-        )
-
-    by_id = {canonical(model_id(model)): model for model in lines}
-    ran = [canonical(model_id(name)) for name in history.bill().index]
-    dearest = next((by_id[name] for name in ran if name in by_id), None)
-    runners_up = [other.option.model for other in words.runners_up(advice).values()]
-    by_merit = sorted(lines, key=unbeaten_options, reverse=True)
-    wanted = dict.fromkeys([advice.option.model, advice.today.model, *runners_up, dearest, *by_merit])
-    return [model for model in wanted if model in lines and model is not None][: len(_MODEL_COLOURS)]
+def _draw_line(axes: Axes, line: list[Option], **style: Any) -> list[Line2D]:
+    """A dashed line rests on one source or none, which is why a model that looks best may not be the advice."""
+    stroke = "-" if max(option.sources for option in line) > 1 else "--"
+    return axes.plot(*zip(*map(_place, line), strict=True), marker="o", linestyle=stroke, **style)
 
 
-def _stroke(line: list[Option]) -> Literal["-", "--"]:
-    """A dashed line rests on one published source, which is why a model that looks best may not be the advice."""
-    return _ONE_SOURCE if line[0].sources == 1 else "-"
+def _name_levels(axes: Axes, line: list[Option]) -> None:
+    """The levels of one line are enough to show which way they run."""
+    for option in line:
+        text = axes.annotate(str(option.thinking), _place(option), (5, -12), textcoords="offset points")
+        text.set(color=_MODEL_COLOURS[0], fontsize="small", zorder=9)
+        text.set_path_effects([withStroke(linewidth=3, foreground="white")])
 
 
-def _draw_line(axes: Axes, line: list[Option], **style: Any) -> None:
-    costs = [option.expected for option in line]
-    points = [100 * option.quality for option in line]
-    axes.plot(costs, points, marker="o", linestyle=_stroke(line), **style)
-
-
-def _name_levels(axes: Axes, line: list[Option], colour: str) -> None:
-    """The two ends of one line are enough to show which way the levels run."""
-    lowest = next((option for option in line if option.thinking in MEASURED_LEVELS), line[0])
-    for option, shift, side in ((lowest, (0, -17), "center"), (line[-1], (4, 6), "left")):
-        place = option.expected, 100 * option.quality
-        text = axes.annotate(str(option.thinking), place, shift, textcoords="offset points", ha=side, color=colour)
-        text.set(zorder=9, path_effects=[withStroke(linewidth=3, foreground="white")])
-
-
-def _short_name(model: str) -> str:
-    """The title names the family, so Claude's models need not."""
-    return label(model_id(model).removeprefix("claude-"), 18)
-
-
-def _draw_models(axes: Axes, lines: Lines, named: list[str]) -> list[Artist]:
+def _draw_models(axes: Axes, lines: Lines, named: Sequence[str | None]) -> list[Artist]:
+    """The models of the page's table get a colour. The title names the family, so Claude's models need not."""
+    coloured = dict(zip((model for model in named if model and model in lines), _MODEL_COLOURS, strict=False))
     keys: list[Artist] = []
-    for model, colour in zip(named, _MODEL_COLOURS, strict=False):
-        _draw_line(axes, lines[model], color=colour, linewidth=1.8, markersize=3.5, zorder=3)
-        keys.append(
-            Line2D([], [], color=colour, linewidth=1.8, linestyle=_stroke(lines[model]), label=_short_name(model))
-        )
-    if named:
-        _name_levels(axes, lines[named[0]], _MODEL_COLOURS[0])
-    others = [model for model in lines if model not in named]
-    for model in others:
+    for model, colour in coloured.items():
+        name = label(model_id(model).removeprefix("claude-"), 18)
+        keys += _draw_line(axes, lines[model], label=name, color=colour, linewidth=1.8, markersize=3.5, zorder=3)
+    if coloured:
+        _name_levels(axes, lines[next(iter(coloured))])
+    for model in lines.keys() - coloured.keys():
         _draw_line(axes, lines[model], color=PALE, linewidth=1, markersize=2, zorder=2)
-    if others:
-        keys.append(Line2D([], [], color=PALE, label="other models"))
     return keys
 
 
-def _draw_marks(axes: Axes, options: Sequence[Option], advice: Advice) -> list[Artist]:
-    as_run, routed = (next(each for each in options if each.option == kind) for kind in ("as run", "routed"))
-    marks: list[tuple[Option, dict[str, Any]]]
-    if advice.today.option == "as run":
-        marks = [(as_run, _RAN | {"label": "what ran (today)"})]
-    else:
-        marks = [(as_run, _RAN), (_from_today(advice.today, advice), _TODAY)]
-    marks.append((routed, _ROUTER))
-    if advice.next_best:
-        marks.append((_from_today(advice.next_best.option, advice), _NEXT_BEST))
-    if advice.action != "keep":
-        marks.append((_from_today(advice.option, advice), _ADVISED))
+def _draw_marks(axes: Axes, advice: Advice, routes: bool) -> list[Artist]:
+    today = advice.verdict.today
+    own = [priced.option for run, priced in today.alone.items() if advice.evidence.was_run(run)]
+    marks = [
+        ([advice.today._replace(quality=0)], _TODAY),
+        ([advice.option] if advice.saving else [], _ADVISED),
+        ([today.prices.routed.option] if routes else [], _ROUTER),
+        (own, _OWN),
+    ]
     keys: list[Artist] = []
-    for option, style in marks:
-        if _has_place(option):
-            keys += axes.plot(option.expected, 100 * option.quality, **style)
-    return keys
-
-
-def _draw_range(axes: Axes, advice: Advice) -> list[Artist]:
-    """The 80% range of the advised option or, where the advice is to keep, of the next best."""
-    if advice.saving and advice.quality:
-        saving, quality = advice.saving, advice.quality
-    elif advice.next_best:
-        _, saving, quality = advice.next_best
-    else:
-        return []
-    today = advice.today.expected
-    corner = today * (1 - saving.high), 100 * quality.low
-    width, height = today * (saving.high - saving.low), 100 * (quality.high - quality.low)
-    axes.add_patch(Rectangle(corner, width, height, zorder=1, **_RANGE))
-    return [Patch(label="its 80% range", **_RANGE)]
+    for options, style in marks:
+        if places := [_place(option) for option in options if _has_place(option)]:
+            keys += axes.plot(*zip(*places, strict=True), **style)
+    if advice.saving and _has_place(option := advice.option):
+        width, height = option.high - option.low, 100 * (option.quality_high - option.quality_low)
+        keys.insert(2, axes.add_patch(Rectangle((option.low, 100 * option.quality_low), width, height, **_RANGE)))
+    keys.append(Line2D([], [], color=PALE, label="other models"))
+    return [*keys, Line2D([], [], color=GREY, linestyle="--", label="one source, or none")]
 
 
 def _dollars(usd: float, _position: object) -> str:
-    return f"${usd:,.0f}" if usd >= 1 else money(usd)
+    return f"${usd:,.0f}" if usd == int(usd) else money(usd)
 
 
-def _frame(axes: Axes) -> None:
-    axes.axhline(0, color=GREY, linewidth=0.6, linestyle=":", zorder=0)
-    axes.set(xscale="log", xlabel="expected cost (log scale)", ylabel="quality: tasks in 100 above today")
-    axes.margins(x=0.12, y=0.08)
-    axes.autoscale_view()
-    left, right = axes.get_xlim()
-    has_room = right < 20 * left
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if has_room else (1, 3), numticks=12))
+def _frame(axes: Axes, advice: Advice) -> None:
+    now = advice.today.expected
+    for draw_rule, place in ((axes.axhline, 0), (axes.axvline, now)):
+        draw_rule(place, color=GREY, linewidth=0.6, linestyle=":", zorder=0)
+    most = _ROOM * max(now, advice.option.expected)
+    axes.set(xlim=(-most / 50, most), xlabel="expected cost of this work", ylabel="tasks solved in 100,\nagainst today")
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(FuncFormatter(_dollars))
-    axes.xaxis.set_minor_formatter(NullFormatter())
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda points, _: f"{points:+g}" if points else "0"))
 
 
-def _draw(axes: Axes, recommendation: Recommendation, advice: Advice) -> Keys:
-    options = [_from_today(option, advice) for option in recommendation.rows if option.family == advice.family]
-    lines = _lines(options, advice)
-    title = f"Your {label(family_name(advice.family))} work"
-    if not lines:
-        axes.text(
-            0.5, 0.5, "No published run compares other\nmodels with what you run today.", ha="center", va="center"
-        )
-        axes.set(xticks=[], yticks=[], title=title)
-        return Keys([], [])
-    axes.set_title(f"{title} (upper left is best)")
-    models = _draw_models(axes, lines, _named_models(lines, advice, recommendation.history))
-    keys = Keys(models, [*_draw_marks(axes, options, advice), *_draw_range(axes, advice)])
-    if any(_stroke(line) == _ONE_SOURCE for line in lines.values()):
-        keys.marks.insert(0, Line2D([], [], color=GREY, linestyle=_ONE_SOURCE, label="one source only"))
-    _frame(axes)
+def _draw(axes: Axes, recommendation: Recommendation, advice: Advice) -> tuple[list[Artist], list[Artist]]:
+    """It gives the legend's entries for the models, and those for the marks, which panels can share."""
+    runners_up = [other.option for other in words.runners_up(advice).values()]
+    named = list(dict.fromkeys(option.model for option in (advice.option, advice.today, *runners_up)))
+    lines = _lines(advice, named)
+    axes.set_title(f"Your {label(family_name(advice.family))} work (upper left is best)")
+    if not (lines and advice.today.expected > 0):
+        axes.text(0.5, 0.5, "There are no costs to compare.", ha="center", va="center")
+        axes.set_axis_off()
+        return [], []
+    keys = _draw_models(axes, lines, named), _draw_marks(axes, advice, recommendation.routes)
+    _frame(axes, advice)
     return keys
 
 
@@ -200,9 +137,6 @@ def _legend_below(axes: Axes, keys: list[Artist], columns: int) -> None:
         axes.legend(
             handles=keys, loc="upper center", bbox_to_anchor=(0.45, 0), borderaxespad=3.4, ncols=columns, **_LEGEND
         )
-
-
-_DESCRIPTION = "Expected cost against expected quality. Each line is a model, and each dot one of its thinking levels"
 
 
 def cost_against_quality(recommendation: Recommendation, family: str | None = None) -> Plot:
@@ -216,11 +150,11 @@ def cost_against_quality(recommendation: Recommendation, family: str | None = No
             return
         models, marks = _draw(axes, recommendation, chosen[0])
         if is_narrow(axes):
-            _legend_below(axes, models + marks, columns=2)
-        elif models:
-            axes.legend(handles=models + marks, loc="center left", bbox_to_anchor=(1, 0.5), **_LEGEND)
+            _legend_below(axes, marks + models, columns=2)
+        elif marks:
+            axes.legend(handles=marks + models, loc="center left", bbox_to_anchor=(1, 0.5), **_LEGEND)
 
-    return Plot(_DESCRIPTION, 3.4, backdrop)
+    return Plot(_DESCRIPTION, 2.8, backdrop)
 
 
 def side_by_side(recommendation: Recommendation, advice: Sequence[Advice]) -> Plot:
@@ -229,14 +163,14 @@ def side_by_side(recommendation: Recommendation, advice: Sequence[Advice]) -> Pl
         return cost_against_quality(recommendation, advice[0].family)
 
     def backdrop(*all_axes: Axes) -> None:
-        marks: dict[object, Artist] = {}
+        shared: dict[object, Artist] = {}
         for axes, each in zip(all_axes, advice, strict=True):
-            keys = _draw(axes, recommendation, each)
-            _legend_below(axes, keys.models, columns=2 if is_narrow(axes) else 3)
-            marks |= {key.get_label(): key for key in keys.marks}
-        if marks:
-            columns = 3 if is_narrow(all_axes[0]) else len(marks)
+            models, marks = _draw(axes, recommendation, each)
+            _legend_below(axes, models, columns=2 if is_narrow(axes) else 3)
+            shared |= {key.get_label(): key for key in marks}
+        if shared:
+            columns = 3 if is_narrow(all_axes[0]) else len(shared)
             below_both: dict[str, Any] = {"loc": "outside lower center", "ncols": columns}
-            all_axes[0].figure.legend(handles=list(marks.values()), **below_both, **_LEGEND)
+            all_axes[0].figure.legend(handles=list(shared.values()), **below_both, **_LEGEND)
 
-    return Plot(_DESCRIPTION, 3.8, backdrop, grid={"ncols": len(advice)})
+    return Plot(_DESCRIPTION, 3.2, backdrop, grid={"ncols": len(advice)})
