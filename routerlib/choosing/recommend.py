@@ -1,6 +1,6 @@
 """One recommendation for each family, against what runs today: what `routerlib.recommend` returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from numbers import Real
@@ -16,6 +16,7 @@ from routerlib.choosing.options import Available, as_table, prices_of
 from routerlib.choosing.pricing import FamilyPrices, Option
 from routerlib.choosing.runs.combined import Combined
 from routerlib.choosing.runs.reading import GivenRuns
+from routerlib.choosing.tested import Tested, heeded
 from routerlib.choosing.today import Today
 from routerlib.choosing.verdict import Action, Alternative, Verdict
 from routerlib.choosing.work import Work
@@ -149,11 +150,16 @@ class Recommendation(Drawn):
     families: tuple[FamilyPrices, ...]
     trade: float
     thinking: Level | None
+    tests: tuple[Tested, ...] = ()
 
     @cached_property
     def advice(self) -> tuple[Advice, ...]:
-        verdicts = (Verdict(t, [t.prices.routed, *t.prices.fixed], None, self.trade) for t in map(Today, self.families))
+        verdicts = (Verdict(today, *heeded(self.tests, today), self.trade) for today in map(Today, self.families))
         return tuple(_advice(self.replay, verdict) for verdict in verdicts)
+
+    def heeding(self, *tests: Tested) -> "Recommendation":
+        """The advice once these randomised verdicts are known. A winner is advised over the loser, which never is."""
+        return replace(self, tests=self.tests + tests)
 
     @property
     def history(self) -> History:
