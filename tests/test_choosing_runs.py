@@ -1,0 +1,107 @@
+"""A team's own runs in the options and in the advice."""
+
+import math
+from functools import partial
+
+import pandas as pd
+import pytest
+
+import routerlib
+from routerlib.catalogue.measured import Estimate, ModelAtLevel
+from routerlib.choosing import tested
+from tests.test_choosing import OPUS, RATES, in_pi, only_advice, row, saved
+
+SOL, NEWER = "openai-codex/gpt-5.6-sol", "openai-codex/gpt-6.2-sol"
+
+
+@pytest.fixture
+def load(here):
+    return partial(saved, here)
+
+
+def runs(old, new, ratio, tasks=200, solved=(0.5, 0.9)):
+    """Each of two settings, as a model and a level, on the same tasks. The new one costs `ratio` times as much."""
+    rows = [
+        (f"secret-{task}", *setting, float(task % 10 < 10 * share), factor * (1 + task % 3))
+        for task in range(tasks)
+        for setting, factor, share in zip((old, new), (1, ratio), solved, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["task", "model", "thinking", "solved", "cost"])
+
+
+def test_many_tasks_overrule_the_published_cost_and_the_other_levels_move_along(load):
+    history = load(in_pi(SOL, "medium"))
+    own = runs((SOL, "medium"), (NEWER, "low"), 1.5)
+    before, after = routerlib.options(history, {}), routerlib.options(history, {}, runs=own)
+    assert row(after, NEWER, "low").expected == pytest.approx(1.5 * row(after, "as run").cost, rel=0.02)
+    moved = [row(after, NEWER, level).expected / row(before, NEWER, level).expected for level in ("low", "high")]
+    assert moved[0] == pytest.approx(moved[1])
+    assert only_advice(history, runs=own).option.model != NEWER
+    assert routerlib.options(history, {}).equals(before)
+
+
+@pytest.mark.parametrize(("tasks", "action"), [(2, "try"), (20, "switch")])
+def test_enough_own_tasks_are_the_second_source_of_a_switch(load, tasks, action):
+    advice = only_advice(load(in_pi(SOL, "medium")), runs=runs((SOL, "medium"), (NEWER, "low"), 0.2, tasks))
+    assert (advice.action, advice.option.model, advice.option.own_tasks) == (action, NEWER, tasks)
+    assert "more tasks to settle the quality" in advice.reason
+
+
+@pytest.mark.parametrize("new", ["ollama/my-coder", "zai/glm-5.3", "openai/gpt-5.6-terra"])
+def test_any_model_that_was_run_may_be_advised(load, new):
+    history = load(in_pi(OPUS))
+    own = runs((OPUS, "high"), (new, "low"), 0.1)
+    advice = only_advice(history, runs=own)
+    assert advice.option.model == new
+    assert advice.option.expected == pytest.approx(0.1 * advice.spent, rel=0.05)
+    assert new.partition("/")[2] in advice.steps[0].lines
+    assert only_advice(history, runs=own, available=[OPUS]).action == "keep"
+
+
+def test_own_runs_alone_are_one_source(load):
+    advice = only_advice(load(in_pi(OPUS)), runs=runs((OPUS, "high"), ("ollama/my-coder", "off"), 0.1))
+    assert (advice.action, advice.option.thinking, advice.option.sources) == ("try", "off", 1)
+    assert math.isnan(advice.option.cost)
+
+
+def test_a_tie_on_own_tasks_counts_as_no_worse(load):
+    own = runs((OPUS, "high"), (OPUS, "medium"), 0.5, solved=(0.7, 0.7))
+    assert only_advice(load(in_pi(OPUS)), runs=own, available=[OPUS]).option.thinking == "medium"
+
+
+def test_a_team_on_a_local_model_can_be_advised_one_that_it_ran(load):
+    own = runs(("local/my-model", "high"), (OPUS, "low"), 0.5)
+    for logged in (in_pi("local/my-model", rates=RATES), in_pi("local/my-model", rates=(0, 0, 0, 0))):
+        advice = only_advice(load(logged), runs=own)
+        assert advice.option.model == OPUS
+        assert advice.saving.value == pytest.approx(0.5, abs=0.03)
+
+
+def test_a_model_that_shares_no_task_with_another_is_not_advised_and_a_note_says_so(load):
+    own = runs((OPUS, "high"), (NEWER, "low"), 0.1)
+    own["task"] += own["model"]
+    recommendation = routerlib.recommend(load(in_pi(OPUS)), {}, runs=own)
+    assert "claude" in recommendation.advice[0].option.model
+    assert "share no task" in recommendation.options.attrs["notes"][0]
+    assert "share no task" in str(recommendation)
+
+
+def test_the_page_says_whose_evidence_it_is_marks_the_own_points_and_names_no_task(load):
+    own = runs((SOL, "medium"), (NEWER, "low"), 0.2, 30)
+    recommendation = routerlib.recommend(load(in_pi(SOL, "medium")), {}, runs=own)
+    (advice,), page = recommendation.advice, str(recommendation)
+    assert (advice.today.cost_per_solved, advice.option.cost_per_solved) == pytest.approx((2 / 0.5, 0.4 / 0.9))
+    assert "2 sources, with 30 own tasks" in page and "$0.44" in page
+    assert "secret" not in page
+    (marks,) = (line for line in recommendation.plot().lines if line.get_label() == "you ran it on your tasks")
+    assert sorted(marks.get_xdata()) == pytest.approx([advice.option.expected, advice.today.expected])
+
+
+def test_a_randomised_verdict_outranks_own_runs(load):
+    recommendation = routerlib.recommend(
+        load(in_pi(SOL, "medium")), {}, runs=runs((SOL, "medium"), (NEWER, "low"), 0.2)
+    )
+    arms = ModelAtLevel("gpt-5.6-sol", "medium"), ModelAtLevel("gpt-6.2-sol", "low")
+    lost = recommendation.heeding(tested.Tested(*arms, Estimate(1.6, 1.3, 2), False))
+    settings = [(each.advice[0].option.model, each.advice[0].option.thinking) for each in (recommendation, lost)]
+    assert settings[0] == (NEWER, "low") != settings[1]
