@@ -14,11 +14,11 @@ import routerlib
 from routerlib import InputError, observed
 from routerlib.checking import shown
 from routerlib.checking.evidence import evidence
-from routerlib.checking.picture import picture
+from routerlib.checking.words import as_json
 from routerlib.cost import planning
 from routerlib.plumbing.as_json import dumps
-from routerlib.plumbing.blocks import as_html, as_text
-from routerlib.plumbing.canvas import Canvas
+from routerlib.plumbing.blocks import Lead, Table, as_html, as_text
+from routerlib.plumbing.canvas import Canvas, Plot
 from tests.logs import ClaudeLog, PiLog, trial_log
 from tests.make_samples import drawn
 from tests.tables import as_lines
@@ -61,8 +61,8 @@ def arm(number, name, model=TERRA, day=0, **experiment):
     return log.prompt("Add a page").wait(5).reply(0, output=1000 + number, model=model)
 
 
-def words(result, **options):
-    return as_text(shown.blocks(result, **options))
+def words(result, names=False):
+    return as_text(shown.opening(result, names))
 
 
 def test_a_lower_price_and_more_use_are_told_apart():
@@ -312,15 +312,15 @@ def test_a_group_that_cost_nothing_may_be_first_or_second():
     assert (cheaper.verdict, cheaper.cost.value, cheaper.price) == ("cheaper", 0, 1)
     assert (dearer.verdict, dearer.cost.value) == ("dearer", math.inf)
     for result in (cheaper, dearer):
-        json.loads(dumps(shown.as_json(result)), parse_constant=pytest.fail)
-        assert "nan" not in as_html(shown.blocks(result)).lower()
-        assert Canvas().png(picture(result))
+        json.loads(dumps(as_json(result)), parse_constant=pytest.fail)
+        assert "nan" not in as_html(result.blocks()).lower()
+        assert Canvas().png(result.picture())
 
 
 def test_few_conversations_are_too_early_however_far_apart():
     result = observed(history_of(*before_and_after(9, model=HAIKU)), "model")
     assert (result.verdict, result.cost) == ("too early", pytest.approx((0.2, 0, math.inf)))
-    assert shown.as_json(result)["cost"]["high"] is None
+    assert as_json(result)["cost"]["high"] is None
     assert "An interval needs 10 conversations in each group" in words(result)
 
 
@@ -363,9 +363,39 @@ def test_a_shift_between_projects_is_shown_without_their_names():
     assert (result.verdict, result.within) == ("no real difference", ("project",))
     assert result.cost == result.cost_within_projects == pytest.approx((1, 1, 1))
     assert "The projects differ" in words(result)
-    assert "secret" not in words(result) + repr(result) + dumps(shown.as_json(result))
+    assert "secret" not in words(result) + repr(result) + dumps(as_json(result.unnamed()))
     assert "secret" in words(result, names=True)
-    assert "secret" in dumps(shown.as_json(result, names=True))
+    assert "secret" in dumps(as_json(result))
+
+
+@pytest.mark.parametrize("by", ["project", "source"])
+def test_projects_and_sources_can_be_the_groups_and_are_named_only_on_request(by, tmp_path):
+    for n in range(30):
+        place = "secret-" + "xyz"[n % 3]
+        talk(f"s{n}", n, output=40_000 * (1 + n % 3), project=place).save(tmp_path / place / f"s{n}.jsonl")
+    result = observed(routerlib.load(*tmp_path.iterdir()), by, first="secret-x", second="secret-z")
+    assert (result.verdict, result.cost.value, result.names[1][-8:]) == ("dearer", pytest.approx(3), "secret-z")
+    assert "secret" not in words(result) + repr(result) + result.plot().get_xlabel()
+    assert "secret-z" in words(result, names=True)
+    assert [type(block) for block in shown.opening(result)[:3]] == [Lead, Plot, Table]
+
+
+def test_conversations_are_compared_within_sources_unless_each_is_its_own(tmp_path):
+    files = []
+    for n in range(60):
+        is_ann = n % 4 == 0 if n < 30 else n % 4 != 0
+        log = talk(f"s{n}", n, output=400_000 if is_ann else 40_000)
+        files.append(log.save(tmp_path / ("ann" if is_ann else "bob") / f"s{n}.jsonl"))
+    result = observed(routerlib.load(*tmp_path.iterdir()), LATER)
+    assert (result.within, result.cost.value) == (("source",), pytest.approx(1))
+    assert observed(routerlib.load(*files), LATER).within == ()
+
+
+def test_a_project_that_only_one_group_worked_on_does_not_count():
+    logs = before_and_after() + [talk(f"big-{n}", 40, SONNET, 900_000, project="big") for n in range(9)]
+    result = observed(history_of(*logs), LATER)
+    assert (result.verdict, result.cost.value, result.price) == ("no real difference", 1, pytest.approx(1))
+    assert "leave out 9 conversations with no like one" in words(result)
 
 
 def test_the_latest_experiment_is_read_with_its_reference_first():
@@ -387,7 +417,7 @@ def test_an_experiment_with_one_conversation_is_too_early(name):
     assert not shown.leading(history)
     assert "The experiment says: too early." in as_html(shown.status(history))
     assert json.loads(dumps(shown.evidence_json(history)))["experiment"]["cost"]["value"] is None
-    assert Canvas().png(picture(evidence(history).experiment))
+    assert Canvas().png(evidence(history).experiment.picture())
 
 
 def test_an_experiment_that_cannot_be_priced_does_not_stop_an_evaluation():
@@ -424,5 +454,5 @@ def test_the_names_of_groups_stay_text():
     history = history_of(*before_and_after(10))
     name = "<b>$x^$\x1b[2J"
     result = observed(history, {each: name if "new" in each else "change" for each in history.conversations["session"]})
-    assert "<b>" not in as_html(shown.blocks(result, picture(result)))
+    assert "<b>" not in as_html(shown.opening(result))
     assert "\x1b" not in words(result)

@@ -15,7 +15,7 @@ class Difference(NamedTuple):
     """A trait in which the groups differ, by the value of it in which they differ most."""
 
     trait: str  # "project", "agent", "model" or "time"
-    value: str  # a project, an agent, or a model and level; for `time`, the day by which half had begun
+    value: str | None  # a project, an agent, or a model and level; for `time`, the day by which half had begun
     first: float  # the share of the first group's conversations that have this value, or had begun by that day
     second: float
 

@@ -1,7 +1,7 @@
 """Did a change work? Two groups of real conversations, compared by what they cost and how they went."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, Literal
 
@@ -28,6 +28,8 @@ from routerlib.plumbing.sequences import are_enough, difference_of_rates, matche
 
 Conclusion = Literal["cheaper", "dearer", "more trouble", "less trouble", "no real difference", "too early"]
 AMOUNTS = ["cost", "turns", "requests", "minutes"]
+PRIVATE = ("project", "source")  # kinds of group whose names are not shared unless the user asks
+_LETTERS = "Letters stand for the names of the groups. The result's `names` has them, and `--include-names` shows them."
 REAL_TROUBLE = 0.01  # a share of turns; trouble counts as more only if the interval shows this much more
 _ROUNDING = 1e-9  # sums of equal costs can differ by this share
 _MOST_UNPRICED = 0.05  # of a group's requests; with more, its cost is not known
@@ -80,15 +82,23 @@ class Observed(Drawn):
     def whose(self) -> str:
         return self.history.whose()
 
-    def blocks(self, *drawn: Plot) -> list[Block]:
-        from routerlib.checking import shown
+    def unnamed(self) -> "Observed":
+        """The same result without the name of any project or source, as it may be shared."""
+        hidden = tuple(each._replace(value=None) if each.trait == "project" else each for each in self.differences)
+        if self.by not in PRIVATE:
+            return replace(self, differences=hidden)
+        letters = dict(zip("AB", self.conversations.values(), strict=True))
+        return replace(self, differences=hidden, conversations=letters, notes=(*self.notes, _LETTERS))
 
-        return shown.blocks(self, *drawn)
+    def blocks(self, *drawn: Plot) -> list[Block]:
+        from routerlib.checking import words
+
+        return words.blocks(self.unnamed(), *drawn)
 
     def picture(self) -> Plot:
         from routerlib.checking.picture import picture
 
-        return picture(self)
+        return picture(self.unnamed())
 
 
 def _interval(table: pd.DataFrame, name: str) -> Interval:

@@ -6,34 +6,36 @@ from routerlib.checking import words
 from routerlib.checking.evidence import evidence
 from routerlib.checking.observed import Observed
 from routerlib.history.history import History
-from routerlib.plumbing.blocks import Block, Lead, Note, Table
+from routerlib.plumbing.blocks import Block, Note
 from routerlib.plumbing.canvas import Plot
 from routerlib.plumbing.display import counted
 from routerlib.tuning.trial import words as trial
 from routerlib.tuning.trial.trial import Trial
 
 
-def finding(result: Observed | Trial, names: bool = False) -> Lead:
-    """The verdict and the reasons for it. A project is named only if `names` is true."""
-    return trial.finding(result) if isinstance(result, Trial) else words.finding(result, names)
+def finding(result: Observed | Trial) -> Block:
+    return result.blocks()[0]
 
 
-def table(result: Observed | Trial) -> Table:
-    return trial.table(result) if isinstance(result, Trial) else words.table(result)
-
-
-def as_json(result: Observed | Trial, names: bool = False) -> dict[str, Any]:
-    return trial.as_json(result) if isinstance(result, Trial) else words.as_json(result, names)
+def table(result: Trial) -> Block:
+    return result.blocks()[1]
 
 
 def blocks(result: Observed | Trial, *drawn: Plot, names: bool = False) -> list[Block]:
-    notes = [] if isinstance(result, Trial) else words.notes(result)
-    return [finding(result, names), *drawn, table(result), *map(Note, notes)]
+    return result.blocks(*drawn)
+
+
+def opening(result: Observed, names: bool = False) -> list[Block]:
+    """The verdict, its picture and its table. Projects and sources are named only if `names` is true."""
+    from routerlib.checking.picture import picture  # an evaluation in a terminal draws nothing
+
+    shown = result if names else result.unnamed()
+    return words.blocks(shown, picture(shown))
 
 
 def leading(history: History) -> list[Block]:
     """An experiment or a trial that has a verdict. It comes before everything else, as it outranks any replay."""
-    shown = [block for result in evidence(history).decided for block in blocks(result)]
+    shown = [block for result in evidence(history).decided for block in result.blocks()]
     if shown:
         shown.append(
             "That was measured on your own work, so trust it over the figures that follow. Those are estimates of "
@@ -45,7 +47,7 @@ def leading(history: History) -> list[Block]:
 def status(history: History) -> list[Block]:
     """What the logs say of checks that have no verdict yet, or else how to make one."""
     found = evidence(history)
-    shown = [block for result in found.undecided for block in blocks(result)]
+    shown = [block for result in found.undecided for block in result.blocks()]
     if found.problem:
         shown.append(Note(f"These logs hold an experiment. {found.problem}", is_alert=True))
     if found.shadow_turns:
@@ -64,7 +66,7 @@ def status(history: History) -> list[Block]:
 def evidence_json(history: History) -> dict[str, Any]:
     found = evidence(history)
     return {
-        "trial": found.trial and as_json(found.trial),
-        "experiment": found.experiment and as_json(found.experiment),
+        "trial": found.trial and trial.as_json(found.trial),
+        "experiment": found.experiment and words.as_json(found.experiment),
         "shadow_turns": found.shadow_turns,
     }

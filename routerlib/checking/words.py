@@ -7,7 +7,8 @@ from routerlib.checking.differences import Difference
 from routerlib.checking.observed import REAL_TROUBLE, Observed
 from routerlib.history.signs import TROUBLE_MEANS
 from routerlib.plumbing.amounts import about, duration, is_known, listed, money, percent
-from routerlib.plumbing.blocks import Lead, Table
+from routerlib.plumbing.blocks import Block, Lead, Note, Table
+from routerlib.plumbing.canvas import Plot
 from routerlib.plumbing.display import counted
 from routerlib.plumbing.intervals import MIN_CONVERSATIONS, Interval
 
@@ -16,7 +17,7 @@ _BELONGING = {
     "model": "on {}",
     "experiment": 'in the arm "{}"',
     "project": 'in the project "{}"',
-    "source": 'from "{}"',
+    "source": 'from the source "{}"',
     "groups": 'in the group "{}"',
 }
 _ANY_TIME = "The intervals allow for looking as often as you like, and for stopping at the first verdict."
@@ -128,9 +129,9 @@ def _on_trouble(result: Observed) -> list[str]:
     ]
 
 
-def _difference(result: Observed, difference: Difference, names: bool) -> str:
+def _difference(result: Observed, difference: Difference) -> str:
     first, second = _belonging(result)
-    project = f'the project "{difference.value}"' if names else "one project"
+    project = f'the project "{difference.value}"' if difference.value else "one project"
     subject, did = {
         "project": ("projects", f"were in {project}"),
         "agent": ("agents", f"ran in {difference.value}"),
@@ -141,7 +142,7 @@ def _difference(result: Observed, difference: Difference, names: bool) -> str:
     return f"The {subject} differ: {shares}."
 
 
-def _on_cause(result: Observed, names: bool) -> list[str]:
+def _on_cause(result: Observed) -> list[str]:
     if result.by == "experiment":
         return [
             "The groups were randomised: Pi drew each conversation's arm, so only the arm and chance set them apart."
@@ -152,13 +153,13 @@ def _on_cause(result: Observed, names: bool) -> list[str]:
         "The groups were not randomised, as far as the logs show. The work itself may have differed, so these "
         "figures do not show what caused a difference."
     )
-    return [warning, *(_difference(result, difference, names) for difference in result.differences)]
+    return [warning, *(_difference(result, difference) for difference in result.differences)]
 
 
-def finding(result: Observed, names: bool = False) -> Lead:
-    """The verdict and the reasons for it. A project is named only if `names` is true."""
+def finding(result: Observed) -> Lead:
+    """The verdict and the reasons for it."""
     details = [_what_it_needs(result)] if result.verdict == "too early" else []
-    details += [*_on_cost(result), *_on_trouble(result), *_on_cause(result, names)]
+    details += [*_on_cost(result), *_on_trouble(result), *_on_cause(result)]
     return Lead(_headline(result), details)
 
 
@@ -201,8 +202,9 @@ def table(result: Observed) -> Table:
     return Table(f"The two groups, with the number of conversations in each{within}", rows)
 
 
-def notes(result: Observed) -> list[str]:
-    return [*result.notes, f"Both groups are priced at the list prices of {result.price_day}.", _ANY_TIME]
+def blocks(result: Observed, *drawn: Plot) -> list[Block]:
+    notes = [*result.notes, f"Both groups are priced at the list prices of {result.price_day}.", _ANY_TIME]
+    return [finding(result), *drawn, table(result), *map(Note, notes)]
 
 
 def _finite(value: float) -> float | None:
@@ -214,12 +216,8 @@ def _interval(ratio: Interval | None) -> dict[str, float | None] | None:
     return ratio and {name: _finite(value) for name, value in ratio._asdict().items()}
 
 
-def as_json(result: Observed, names: bool = False) -> dict[str, Any]:
-    lead = finding(result, names)
-    differences = [difference._asdict() for difference in result.differences]
-    for difference in differences:
-        if difference["trait"] == "project" and not names:
-            difference["value"] = None
+def as_json(result: Observed) -> dict[str, Any]:
+    lead = finding(result)
     return {
         "by": result.by,
         "names": result.names,
@@ -236,7 +234,7 @@ def as_json(result: Observed, names: bool = False) -> dict[str, Any]:
         "more_conversations": result.more_conversations,
         "more_days": result.more_days,
         "needs_experiment": result.needs_experiment,
-        "differences": differences,
+        "differences": [difference._asdict() for difference in result.differences],
         "cost_within_projects": _interval(result.cost_within_projects),
         "price_day": str(result.price_day),
         "notes": result.notes,
