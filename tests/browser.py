@@ -86,7 +86,7 @@ def lab(folder, *data, theme="JupyterLab Light", python=sys.executable):
         )
 
     def run(page, notebook):
-        page.goto(f"http://127.0.0.1:{port}/lab/workspaces/w{notebook[0]}/tree/{notebook}?token=test&reset")
+        page.goto(f"http://127.0.0.1:{port}/lab/workspaces/w{notebook[:2]}/tree/{notebook}?token=test&reset")
         page.wait_for_function(IDLE)
         run_all(page)
 

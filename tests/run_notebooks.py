@@ -88,7 +88,8 @@ def renew(path, folder):
 
 
 if __name__ == "__main__":
-    for path in sorted(bundled("notebooks").glob(f"[{''.join(sys.argv[1:]) or '0-9'}]*.ipynb")):
+    numbers = [number.zfill(2) for number in sys.argv[1:]] or [""]
+    for path in sorted(path for number in numbers for path in bundled("notebooks").glob(f"{number}*.ipynb")):
         with tempfile.TemporaryDirectory() as empty:
             os.environ["PI_CODING_AGENT_DIR"] = empty
             renew(path, empty)

@@ -31,7 +31,7 @@ def test_a_slider_moves_the_picture_and_an_upload_stays_off_the_disk(tmp_path_fa
     table = save(tmp_path_factory.mktemp("data") / "mine.jsonl", [{"prompt": text, "profile": "fast"}])
     folder = tmp_path_factory.mktemp("lab")
     with chromium() as page, lab(folder) as run:
-        run(page, "2-prompt-set.ipynb")
+        run(page, "02-thresholds.ipynb")
         picture = page.locator("img.widget-image:visible").first
         source = picture.get_attribute("src")
         page.locator(".noUi-handle").first.press("Home")
@@ -46,7 +46,7 @@ def test_a_slider_moves_the_picture_and_an_upload_stays_off_the_disk(tmp_path_fa
 
         save_notebook(page)
         assert (page.errors, page.outside) == ([], [])
-    saved = (folder / "routerlib-notebooks/2-prompt-set.ipynb").read_text()
+    saved = (folder / "routerlib-notebooks/02-thresholds.ipynb").read_text()
     assert "0 missed and 1 false escalation." in saved
     assert "This result is out of date" in saved and "mine.jsonl" not in saved
     assert "widget-view" not in saved  # or it would reopen as errors in place of pictures
@@ -63,7 +63,7 @@ def test_without_a_kernel_every_widget_is_a_picture():
 
 
 def test_nbval_tells_one_picture_from_another_and_from_a_pixel():
-    cells = json.loads((bundled("notebooks") / "6-tuning.ipynb").read_bytes())["cells"]
+    cells = json.loads((bundled("notebooks") / "05-tuning.ipynb").read_bytes())["cells"]
     outputs = [output.get("data", {}) for cell in cells for output in cell.get("outputs", ())]
     pictures = [data["image/png"] for data in outputs if "image/png" in data]
     Image.new("RGB", (1, 1)).save(pixel := io.BytesIO(), "png")
@@ -77,7 +77,7 @@ def test_a_day_in_the_lab_and_the_next(tmp_path, agent):
     log.save(tmp_path / "mine/a.jsonl")
     with chromium() as page:
         with lab(tmp_path) as run:
-            run(page, "5-history.ipynb")
+            run(page, "10-history.ipynb")
             path = page.get_by_placeholder("a path, then Enter")
             path.fill("mine")
             path.press("Enter")
@@ -93,12 +93,12 @@ def test_a_day_in_the_lab_and_the_next(tmp_path, agent):
             page.get_by_role("button", name="Write the settings").click()
             page.get_by_text("Pi reads it from its next prompt on").wait_for()
             save_notebook(page)
-        saved = (tmp_path / "routerlib-notebooks/5-history.ipynb").read_text()
+        saved = (tmp_path / "routerlib-notebooks/10-history.ipynb").read_text()
         assert all(words in saved for words in ("6 turns in 1 conversation, 1 labelled.", "6 (100%) to balanced"))
         assert not any(word in saved for word in ("zebra", str(tmp_path), "widget-view"))
 
         with lab(tmp_path) as run:
-            run(page, "2-prompt-set.ipynb")
+            run(page, "02-thresholds.ipynb")
             page.get_by_role("button", name="Resume my last data and settings").click()
             page.get_by_text("0 (0%) to fast, 6 (100%) to balanced").wait_for()
             page.get_by_role("button", name="Write the settings").click()
@@ -112,7 +112,7 @@ def test_a_notebook_run_twice_in_one_kernel_keeps_its_data_and_its_pictures(tmp_
     """The tuning notebook has a `.plot()` cell, and gets a last cell with a plot of the user's own."""
     five_turns().save(tmp_path / "mine/a.jsonl")
     copy_notebooks(tmp_path / "routerlib-notebooks")
-    path = tmp_path / "routerlib-notebooks/6-tuning.ipynb"
+    path = tmp_path / "routerlib-notebooks/05-tuning.ipynb"
     notebook = nbformat.read(path, 4)
     notebook.cells.append(nbformat.v4.new_code_cell("_ = routerlib.load('mine').bill()['cost'].plot.bar()"))
     nbformat.write(notebook, path)
@@ -134,10 +134,10 @@ def test_a_notebook_run_twice_in_one_kernel_keeps_its_data_and_its_pictures(tmp_
 def test_the_lab_opens_on_the_given_data_and_two_tabs_do_not_overwrite_a_label(tmp_path, agent):
     five_turns().save(tmp_path / "mine/a.jsonl")
     copy_notebooks(tmp_path / "routerlib-notebooks")
-    shutil.copy(tmp_path / "routerlib-notebooks/5-history.ipynb", tmp_path / "routerlib-notebooks/copy.ipynb")
+    shutil.copy(tmp_path / "routerlib-notebooks/10-history.ipynb", tmp_path / "routerlib-notebooks/copy.ipynb")
     with chromium() as first, lab(tmp_path, "mine") as run:
         second = first.context.new_page()
-        run(first, "5-history.ipynb")
+        run(first, "10-history.ipynb")
         run(second, "copy.ipynb")
         first.get_by_text("0 of 5 turns labelled.").wait_for()
         expect(first.get_by_text("sample data:")).to_have_count(0)

@@ -1,7 +1,7 @@
 """Today's notebooks on the user's data, users' copies of released ones, and the folder that holds both."""
 
 import json
-import shutil
+import re
 from pathlib import Path
 
 import pytest
@@ -68,7 +68,7 @@ def test_a_notebook_runs_from_top_to_bottom_on_the_labs_data(path, kind, here, m
 
 def test_the_cookbook_starts_from_ones_own_settings_and_its_what_ifs_change_the_bill(agent, monkeypatch):
     (agent / "codex-router.json").write_text('{"fastThreshold": 60, "classifier": "contextual"}')
-    variables, _ = run(bundled("notebooks") / "7-cookbook.ipynb", monkeypatch)
+    variables, _ = run(bundled("notebooks") / "14-cookbook.ipynb", monkeypatch)
     history, rivals = variables["history"], variables["rivals"]
     assert [each.fast_threshold for each in rivals.values()] == [60, 60, 60]
     assert all(name.startswith("anthropic/") for name in routerlib.replay(history, rivals["mine"]).ladder.values())
@@ -83,35 +83,45 @@ def test_the_cookbook_starts_from_ones_own_settings_and_its_what_ifs_change_the_
     assert on_fast["turn"] == pytest.approx(logged["turn"]) and on_fast["sub-agent"] < logged["sub-agent"]
 
 
-def test_a_released_notebook_is_renewed_unless_it_was_edited(here, monkeypatch):
+def test_a_released_notebook_is_put_away_unless_it_was_edited(here):
     unpack("0.3.0", here)
-    shutil.copytree(bundled("notebooks"), here.parent / "next")
-    for path in (here.parent / "next").glob("*.ipynb"):
-        rewrite(path, lambda cells: cells.pop())
-    monkeypatch.setattr("routerlib.views.lab.folder.bundled", lambda _: here.parent / "next")
     rewrite(here / "5-history.ipynb", lambda cells: cells[1]["source"].append("\n# mine"))
     rewrite(here / "6-tuning.ipynb", lambda cells: cells.append({"cell_type": "code", "source": "", "outputs": []}))
+    (here / "2-prompt-set.ipynb").rename(here / "team.ipynb")
     edited, only_run = (here / "5-history.ipynb").read_bytes(), (here / "6-tuning.ipynb").read_bytes()
 
-    messages = copy_notebooks(here)
-    assert "You have edited 5-history.ipynb" in messages[0] and "6-tuning.ipynb" in messages[1]
+    (message,) = copy_notebooks(here)
+    assert "6-tuning.ipynb" in message and (here / "earlier/6-tuning.ipynb").read_bytes() == only_run
     assert (here / "5-history.ipynb").read_bytes() == edited
-    assert (here / "earlier/6-tuning.ipynb").read_bytes() == only_run
-    for path in TODAY:
-        assert cells_of(here / path.name.replace("5-history", "5-history-new")) == cells_of(path)[:-1]
+    assert {path.name for path in here.glob("*.ipynb")} == {"5-history.ipynb", "team.ipynb", *(p.name for p in TODAY)}
 
     before = {path: path.read_bytes() for path in here.rglob("*.ipynb")}
-    assert copy_notebooks(here) == messages[:1]
+    assert copy_notebooks(here) == []
     assert {path: path.read_bytes() for path in here.rglob("*.ipynb")} == before
 
 
+def test_an_older_notebook_of_the_same_name_is_renewed_or_gets_the_new_one_beside_it(here):
+    unpack("0.3.0", here)
+    (here / "6-tuning.ipynb").rename(here / "05-tuning.ipynb")
+    rewrite((here / "5-history.ipynb").rename(here / "10-history.ipynb"), lambda cells: cells.pop())
+    assert "You have edited 10-history.ipynb" in copy_notebooks(here)[0]
+    for path in TODAY:
+        assert cells_of(here / path.name.replace("10-history", "10-history-new")) == cells_of(path)
+
+
+def test_the_start_page_lists_the_notebooks_in_order_and_every_link_leads_to_one():
+    links = [re.findall(r"\]\(([\w-]+\.ipynb)\)", path.read_text()) for path in TODAY]
+    assert links[0] == [path.name for path in TODAY[1:]]
+    assert {name for each in links for name in each} <= set(links[0])
+
+
 def test_an_edited_copy_of_todays_notebook_and_a_file_that_is_no_notebook_stay(here):
-    (here / "0-start.ipynb").write_text("edited")
+    (here / "00-start.ipynb").write_text("edited")
     copy_notebooks(here)
-    rewrite(here / "5-history.ipynb", lambda cells: cells.pop())
-    edited = (here / "5-history.ipynb").read_bytes()
+    rewrite(here / "10-history.ipynb", lambda cells: cells.pop())
+    edited = (here / "10-history.ipynb").read_bytes()
     copy_notebooks(here)
-    assert ((here / "0-start.ipynb").read_text(), (here / "5-history.ipynb").read_bytes()) == ("edited", edited)
+    assert ((here / "00-start.ipynb").read_text(), (here / "10-history.ipynb").read_bytes()) == ("edited", edited)
     assert len(list(here.rglob("*.ipynb"))) == len(TODAY) + 1
 
 

@@ -11,7 +11,7 @@ from routerlib.errors import InputError
 from routerlib.plumbing.files import bundled
 from routerlib.plumbing.writing import write_text
 
-START = "0-start.ipynb"
+START = "00-start.ipynb"
 _EARLIER = "earlier"  # the folder for outdated notebooks, whose saved outputs may still be wanted
 _STAMP = "routerlib_cells"  # a copy carries the digest of the cells that it came with
 
@@ -22,7 +22,7 @@ def _digest(notebook: Any) -> str:
     return hashlib.sha256("\0".join(filter(None, sources)).encode()).hexdigest()[:12]
 
 
-def _age(path: Path, current: str) -> Literal["current", "outdated", "the user's"]:
+def _age(path: Path, current: list[str]) -> Literal["current", "outdated", "the user's"]:
     """A copy of today's notebook is current, edited or not. An older one is outdated only if nobody has edited it."""
     try:
         notebook = json.loads(path.read_bytes())
@@ -30,7 +30,7 @@ def _age(path: Path, current: str) -> Literal["current", "outdated", "the user's
         stamp = notebook["metadata"].get(_STAMP)
     except (OSError, ValueError, KeyError, TypeError):
         return "the user's"
-    if current in (cells, stamp):
+    if cells in current or stamp in current:
         return "current"
     return "outdated" if cells == stamp else "the user's"
 
@@ -53,23 +53,29 @@ def copy_notebooks(folder: Path) -> list[str]:
     """
     renewed = []
     messages = []
+    stamps = []
     for source in sorted(bundled("notebooks").glob("*.ipynb")):
         notebook = json.loads(source.read_bytes())
         current = notebook["metadata"][_STAMP] = _digest(notebook)
+        stamps.append(current)
         path = folder / source.name
-        while os.path.lexists(path) and _age(path, current) == "the user's":
+        while os.path.lexists(path) and _age(path, [current]) == "the user's":
             path = path.with_stem(f"{path.stem}-new")
         if path.name != source.name:
             messages.append(
                 f"You have edited {source.name}, which is from an earlier release, so it stays as it is."
                 f" The current version is {path.name}."
             )
-        if os.path.lexists(path) and _age(path, current) == "outdated":
+        if os.path.lexists(path) and _age(path, [current]) == "outdated":
             _put_away(path)
             renewed.append(path.name)
         if not os.path.lexists(path):
             write_text(path, json.dumps(notebook, indent=1, ensure_ascii=False) + "\n")
+    for path in sorted(folder.glob("[0-9]*-*.ipynb")):  # those whose names are no longer in use
+        if _age(path, stamps) == "outdated":
+            _put_away(path)
+            renewed.append(path.name)
     if renewed:
         names = ", ".join(renewed)
-        messages.append(f"These notebooks were renewed, and the old ones are in {folder / _EARLIER}: {names}.")
+        messages.append(f"The notebooks were renewed, and these old ones are in {folder / _EARLIER}: {names}.")
     return messages

@@ -115,4 +115,4 @@ class OnePrompt(Explorer):
             return View(caption, None, [Note(decision.reason)])
 
         own = [self.current_model, self.context_tokens]
-        return self._page.panel(view, self._boxes, own, shows_data=False)
+        return self._page.panel(view, [self.prompt], self._boxes, own, shows_data=False)
