@@ -129,3 +129,12 @@ def test_a_mistyped_path_is_refused_before_the_lab_starts(here):
     with pytest.raises(InputError, match="gone: no such file"):
         open_lab(here / "notebooks", [], data=[Path("gone")])
     assert list(here.iterdir()) == []
+
+
+def test_the_delegation_notebooks_table_of_roles_agrees_with_its_panel(monkeypatch):
+    path = bundled("notebooks") / "09-delegation.ipynb"
+    child = run(path, monkeypatch)[0]["child"]
+    rows = re.findall(r"\| `(\w+)`.*\| (gpt-[\w.-]+\w)", "".join(line for cell in cells_of(path) for line in cell))
+    assert len(rows) == 4
+    for child.role.value, model in rows:
+        assert child.decision().model == f"openai/{model}"
