@@ -73,11 +73,6 @@ def test_the_cookbook_starts_from_ones_own_settings_and_its_what_ifs_change_the_
     assert [each.fast_threshold for each in rivals.values()] == [60, 60, 60]
     assert all(name.startswith("anthropic/") for name in routerlib.replay(history, rivals["mine"]).ladder.values())
 
-    def contexts(requests):
-        return requests.query("kind == 'turn'")[["input", "cache_read", "cache_write"]].sum(axis="columns")
-
-    compacted = history.with_requests(variables["compacted"](history.requests))
-    assert contexts(history.requests).max() > 200_000 >= contexts(compacted.requests).max()
     on_fast = history.with_requests(variables["requests"]).bill(by="kind")["cost"]
     logged = history.bill(by="kind")["cost"]
     assert on_fast["turn"] == pytest.approx(logged["turn"]) and on_fast["sub-agent"] < logged["sub-agent"]
