@@ -133,3 +133,12 @@ def test_the_delegation_notebooks_table_of_roles_agrees_with_its_panel(monkeypat
     assert len(rows) == 4
     for child.role.value, model in rows:
         assert child.decision().model == f"openai/{model}"
+
+
+def test_the_cookbook_keeps_empty_weeks_and_dates_the_dearest_turns(here, monkeypatch):
+    give(
+        monkeypatch, PiLog().prompt("a").reply(10_000).wait(21 * 86400).prompt("b").reply(10_000).save(here / "a.jsonl")
+    )
+    variables, _ = run(bundled("notebooks") / "14-cookbook.ipynb", monkeypatch)
+    assert (variables["by_week"].sum(axis="columns") > 0).tolist() == [True, False, False, True]
+    assert variables["turns"]["time"].notna().all()
