@@ -154,7 +154,7 @@ def test_advice_is_written_unless_it_would_override_the_user(light_work, pi_file
     tuner.hysteresis.value = 13
     click(tuner, "Write the settings")
     assert routes_as_shown(tuner, FILE) and "is left out" in tuner.export.text.value
-    assert "settings that you do not run" in tuner.recommendation.caption
+    assert "settings that you do not run" in tuner.recommendation.text.value
     tuner.include_advice.value = True
     put_into_pi(tuner)
     assert held(pi_file) == PI_SETTINGS | {"hysteresis": 13} | advised

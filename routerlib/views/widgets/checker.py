@@ -6,7 +6,7 @@ from typing import Any
 import routerlib
 from routerlib.checking.evidence import evidence
 from routerlib.errors import InputError
-from routerlib.plumbing.blocks import Lead, Note
+from routerlib.plumbing.blocks import Note
 from routerlib.views.widgets.inputs import show
 from routerlib.views.widgets.panel import NO_USAGE, Panel, View
 from routerlib.views.widgets.reporting import Reporter
@@ -64,9 +64,7 @@ class Checker(Reporter):
                 result = self.observed()
             except InputError as error:
                 return View("These conversations cannot be compared in this way.", blocks=[Note(str(error), True)])
-            lead, *details = result.blocks()
-            assert isinstance(lead, Lead)
-            return View(lead, result.picture(), details)
+            return View.of(result.blocks(), result.picture())
 
         return self._page.panel(view, [self.by, self.date, self.groups_file], [self.randomised])
 
@@ -75,8 +73,6 @@ class Checker(Reporter):
         def view() -> View:
             if not (trial := self._state.replay().trial):
                 return View("These logs hold no trial.")
-            lead, *details = trial.blocks()
-            assert isinstance(lead, Lead)
-            return View(lead, trial.picture(), details)
+            return View.of(trial.blocks(), trial.picture())
 
         return self._page.panel(view)

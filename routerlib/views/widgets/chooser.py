@@ -68,11 +68,9 @@ class Chooser(Reporter):
         """The advice under the controls."""
         return self._recommend(**self._keywords())
 
-    def _blocks(self) -> tuple[list[Block], list[Block]]:
+    def _blocks(self, *drawn: Plot) -> tuple[list[Block], list[Block]]:
         """The chosen family's advice in two parts: what to run, and then how to act and to check."""
-        recommendation = self.recommendation()
-        plot = cost_against_quality(recommendation, self.family.value)
-        blocks = shown.blocks(recommendation, plot, family=self.family.value)
+        blocks = shown.blocks(self.recommendation(), *drawn, family=self.family.value)
         steps_at = next((n for n, block in enumerate(blocks) if isinstance(block, Heading)), len(blocks))
         return blocks[:steps_at], blocks[steps_at:]
 
@@ -95,9 +93,9 @@ class Chooser(Reporter):
             ]
             if not self.recommendation().advice:
                 return NO_USAGE
-            (lead, plot, *rest), _ = self._blocks()
-            assert isinstance(lead, Lead) and isinstance(plot, Plot)
-            return View(lead, plot, [*rest, *self._remarks()])
+            plot = cost_against_quality(self.recommendation(), self.family.value)
+            advice, _ = self._blocks(plot)
+            return View.of([*advice, *self._remarks()], plot)
 
         return self._page.panel(view, [self.family, self.trade, self.thinking], [self._ticks])
 
@@ -120,7 +118,7 @@ class Chooser(Reporter):
                 if advice.family == self.family.value:
                     every = shown.all_options(recommendation, advice)._replace(most=10)
                     caption = "Expected cost allows for each model's own use of tokens. Cost at equal tokens does not."
-                    return View(caption, blocks=[shown.main_options(recommendation, advice), every])
+                    return View(caption, blocks=[every])
             return NO_USAGE
 
         return self._page.panel(view)

@@ -57,6 +57,13 @@ class View(NamedTuple):
     blocks: Iterable[Block] = ()
     html: str = ""
 
+    @classmethod
+    def of(cls, blocks: Sequence[Block], plot: Plot | None = None) -> "View":
+        """From what a result says, which begins with its lead."""
+        lead, *rest = blocks
+        assert isinstance(lead, Lead | str)
+        return cls(lead, plot, [block for block in rest if block is not plot])
+
 
 NO_USAGE = View("This data has no token usage. Choose agent logs at the top of the notebook.")
 NO_LABELS = View("This data has no labels. Add a profile column to the table, or label turns in the labels notebook.")

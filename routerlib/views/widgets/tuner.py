@@ -7,7 +7,7 @@ import ipywidgets as w
 
 import routerlib
 from routerlib.plumbing.amounts import listed
-from routerlib.plumbing.blocks import Lead, Note
+from routerlib.plumbing.blocks import Note
 from routerlib.tuning.replaying.words import ladder
 from routerlib.tuning.searching import HEAVY_LIMIT, default_miss_weight, pictures
 from routerlib.tuning.settings_file import differences
@@ -74,12 +74,11 @@ class Tuner(Refitter, OutcomeCheck):
     @cached_property
     def recommendation(self) -> Panel:
         def view() -> View:
-            lead, *evidence = self.tuning().blocks()
-            assert isinstance(lead, Lead)
+            blocks = self.tuning().blocks()
             if moved := self._moved():
                 text = f"You have changed {listed(moved)}, so this is measured against settings that you do not run."
-                lead = Lead(lead.verdict, [text, *lead.details])
-            return View(lead, None, evidence)
+                blocks.insert(1, Note(text, is_alert=True))
+            return View.of(blocks)
 
         aims = [self.miss_weight, self.budget, self.max_heavy_on_fast]
         return self._page.panel(view, self._routing, aims, self._boxes)
