@@ -8,6 +8,7 @@ import re
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, cast
@@ -78,14 +79,9 @@ def _read_log(log: Log, rows: Iterable[bytes | None]) -> None:
         log.omissions.remarks.append("A compressed log is cut short or damaged, so the rest of it is missing.")
 
 
-def read_stream(stream: IO[bytes], source: str, name: str, is_small: bool = False) -> Log:
-    """`name` is for a log's conversation. Raises NotATable if the stream holds neither a log nor a table.
-
-    A small stream cannot hold a line past the limit, so its lines are read unchecked, which is faster.
-    """
-    rest: Iterator[bytes | None] = iter(stream) if is_small else lines(stream)
+def _recognised(rest: Iterator[bytes | None], source: str) -> tuple[list[bytes], type[Log]]:
+    """The first lines of a file, and the reader that they call for. That is `Log` itself unless they are a log's."""
     head: list[bytes] = []
-    reader = None
     for line in islice(rest, HEADER_WITHIN + 1):
         if line is None:
             raise NotATable(f"{source}, line {len(head) + 1}: {LINE_TOO_LONG}")
@@ -93,15 +89,8 @@ def read_stream(stream: IO[bytes], source: str, name: str, is_small: bool = Fals
             raise NotATable(f"{source}: {why_not_read('.tar')}")
         head.append(line if head else line.removeprefix(codecs.BOM_UTF8))
         if reader := _reader(head[-1]):
-            break
-    log = (reader or Log)(source)
-    if reader in READERS:
-        log.session_names.append(name)
-        _read_log(log, chain(head, rest))
-    else:
-        read_table(b"".join(head), stream, log)
-    log.close()
-    return log
+            return head, reader
+    return head, Log
 
 
 def unpacked(stream: IO[bytes], name: str) -> IO[bytes]:
@@ -112,18 +101,32 @@ def unpacked(stream: IO[bytes], name: str) -> IO[bytes]:
     return stream
 
 
-def read_file(source: str, name: str, content: bytes | None = None) -> Log | InputError:
-    """`content` is that of an upload. A fault is returned, for the caller to raise or to pass over."""
+@contextmanager
+def opened(source: str, content: bytes | None = None) -> Iterator[IO[bytes]]:
+    """A file, or the `content` of an upload, unpacked. A fault in reading it is raised as NotATable."""
     if advice := why_not_read(source):
-        return NotATable(f"{source}: {advice}")
+        raise NotATable(f"{source}: {advice}")
     try:
         with Path(source).open("rb", buffering=2**18) if content is None else io.BytesIO(content) as stream:
-            opened = unpacked(stream, source)
-            size = Path(source).stat().st_size if content is None else len(content)  # unknown, and 0, for a pipe
-            return read_stream(opened, source, name, is_small=opened is stream and 0 < size <= MAX_LINE_BYTES)
-    except InputError as error:
-        return error
+            yield unpacked(stream, source)
     except _DAMAGED:
-        return NotATable(f"{source}: the compressed file is cut short or damaged")
+        raise NotATable(f"{source}: the compressed file is cut short or damaged") from None
     except OSError as error:
-        return NotATable(f"{source}: {error.strerror}")
+        raise NotATable(f"{source}: {error.strerror}") from None
+
+
+def read_file(source: str, name: str, size: int, content: bytes | None = None) -> Log:
+    """`name` is for a log's conversation. Raises NotATable if the file holds neither a log nor a table."""
+    with opened(source, content) as stream:
+        # A small file cannot hold a line past the limit, so it is read unchecked, which is faster. A pipe's size is 0.
+        is_small = isinstance(stream, io.BufferedReader | io.BytesIO) and 0 < size <= MAX_LINE_BYTES
+        rest: Iterator[bytes | None] = iter(stream) if is_small else lines(stream)
+        head, reader = _recognised(rest, source)
+        log = reader(source)
+        if reader is Log:
+            read_table(b"".join(head), stream, log)
+        else:
+            log.session_names.append(name)
+            _read_log(log, chain(head, rest))
+    log.close()
+    return log

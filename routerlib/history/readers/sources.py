@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatch
-from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -101,13 +100,20 @@ def find(paths: Sequence[Path], omissions: Omissions) -> list[File]:
     return list(files.values())
 
 
+def _read_found(file: File) -> Log | InputError:
+    """A fault is returned, for the caller to raise or to pass over."""
+    try:
+        return read_file(str(file.path), file.name, file.size)
+    except InputError as error:
+        return error
+
+
 def _read_files(files: Sequence[File], omissions: Omissions, progress: Progress | None) -> dict[File, Log]:
     """A file that was found in a folder, and holds no data, is passed over."""
     logs = {}
     total = sum(file.size for file in files)
     done = 0
-    results = mapped(lambda file: read_file(str(file.path), file.name), files, "reading", total >= _PARALLEL_FROM)
-    for file, result in zip(files, results, strict=True):
+    for file, result in zip(files, mapped(_read_found, files, "reading", total >= _PARALLEL_FROM), strict=True):
         if isinstance(result, Log):
             result.given = str(file.given)
             logs[file] = result
@@ -119,13 +125,6 @@ def _read_files(files: Sequence[File], omissions: Omissions, progress: Progress 
         if progress:
             progress(done / max(total, 1))
     return logs
-
-
-def _read_upload(name: str, content: bytes) -> Log:
-    result = read_file(name, name, content)
-    if isinstance(result, InputError):
-        raise result
-    return result
 
 
 def _read_frames(frames: Sequence[object]) -> Iterator[Log]:
@@ -141,7 +140,8 @@ def read(
     """`progress` is told the share read so far. Nothing is written."""
     omissions = Omissions()
     from_files = _read_files(find(paths, omissions), omissions, progress)
-    logs = [*from_files.values(), *starmap(_read_upload, uploads.items()), *_read_frames(frames)]
+    uploaded = [read_file(name, name, len(content), content) for name, content in uploads.items()]
+    logs = [*from_files.values(), *uploaded, *_read_frames(frames)]
     if not logs:
         causes = [*omissions.files, *(f"{folder} cannot be read" for folder in omissions.folders)]
         why = f" ({causes[0]})" if causes else ""

@@ -141,9 +141,11 @@ def _why_no_table(start: str, is_json: bool, key: str) -> str:
         return NOT_UTF8
     if is_export(set(re.findall(r"\w+", start[:2000]))):
         return "this export holds no prompts, so it cannot be read back; export with --include-prompts"
+    if key != "prompt":
+        return f"its first {HEADER_WITHIN} lines name no `{key}` column"
     if is_json:
-        return f"neither a table with a `{key}` key nor an agent log with one record a line"
-    return f"not an agent log, and its first {HEADER_WITHIN} lines name no `{key}` column"
+        return "neither a table with a `prompt` key nor an agent log with one record a line"
+    return f"not an agent log, and its first {HEADER_WITHIN} lines name no `prompt` column"
 
 
 def _whole_text(head: bytes, stream: IO[bytes], source: str) -> str:
