@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from routerlib.catalogue.models_file import require_cache_prices
 from routerlib.catalogue.prices import PRICE_DAY, listed
 from routerlib.history.bill import billed_costs, logged_costs
 from routerlib.history.heavy import heavy_of
@@ -24,6 +25,13 @@ class PricedRecords:
 
     records: Records
     prices: tuple[Model, ...] = ()  # the user's own models
+
+    def __post_init__(self) -> None:
+        if self.prices:
+            requests = self.records.requests
+            require_cache_prices(
+                self.models[index] for index in np.unique(requests["model"][requests["cache_read"] > 0])
+            )
 
     @property
     def has_usage(self) -> bool:
