@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 import routerlib
+from routerlib.history import words
+from routerlib.plumbing.amounts import money
 from tests.tables import history_of
 
 
@@ -54,10 +56,10 @@ def test_a_turn_is_heavy_past_10_requests_or_20_lines(requests, lines, heavy):
 
 
 def test_recorded_costs_stand_beside_the_list_prices_of_the_same_requests(logs):
-    requests = logs.requests.dropna(subset="recorded_cost").rename(columns={"count": "requests"})
-    sums = requests.groupby("model")[["recorded_cost", "cost", "requests"]].sum()
-    assert 0 < len(requests) < len(logs.requests)
-    pd.testing.assert_frame_equal(logs.recorded, sums, check_dtype=False)
+    recorded = logs.requests.dropna(subset="recorded_cost")
+    paid, count, listed = recorded[["recorded_cost", "count", "cost"]].sum()
+    assert 0 < len(recorded) < len(logs.requests)
+    assert f"{money(paid)} as paid for {count:,.0f} requests, which list at {money(listed)}" in words.bill(logs)
 
 
 def test_the_sample_is_known_by_any_path(monkeypatch):

@@ -48,19 +48,19 @@ def storable(value: Any) -> Any:
     return value
 
 
+def _of_sessions(records: Records, column: str) -> list[str]:
+    return [storable(getattr(session, "name" if column == "session" else column)) for session in records.sessions]
+
+
 def session_names(records: Records) -> list[str]:
-    return [storable(session.name) for session in records.sessions]
-
-
-def _project_names(records: Records) -> list[str]:
-    return [storable(session.project) for session in records.sessions]
+    return _of_sessions(records, "session")
 
 
 def _times(seconds: Array) -> Any:
     return pd.to_datetime((known_times(seconds) * 1000).round(), unit="ms", utc=True)
 
 
-def _periods(seconds: Array, by: str, zone: tzinfo) -> tuple[list[str], Array]:
+def _periods(seconds: Array, by: str, zone: tzinfo) -> tuple[Sequence[str], Array]:
     """The months, weeks or days, and the index of each time's. A week is named by its Monday."""
     days = _times(seconds).tz_convert(zone).tz_localize(None).to_numpy().astype("datetime64[D]")
     if by == "month":
@@ -71,18 +71,18 @@ def _periods(seconds: Array, by: str, zone: tzinfo) -> tuple[list[str], Array]:
     return ["unknown" if np.isnat(period) else str(period) for period in periods], indexes
 
 
-def _groups(usage: PricedRecords, by: str, zone: tzinfo) -> tuple[Sequence[str], Array]:
-    """The names of the models, periods, projects, sessions or kinds, and the index of each request's."""
-    records = usage.records
+def _names(usage: PricedRecords, by: str, zone: tzinfo = UTC) -> "pd.Index[str]":
+    """The name of each request's group."""
+    records, requests = usage.records, usage.records.requests
+    groups: dict[str, tuple[Sequence[str], Array]] = {
+        "model": ([model.identity for model in usage.models], requests["model"]),
+        "kind": (KINDS, requests["kind"]),
+    }
     if by in PERIODS:
-        return _periods(records.requests["time"], by, zone)
-    if by == "project":
-        return _project_names(records), records.requests["session"]
-    if by == "session":
-        return session_names(records), records.requests["session"]
-    if by == "kind":
-        return KINDS, records.requests["kind"]
-    return [model.identity for model in usage.models], records.requests["model"]
+        names, indexes = _periods(requests["time"], by, zone)
+    else:
+        names, indexes = groups.get(by) or (_of_sessions(records, by), requests["session"])
+    return pd.Index(names, name=by).take(indexes)
 
 
 def requests_of(usage: PricedRecords) -> pd.DataFrame:
@@ -90,7 +90,7 @@ def requests_of(usage: PricedRecords) -> pd.DataFrame:
     columns = {
         "turn": pd.Series(requests["turn"], dtype="Int64").mask(requests["turn"] < 0),
         "time": _times(requests["time"]),
-        **{by: named(*_groups(usage, by, UTC)) for by in ("session", "project", "kind", "model")},
+        **{by: _names(usage, by) for by in ("session", "project", "kind", "model")},
         "thinking": named(LEVELS, requests["level"]),
         "service": named(SERVICES, requests["service"]),
         **{name: requests[name].astype(np.int64) for name in ("count", *TOKENS, "long_write", *DID)},
@@ -104,45 +104,21 @@ def requests_of(usage: PricedRecords) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def bill_of(usage: PricedRecords, by: Sequence[str], zone: tzinfo) -> pd.DataFrame:
-    """Periods stand in order of time, and other groups with the dearest first."""
+def bill_of(usage: PricedRecords, by: Sequence[str], zone: tzinfo, rows: Array | slice = slice(None)) -> pd.DataFrame:
+    """The sums of these requests. Periods stand in order of time, and other groups with the dearest first."""
     requests = usage.records.requests
-    groups = [_groups(usage, key, zone) for key in by]
-    # Each request gets one number for all of its groups, so that no column of names has to be built for it.
-    row = np.zeros(len(requests), np.int64)
-    firsts = row
-    for names, indexes in groups:
-        distinct, rank = np.unique(np.array(names, object), return_inverse=True)
-        _, firsts, row = np.unique(row * len(distinct) + rank[indexes], return_index=True, return_inverse=True)
-
-    def count(values: Array) -> Array:
-        return np.bincount(row, values, len(firsts)).astype(np.int64)
-
-    def dollars(values: Array) -> Array:
-        return np.where(count(~np.isnan(values)) > 0, np.bincount(row, np.nan_to_num(values), len(firsts)), np.nan)
-
     columns = {
-        **{key: named(names, indexes[firsts]) for key, (names, indexes) in zip(by, groups, strict=True)},
-        "cost": dollars(usage.cost),
-        "requests": count(requests["count"]),
-        "unpriced_requests": count(np.isnan(usage.cost) * requests["count"]),
-        **{name: count(requests[name]) for name in TOKENS},
-        "recorded_cost": dollars(requests["recorded_cost"]),
+        "cost": usage.cost,
+        "requests": requests["count"].astype(np.int64),
+        "unpriced_requests": np.isnan(usage.cost) * requests["count"].astype(np.int64),
+        **{name: requests[name].astype(np.int64) for name in TOKENS},
+        "recorded_cost": requests["recorded_cost"],
     }
-    table = pd.DataFrame(columns).set_index(list(by))
+    groups = [_names(usage, key, zone)[rows] for key in by]
+    table = pd.DataFrame(columns, copy=False).iloc[rows].groupby(groups).sum(min_count=1)
     if any(key in PERIODS for key in by):
         return table
     return table.sort_values("cost", ascending=False, kind="stable")
-
-
-def recorded_of(usage: PricedRecords) -> pd.DataFrame:
-    requests = usage.records.requests
-    is_recorded = ~np.isnan(requests["recorded_cost"])
-    values = {"recorded_cost": requests["recorded_cost"], "cost": usage.cost, "requests": requests["count"]}
-    table = pd.DataFrame({name: column[is_recorded] for name, column in values.items()})
-    sums = table.groupby(requests["model"][is_recorded]).sum()
-    names = pd.Index([usage.models[index].identity for index in sums.index], name="model")
-    return sums.set_axis(names).sort_index()
 
 
 def conversations_of(records: Records) -> pd.DataFrame:
@@ -202,7 +178,7 @@ def _logged_columns(usage: PricedRecords) -> dict[str, Any]:
     is_priced = ~np.isnan(usage.cost)
     has_cost = (records.by_turn(is_priced, is_priced) > 0) | (records.by_turn(~is_priced, ~is_priced) == 0)
     return {
-        "project": named(_project_names(records), records.session),
+        "project": named(_of_sessions(records, "project"), records.session),
         "time": _times(np.array([turn.time for turn in records.turns], float)),
         "kind": [turn.kind for turn in records.turns],
         "model": named([model.identity for model in usage.models], usage.first_models),

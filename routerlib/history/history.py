@@ -70,13 +70,6 @@ class History(PricedRecords, Drawn):
 
         return frames.conversations_of(self.records)
 
-    @property
-    def recorded(self) -> "pd.DataFrame":
-        """By model, the `requests` whose logs say what was paid: that `recorded_cost`, and their listed `cost`."""
-        from routerlib.history import frames
-
-        return frames.recorded_of(self)
-
     def other_columns(self, taken: Iterable[str] = ()) -> "pd.DataFrame":
         """The columns of prompt tables that routing does not read, indexed as `turns`. A `taken` name is marked."""
         from routerlib.history import frames

@@ -3,6 +3,7 @@
 import numpy as np
 
 from routerlib.catalogue.names import model_name
+from routerlib.history.frames import bill_of
 from routerlib.history.history import History
 from routerlib.plumbing.amounts import listed, money
 from routerlib.plumbing.display import counted
@@ -38,7 +39,8 @@ def whose(history: History) -> str:
 
 def _recorded(history: History) -> str:
     """What the logs themselves say was paid, where they say so, beside the list price of the same requests."""
-    sums = history.recorded
+    is_recorded = ~np.isnan(history.records.requests["recorded_cost"])
+    sums = bill_of(history, ["model"], history.time_zone, is_recorded).sort_index().fillna(0)
     text = f"The logs record {money(sums['recorded_cost'].sum())} as paid"
     if sums["requests"].sum() < history.bill()["requests"].sum():
         text += f" for {counted(sums['requests'].sum(), 'request')}, which list at {money(sums['cost'].sum())}"
