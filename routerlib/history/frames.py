@@ -71,11 +71,12 @@ def _periods(seconds: Array, by: str, zone: tzinfo) -> tuple[Sequence[str], Arra
     return ["unknown" if np.isnat(period) else str(period) for period in periods], indexes
 
 
-def _names(usage: PricedRecords, by: str, zone: tzinfo = UTC) -> "pd.Index[str]":
+def names_of(usage: PricedRecords, by: str, zone: tzinfo = UTC) -> "pd.Index[str]":
     """The name of each request's group."""
     records, requests = usage.records, usage.records.requests
     groups: dict[str, tuple[Sequence[str], Array]] = {
         "model": ([model.identity for model in usage.models], requests["model"]),
+        "thinking": ([*LEVELS, "unknown"], requests["level"]),
         "kind": (KINDS, requests["kind"]),
     }
     if by in PERIODS:
@@ -90,7 +91,7 @@ def requests_of(usage: PricedRecords) -> pd.DataFrame:
     columns = {
         "turn": pd.Series(requests["turn"], dtype="Int64").mask(requests["turn"] < 0),
         "time": _times(requests["time"]),
-        **{by: _names(usage, by) for by in ("session", "project", "kind", "model")},
+        **{by: names_of(usage, by) for by in ("session", "project", "kind", "model")},
         "thinking": named(LEVELS, requests["level"]),
         "service": named(SERVICES, requests["service"]),
         **{name: requests[name].astype(np.int64) for name in ("count", *TOKENS, "long_write", *DID)},
@@ -100,6 +101,7 @@ def requests_of(usage: PricedRecords) -> pd.DataFrame:
         "searches": requests["searches"].astype(np.int64),
         "us_only": requests["us_only"],
         "request": np.arange(len(requests)),
+        "source": names_of(usage, "source"),
     }
     return pd.DataFrame(columns)
 
@@ -114,7 +116,7 @@ def bill_of(usage: PricedRecords, by: Sequence[str], zone: tzinfo, rows: Array |
         **{name: requests[name].astype(np.int64) for name in TOKENS},
         "recorded_cost": requests["recorded_cost"],
     }
-    groups = [_names(usage, key, zone)[rows] for key in by]
+    groups = [names_of(usage, key, zone)[rows] for key in by]
     table = pd.DataFrame(columns, copy=False).iloc[rows].groupby(groups).sum(min_count=1)
     if any(key in PERIODS for key in by):
         return table

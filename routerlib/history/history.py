@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 PathLike = str | os.PathLike[str]
-GROUPS = ("model", "month", "week", "day", "project", "session", "kind")
+GROUPS = ("model", "thinking", "month", "week", "day", "source", "project", "session", "kind")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,8 +79,9 @@ class History(PricedRecords, Drawn):
     def bill(self, by: str | Sequence[str] = "model", time_zone: dates.TimeZone | None = None) -> "pd.DataFrame":
         """What all requests cost, each at the list prices of its day.
 
-        `by` is "model", "month", "week", "day", "project", "session" or "kind", or a list of these. Days begin at
-        midnight in `time_zone`, which is the history's own unless it is given.
+        `by` is "model", "thinking", "month", "week", "day", "source", "project", "session" or "kind", or a list of
+        these. A source is one of the paths that were given. Days begin at midnight in `time_zone`, which is the
+        history's own unless it is given.
         """
         from routerlib.history import frames
 

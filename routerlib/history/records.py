@@ -211,6 +211,13 @@ class Records:
         return np.append(np.flatnonzero(self.opens), len(self.turns))
 
     @cached_property
+    def endings(self) -> Array:
+        """When each session made its last request; 0 if the log does not say."""
+        ended = np.zeros(len(self.sessions))
+        np.fmax.at(ended, self.requests["session"], self.requests["time"])
+        return ended
+
+    @cached_property
     def prompts(self) -> list[str]:
         return [turn.facts.prompt for turn in self.turns]
 

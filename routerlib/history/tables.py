@@ -11,6 +11,7 @@ from routerlib.plumbing.tables import figure_table, rows_of
 _MOST_GROUPS = 36  # a bill sums the rest into one row
 _BILLS = {
     "model": "The bill by model",
+    "thinking": "The bill by thinking level",
     "month": "The bill by month",
     "project": "The bill by project",
     "kind": "The bill by kind of request",

@@ -14,10 +14,7 @@ _TIE_BREAK = 1e-9  # so that work which is free, or has no price, still counts w
 
 
 def endings(records: Records) -> Array:
-    """When each session made its last request; 0 if the log does not say."""
-    ended = np.zeros(len(records.sessions))
-    np.fmax.at(ended, records.requests["session"], records.requests["time"])
-    return ended
+    return records.endings
 
 
 def recent(records: Records, session: Array, run: Array, cost: Array) -> Array:
@@ -29,7 +26,7 @@ def recent(records: Records, session: Array, run: Array, cost: Array) -> Array:
     sessions, place = np.unique(session, return_inverse=True)
     spent = np.zeros((len(sessions), run.max() + 1))
     np.add.at(spent, (place, run), np.nan_to_num(cost) + _TIE_BREAK)
-    dollars, main_run, ended = spent.sum(axis=1), spent.argmax(axis=1), endings(records)[sessions]
+    dollars, main_run, ended = spent.sum(axis=1), spent.argmax(axis=1), records.endings[sessions]
 
     latest = np.argsort(ended, kind="stable")[::-1]
     latest = latest[dollars[latest] >= SLIGHT * dollars.mean()]
