@@ -3,10 +3,8 @@
 import calendar
 import math
 import re
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from functools import cached_property
-from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
 import msgspec
@@ -113,17 +111,6 @@ def _request_times(records: Records, turn_times: Array) -> Array:
     return np.where(np.isnan(logged), of_turn, logged)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class _Part(Records):
-    """Some turns of larger records. A key depends on the turns before, so each keeps the one that it had there."""
-
-    kept_keys: list[tuple[str, ...]] = field(default_factory=list)
-
-    @cached_property
-    def keys(self) -> list[tuple[str, ...]]:
-        return self.kept_keys
-
-
 def _part(records: Records, has_turn: Array, has_request: Array, remarks: list[str]) -> Records:
     """The chosen turns and requests, numbered afresh."""
     rows = np.flatnonzero(has_turn).tolist()
@@ -142,14 +129,14 @@ def _part(records: Records, has_turn: Array, has_request: Array, remarks: list[s
     cut = {records.sessions[index].trunk for index in lost}
     kept = [records.sessions[index] for index in sessions]
     turns = [records.turns[row] for row in rows]
-    changes: dict[str, Any] = {
-        "turns": [msgspec.structs.replace(turn, session=int(session_number[turn.session])) for turn in turns],
-        "requests": requests.take(np.argsort(requests["turn"], kind="stable")),
-        "sessions": [each._replace(is_cut=True) if each.trunk in cut else each for each in kept],
-        "omissions": replace(records.omissions, remarks=[*records.omissions.remarks, *remarks]),
-        "kept_keys": [records.keys[row] for row in rows],
-    }
-    return _Part(**{each.name: getattr(records, each.name) for each in fields(records)} | changes)
+    return replace(
+        records,
+        turns=[msgspec.structs.replace(turn, session=int(session_number[turn.session])) for turn in turns],
+        requests=requests.take(np.argsort(requests["turn"], kind="stable")),
+        sessions=[each._replace(is_cut=True) if each.trunk in cut else each for each in kept],
+        omissions=replace(records.omissions, remarks=[*records.omissions.remarks, *remarks]),
+        kept_keys=[records.keys[row] for row in rows],
+    )
 
 
 def between(records: Records, start: float, end: float, zone: tzinfo) -> Records:

@@ -193,6 +193,7 @@ class Records:
     paths: list[Path] = field(default_factory=list)  # as they were given
     files: list[Path] = field(default_factory=list)  # that were read
     is_sample: bool = False
+    kept_keys: list[tuple[str, ...]] | None = None  # where dates cut turns away: the `keys` that the rest had before
 
     @cached_property
     def session(self) -> Array:
@@ -247,6 +248,8 @@ class Records:
 
         Two tables can hold one prompt at the same place in sessions of one name. The prompts before tell them apart.
         """
+        if self.kept_keys is not None:
+            return self.kept_keys
         plain = [digest(turn.stamp, turn.facts.prompt) for turn in self.turns]
         uses = Counter(plain)
         keys = []
