@@ -108,6 +108,46 @@ def test_a_bad_date_is_named(history, options, message):
         history.between(**options)
 
 
+def days_of(*cells):
+    """The rows whose `time` cells fall from 09:00 to 22:00 on 30 March."""
+    table = history_of([{"prompt": str(row), "Time": cell} for row, cell in enumerate(cells)])
+    return table.between("2026-03-30T09:00", "2026-03-30T22:00").prompts
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *("2026/03/30 09:15", "2026.3.30 9:15", "30/03/2026 09:15:00", "30.03.2026 09:15", "3/30/26 9:15 PM"),
+        *("30-Mar-2026 09:15", "March 30, 2026 9 AM", "Mon, 30 Mar 2026 23:15:00 +0200", " 2026-03-30 09:15 UTC "),
+    ],
+)
+def test_a_time_is_read_as_spreadsheets_save_it(cell):
+    assert days_of("2026/03/30", cell, "NA", "2026/03/30 22:15") == ["1"]
+
+
+@pytest.mark.parametrize(("cells", "prompts"), [(("30/03/2026", "03/04/2026"), ["1"]), (("3/30/26", "3/4/26"), [])])
+def test_one_plain_date_shows_the_order_of_its_table(cells, prompts):
+    table = history_of([{"prompt": str(row), "time": cell} for row, cell in enumerate([*cells, "2026-12-01"])])
+    assert table.between("2026-04").prompts == [*prompts, "2"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (["03/04/2026 09:15"], "in only one way"),
+        (["26/03/30"], "in only one way"),
+        (["30/03/2026", "03/30/2026", "03/04/2026"], "in only one way"),
+        ([46111.38], "count of days"),
+        (["09:15"], "is not a date; write"),
+        (["2026-03-30 09:15 CST"], "is not a date; write"),
+        (["soon"], "is not a date; write"),
+    ],
+)
+def test_a_time_that_cannot_be_read_is_named_with_its_line(cells, cause):
+    with pytest.raises(InputError, match=f"file 0, line {len(cells)}: time: .*{cause}"):
+        days_of(*cells)
+
+
 def test_a_table_without_times_cannot_be_cut():
     with pytest.raises(InputError, match="`time` column"):
         routerlib.load(since="2026-03-01")

@@ -1,23 +1,34 @@
-"""Cutting records to the time between two dates."""
+"""Reading dates as people write them, and cutting records to the time between two."""
 
-import calendar
 import math
 import re
+from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import UTC, date, datetime, tzinfo
+from functools import lru_cache
 from zoneinfo import ZoneInfo, available_timezones
 
 import msgspec
 import numpy as np
+from dateutil.parser import parse
 
 from routerlib.errors import InputError, quote
+from routerlib.history.readers.rows import is_absent
 from routerlib.history.records import MAIN, OTHER, Records, Turn
 from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.display import counted
 
 Date = str | date | None
 TimeZone = str | tzinfo
-_DAY_OR_MONTH = re.compile(r"(\d{4})[-/](\d\d?)(?:[-/](\d\d?))?")
+_FORMS = "a day as 2026-03-31, a month as 2026-03, or a moment as 2026-03-31T14:00"
+_DEFAULTS = datetime(2000, 1, 1), datetime(2004, 12, 31, 23, 59, 59)  # for the parts that a date leaves out
+_YEAR_LAST = re.compile(
+    r"\W*(?:[A-Za-z]+\W+)?(?P<first>\d\d?) ?[-/. ] ?(?P<second>\d\d?) ?[-/. ] ?(?P<year>\d{2,4})(?![\d:])"
+)
+_NUMBER = re.compile(r"(?!\d{8}$)\d+(?:[.,]\d+)?")  # 20260331 is a date
+_EITHER = frozenset((False, True))
+_MONTHS = 12
 _LATEST = 9e9  # epoch seconds; a logged time beyond this is a mistake
 
 
@@ -39,41 +50,51 @@ def known_times(seconds: Array) -> Array:
     return np.where(np.abs(seconds) < _LATEST, seconds, np.nan)
 
 
-def _span(value: object, zone: tzinfo) -> tuple[float, float]:
-    """The epoch seconds at which a day or a month starts and ends. A moment ends where it starts."""
-    if isinstance(value, np.datetime64):
-        value = str(value)
-    if isinstance(value, str) and (match := _DAY_OR_MONTH.fullmatch(value.strip())):
-        year, month = int(match[1]), int(match[2])
-        first = date(year, month, int(match[3] or 1))
-        last = first if match[3] else first.replace(day=calendar.monthrange(year, month)[1])
-    elif isinstance(value, str) and ":" in value:
-        return _span(datetime.fromisoformat(value.strip()), zone)
-    elif isinstance(value, datetime):
-        moment = datetime.timestamp(value.replace(tzinfo=value.tzinfo or zone))
-        return moment, moment
-    elif isinstance(value, str) and re.fullmatch(r"\d{8}", value):
-        first = last = date.fromisoformat(value)
-    elif isinstance(value, date):
-        first = last = value
-    else:
-        raise ValueError(value)
-    start = datetime.combine(first, time(), zone)
-    if last == date.max:
-        return start.timestamp(), math.inf
-    end = datetime.combine(last + timedelta(days=1), time(), zone)
-    return start.timestamp(), end.timestamp()
+def _offset(name: str | None, seconds: int | None) -> int | None:
+    if name and seconds is None:
+        raise ValueError(f"{name} may mean several time zones")
+    return seconds
 
 
-def span_of(value: object, name: str, zone: tzinfo) -> tuple[float, float]:
-    """The start and the end of a date as a user gave it, in epoch seconds."""
+def _ends(text: str, day_first: bool, year_first: bool) -> tuple[datetime, datetime]:
+    """The first and the last second that a date may mean, in one order of reading."""
+    first, last = (
+        parse(text, default=default, dayfirst=day_first, yearfirst=year_first, tzinfos=_offset) for default in _DEFAULTS
+    )
+    if (first.year, first.month) != (last.year, last.month):
+        raise ValueError(text)
+    return first, last
+
+
+@lru_cache(maxsize=4096)
+def _span(text: str, zone: tzinfo, days_first: frozenset[bool]) -> tuple[float, float]:
+    """`days_first` are the orders that a date such as 03/04/2026 may be in."""
+    if _NUMBER.fullmatch(text):
+        raise InputError(f"is not a date but a number, as a spreadsheet's count of days is; write {_FORMS}")
+    readings = set()
+    if ":" in text:
+        with suppress(ValueError):  # most times are in this form, which is read a hundred times as fast
+            readings.add((datetime.fromisoformat(text),) * 2)
     try:
-        if value != value:  # pandas' missing time
-            raise ValueError(value)
-        return _span(value, zone)
-    except (ValueError, OverflowError, TypeError):
-        forms = "a day as 2026-03-31, a month as 2026-03, or a moment as 2026-03-31T14:00"
-        raise InputError(f"{name}: {quote(value)} is not a date; write {forms}") from None
+        if numbers := _YEAR_LAST.match(text):
+            readings = {_ends(text, day_first, False) for day_first in days_first}
+            if int(numbers["first"]) > _MONTHS and len(numbers["year"]) == 2:
+                readings.add(_ends(text, False, True))
+        (first, last), *others = readings or {_ends(text, False, False)}
+    except (ValueError, OverflowError):
+        raise InputError(f"is not a date; write {_FORMS}") from None
+    if others:
+        raise InputError("is not a date that can be read in only one way; write the whole year first, as in 2026-03-31")
+    start, end = (moment.replace(tzinfo=moment.tzinfo or zone).timestamp() for moment in (first, last))
+    return start, start if first.hour == last.hour else end + 1
+
+
+def span_of(value: object, name: str, zone: tzinfo, days_first: frozenset[bool] = _EITHER) -> tuple[float, float]:
+    """The epoch seconds at which a day or a month starts and ends, as a user gave it. A moment ends where it starts."""
+    try:
+        return _span(str(value).strip(), zone, days_first)
+    except InputError as error:
+        raise InputError(f"{name}: {quote(value)} {error}") from None
 
 
 def bounds(since: Date, until: Date, zone: tzinfo) -> tuple[float, float]:
@@ -85,15 +106,27 @@ def bounds(since: Date, until: Date, zone: tzinfo) -> tuple[float, float]:
     return start, end
 
 
-def time_of(turn: Turn, zone: tzinfo) -> float:
-    """When a turn was sent, by its log or by the `time` column of its table; NaN if neither says."""
-    for name, value in (turn.other or {}).items():
-        if name.strip().lower() == "time":
-            try:
-                return span_of(value, name, zone)[0]
-            except InputError:
-                break
-    return turn.time
+def time_cell(turn: Turn) -> str:
+    """What the `time` column of a turn's table holds, if anything."""
+    cells = (
+        cell for name, cell in (turn.other or {}).items() if name.strip().lower() == "time" and not is_absent(cell)
+    )
+    return str(next(cells, "")).strip()
+
+
+def _turn_times(turns: list[Turn], zone: tzinfo) -> Array:
+    """When each turn was sent, by its log or its table; otherwise NaN. One 30/03/2026 shows how its table reads."""
+    cells = list(map(time_cell, turns))
+    days_first = defaultdict[str, set[bool]](set)
+    for turn, numbers in zip(turns, map(_YEAR_LAST.match, cells), strict=True):
+        if numbers and max(int(numbers["first"]), int(numbers["second"])) > _MONTHS:
+            days_first[turn.source].add(int(numbers["first"]) > _MONTHS)
+    times = np.array([turn.time for turn in turns], float)
+    for row, (turn, cell) in enumerate(zip(turns, cells, strict=True)):
+        if cell:
+            orders = frozenset(days_first[turn.source]) or _EITHER
+            times[row] = span_of(cell, f"{turn.source}, line {turn.line}: time", zone, orders)[0]
+    return known_times(times)
 
 
 def period_of(records: Records) -> tuple[datetime, datetime] | None:
@@ -141,7 +174,7 @@ def _part(records: Records, has_turn: Array, has_request: Array, remarks: list[s
 
 def between(records: Records, start: float, end: float, zone: tzinfo) -> Records:
     """The turns that were sent, and the requests that were made, from `start` up to but not at `end`."""
-    turn_times = known_times(np.array([time_of(turn, zone) for turn in records.turns], float))
+    turn_times = _turn_times(records.turns, zone)
     request_times = _request_times(records, turn_times)
     times = np.append(turn_times, request_times)
     if np.isnan(times).all():

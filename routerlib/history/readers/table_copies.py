@@ -8,11 +8,10 @@ import math
 import re
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
-from datetime import UTC
 
-from routerlib.history.dates import time_of
+from routerlib.history.dates import time_cell
 from routerlib.history.readers.exports import is_export, is_from_logs
-from routerlib.history.readers.log import Log
+from routerlib.history.readers.log import Log, seconds
 from routerlib.history.records import Turn
 from routerlib.plumbing.display import counted
 from routerlib.plumbing.text import whole_characters
@@ -32,7 +31,7 @@ def _marks(turn: Turn, log: Log) -> list[Hashable]:
     if type(log) is Log and not _is_derived(turn):
         session = log.session_names[turn.session]
         return [(prompt, "" if _UNNAMED.fullmatch(session) else session), prompt]
-    time = time_of(turn, UTC)
+    time = seconds(time_cell(turn)) if turn.other else turn.time
     return [prompt] if math.isnan(time) else [(prompt, round(time * 1000)), prompt]
 
 
