@@ -3,6 +3,7 @@
 import io
 import json
 import os
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 from routerlib import InputError, load, replay
 from routerlib.errors import MAX_LINE_BYTES, MAX_PROMPT_CHARS
 from routerlib.history.notes import on_history
-from routerlib.history.readers.files import read_stream
+from routerlib.history.readers.files import read_file
 from routerlib.history.readers.rows import COLUMNS
 from tests.logs import ClaudeLog
 from tests.strategies import JSON
@@ -176,10 +177,11 @@ class Endless(io.RawIOBase):
 
 
 @pytest.mark.parametrize(("line", "message", "most"), [(b"id,name\n", "no `prompt`", 2), (b"prompt,\n", "256 MB", 260)])
-def test_an_endless_stream_is_known_from_its_start_or_stops_at_the_limit(line, message, most):
+def test_an_endless_stream_is_known_from_its_start_or_stops_at_the_limit(line, message, most, monkeypatch):
     endless = Endless(line)
+    monkeypatch.setattr(Path, "open", lambda *_, **__: io.BufferedReader(endless))
     with pytest.raises(InputError, match=message):
-        read_stream(io.BufferedReader(endless), "stdin", "stdin")
+        read_file("stdin", "stdin", size=0)
     assert endless.given < most * 2**20
 
 

@@ -23,9 +23,7 @@ Date = str | date | None
 TimeZone = str | tzinfo
 _FORMS = "a day as 2026-03-31, a month as 2026-03, or a moment as 2026-03-31T14:00"
 _DEFAULTS = datetime(2000, 1, 1), datetime(2004, 12, 31, 23, 59, 59)  # for the parts that a date leaves out
-_YEAR_LAST = re.compile(
-    r"\W*(?:[A-Za-z]+\W+)?(?P<first>\d\d?) ?[-/. ] ?(?P<second>\d\d?) ?[-/. ] ?(?P<year>\d{2,4})(?![\d:])"
-)
+_YEAR_LAST = re.compile(r"(?<![\d:./-])(?P<first>\d\d?)[-/. ]+(?P<second>\d\d?)[-/. ]+(?P<year>\d{2,4})(?![\d:])")
 _NUMBER = re.compile(r"(?!\d{8}$)\d+(?:[.,]\d+)?")  # 20260331 is a date
 _EITHER = frozenset((False, True))
 _MONTHS = 12
@@ -56,6 +54,7 @@ def _offset(name: str | None, seconds: int | None) -> int | None:
     return seconds
 
 
+@lru_cache(maxsize=4096)
 def _ends(text: str, day_first: bool, year_first: bool) -> tuple[datetime, datetime]:
     """The first and the last second that a date may mean, in one order of reading."""
     first, last = (
@@ -66,7 +65,6 @@ def _ends(text: str, day_first: bool, year_first: bool) -> tuple[datetime, datet
     return first, last
 
 
-@lru_cache(maxsize=4096)
 def _span(text: str, zone: tzinfo, days_first: frozenset[bool]) -> tuple[float, float]:
     """`days_first` are the orders that a date such as 03/04/2026 may be in."""
     if _NUMBER.fullmatch(text):
@@ -76,7 +74,7 @@ def _span(text: str, zone: tzinfo, days_first: frozenset[bool]) -> tuple[float, 
         with suppress(ValueError):  # most times are in this form, which is read a hundred times as fast
             readings.add((datetime.fromisoformat(text),) * 2)
     try:
-        if numbers := _YEAR_LAST.match(text):
+        if numbers := _YEAR_LAST.search(text):
             readings = {_ends(text, day_first, False) for day_first in days_first}
             if int(numbers["first"]) > _MONTHS and len(numbers["year"]) == 2:
                 readings.add(_ends(text, False, True))
@@ -118,7 +116,7 @@ def _turn_times(turns: list[Turn], zone: tzinfo) -> Array:
     """When each turn was sent, by its log or its table; otherwise NaN. One 30/03/2026 shows how its table reads."""
     cells = list(map(time_cell, turns))
     days_first = defaultdict[str, set[bool]](set)
-    for turn, numbers in zip(turns, map(_YEAR_LAST.match, cells), strict=True):
+    for turn, numbers in zip(turns, map(_YEAR_LAST.search, cells), strict=True):
         if numbers and max(int(numbers["first"]), int(numbers["second"])) > _MONTHS:
             days_first[turn.source].add(int(numbers["first"]) > _MONTHS)
     times = np.array([turn.time for turn in turns], float)

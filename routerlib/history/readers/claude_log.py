@@ -7,7 +7,7 @@ import math
 import os
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -237,7 +237,7 @@ class ClaudeLog(Log):
     @classmethod
     def _link_clears(cls, logs: Sequence[Self]) -> None:
         """A log does not name what `/clear` ended. It is taken for its project's latest on the same model and level."""
-        earlier = defaultdict(list)
+        earlier = defaultdict[Hashable, list[Self]](list)
         for log in sorted(logs, key=lambda log: log.ended):
             place = Path(log.source).parent, log.project
             if log.is_cleared:
