@@ -31,7 +31,7 @@ def chat(day, number, tokens=300):
 
 
 def test_a_model_that_only_a_price_file_names_gets_advice_that_says_it_borrows_and_is_at_most_a_try(load):
-    advice = only_advice(load(in_pi("anthropic/claude-opus-9"), models=[NEW_OPUS]), trade=0.5)
+    advice = only_advice(load(in_pi("anthropic/claude-opus-9", rates=RATES), models=[NEW_OPUS]), trade=0.5)
     assert (advice.action, advice.verdict.reservations) == ("try", ["sources"])
     assert (
         f"claude-opus-9 is not yet measured, so it borrows the figures of {advice.today.borrowed_from}" in advice.reason
@@ -142,7 +142,7 @@ def test_a_small_model_beside_a_large_one_is_not_ruled_out_by_the_large_ones_con
 
 def test_a_model_holds_what_it_was_logged_holding(load):
     small = NEW_OPUS | {"contextWindow": 100_000}
-    table = routerlib.options(load(in_pi("anthropic/claude-opus-9", fresh=300_000), models=[small]), {})
+    table = routerlib.options(load(in_pi("anthropic/claude-opus-9", fresh=300_000, rates=RATES), models=[small]), {})
     assert row(table, "anthropic/claude-opus-9", "low").available
 
 

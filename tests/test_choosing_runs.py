@@ -9,7 +9,7 @@ import pytest
 import routerlib
 from routerlib.catalogue.measured import Estimate, ModelAtLevel
 from routerlib.choosing import tested
-from tests.test_choosing import OPUS, RATES, in_pi, only_advice, row, saved
+from tests.test_choosing import OPUS, RATES, in_claude_code, in_pi, only_advice, row, saved
 
 SOL, NEWER = "openai-codex/gpt-5.6-sol", "openai-codex/gpt-6.2-sol"
 
@@ -62,6 +62,18 @@ def test_own_runs_alone_are_one_source(load):
     advice = only_advice(load(in_pi(OPUS)), runs=runs((OPUS, "high"), ("ollama/my-coder", "off"), 0.1))
     assert (advice.action, advice.option.thinking, advice.option.sources) == ("try", "off", 1)
     assert math.isnan(advice.option.cost)
+
+
+def test_running_the_assumed_level_oneself_removes_its_doubt(load):
+    history, own = load(in_claude_code()), runs((OPUS, None), (OPUS, "low"), 0.5)
+    assert routerlib.options(history, {}, runs=own).equals(routerlib.options(history, {}, runs=own, thinking="high"))
+
+
+def test_a_model_that_is_off_the_agents_list_may_be_advised_once_it_was_run(load):
+    history, old = load(in_pi(SOL, "medium")), "openai/gpt-5.2-codex"
+    assert not row(routerlib.options(history, {}), old, "medium").available
+    own = runs((SOL, "medium"), (old, "medium"), 0.1)
+    assert row(routerlib.options(history, {}, runs=own), old, "medium").available
 
 
 def test_a_tie_on_own_tasks_counts_as_no_worse(load):

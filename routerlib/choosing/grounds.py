@@ -18,9 +18,12 @@ class Grounds:
         self.evidence, self._unnamed = evidence, unnamed
 
     def _with_doubt_of_level(self, change: Change, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
-        """An assumed level may be a step off either way, which is a second, independent error."""
+        """An assumed level may be a step off either way, which is a second, independent error.
+
+        A team that ran its own tasks at that very level is taken to have run them as it works.
+        """
         value, low, high = change(old, new)
-        share = self._unnamed.get(old, 0)
+        share = 0 if self.evidence.was_run(old) else self._unnamed.get(old, 0)
         steps = [step for step in pairwise(MEASURED_LEVELS) if share and old.level in step]
         others = [old._replace(level=level) for step in steps for level in step]
         shifts = [0, *(share * (change(other, new).value - value) for other in others)]

@@ -8,13 +8,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from routerlib.catalogue.agents import agent_named
 from routerlib.catalogue.measured import UNKNOWN, Estimate, ModelAtLevel, measured, run_of
 from routerlib.catalogue.names import canonical
 from routerlib.choosing.family import Family
 from routerlib.choosing.grounds import LEAST_TASKS, Grounds
 from routerlib.choosing.moves import Moves, expected_cost, expected_quality
 from routerlib.choosing.runs.combined import Combined
-from routerlib.choosing.runs.models import models_run
+from routerlib.choosing.runs.models import models_run, named
 from routerlib.choosing.work import Work, assumed_level
 from routerlib.plumbing.arrays import Array
 from routerlib.router.models import LEVELS, Level, Model
@@ -80,10 +81,17 @@ class FamilyPrices:
         known = [candidate.model for candidate in family.candidates]
         self._foreign = models_run(runs, known, family.history.prices)
         self.models = [*known, *self._foreign] if self.compared.any() else []
-        names = {canonical(model.id) for model in self.models}
-        self.barred = {canonical(model.id) for model, is_current in family.candidates if not is_current}
-        """The models that are not sold, or not allowed."""
-        self.barred |= set() if allowed is None else names - allowed
+        self.barred = self._barred()
+
+    def _barred(self) -> set[str]:
+        """The models that are not allowed, or not on offer. One that the team ran is on offer unless it is retired."""
+        agents = [agent_named(name) for name in self.family.agents]
+        barred = set() if self.allowed is None else {canonical(model.id) for model in self.models} - self.allowed
+        for model, is_current in self.family.candidates:
+            was_run = any(named(name, [model]) for name in self.runs["model"].unique())
+            if not is_current and (not was_run or any(agent.is_retired(model) for agent in agents)):
+                barred.add(canonical(model.id))
+        return barred
 
     def _compared(self, work: Work) -> Array:
         own: Array = self.sessions[work.spending.conversation] & work.spending.follows
