@@ -4,7 +4,6 @@ import doctest
 import json
 import random
 import sys
-from itertools import permutations
 
 import numpy as np
 import pytest
@@ -13,17 +12,12 @@ from hypothesis import strategies as st
 
 import routerlib
 from routerlib import InputError, replay, route, sample, tune
-from routerlib.catalogue.prices import full_catalogue
 from routerlib.plumbing import arrays
 from routerlib.plumbing.intervals import ratio
-from routerlib.router.facts import Facts
-from routerlib.router.models import DEFAULT_MODELS, PROFILES, exact
-from routerlib.router.selection import Situation
+from routerlib.router.models import DEFAULT_MODELS, PROFILES
 from routerlib.router.settings import DEFAULTS, as_settings
-from routerlib.router.stability import outlook, saving
 from routerlib.tuning import _arrays
 from routerlib.tuning._arrays import grid_of, plan_for, sweep, totals
-from routerlib.tuning._arrays.effects import Sizes, effects
 from routerlib.tuning.plain.decisions import routes, situations
 from routerlib.tuning.searching.objective import middle_of
 from routerlib.tuning.searching.words import reason, recommendation
@@ -74,35 +68,6 @@ def test_the_array_replay_equals_the_router(conversations, config, grid):
         alone = replay(history, config | knobs)
         assert taken(alone) == expected
         assert (together.route[:, column] == alone._routes).all()
-
-
-_SIZE_TYPES = float, float, bool, bool, int
-_SIZES = st.tuples(
-    st.sampled_from([None, 0, 183_617, 272_000, 272_001]) | st.integers(1, 90).map(lambda size: size**3),
-    st.sampled_from([None, 0, 300, 301, 1801, 3601]),
-    st.sampled_from([None, False, True]),
-    st.sampled_from([None, False, True]),
-    st.integers(0, 5),
-)
-
-
-@given(st.lists(_SIZES, min_size=1, max_size=8), st.sampled_from([None, 60_000]), st.sampled_from([None, 900]))
-def test_the_effects_of_a_turns_size_are_those_that_the_router_sees(rows, reserve, cache_seconds):
-    names = "openai/gpt-5.6-sol", "anthropic/claude-sonnet-4-6", "anthropic/claude-haiku-4-5", "zai/glm-4.7"
-    models = [exact(name, full_catalogue()) for name in names]
-    config = as_settings({"cacheSeconds": cache_seconds} if cache_seconds else {})
-    columns = (np.array(column, kind) for column, kind in zip(zip(*rows, strict=True), _SIZE_TYPES, strict=True))
-    found = np.array(list(effects(Situation(Facts("", reserve_tokens=reserve), config, models), (), Sizes(*columns))))
-
-    for (context, idle, images, long_cache, earlier), holds in zip(rows, found.T, strict=True):
-        sizes = {"context_tokens": context, "idle_seconds": idle, "has_images": images, "long_cache": long_cache}
-        turn = Situation(Facts("", reserve_tokens=reserve, **sizes), config, models, earlier)
-        outlooks = [outlook(model, turn) for model in models]
-        expected = [bool(turn.obstacle(model)) for model in models]
-        for each in outlooks:
-            expected += [each is None, bool(each and each.expired)]
-        expected += [bool(old and saving(old, new, earlier) > new.rewrite) for old, new in permutations(outlooks, 2)]
-        assert holds.tolist() == expected
 
 
 @pytest.mark.parametrize("gone", PROFILES)

@@ -44,7 +44,7 @@ ledger (`ceiling.py`).
 [[2.0, 1.0]]
 
 After a change to the router, nothing here needs to change unless the router reads a new number from a turn (see
-`effects.py`) or a new setting is to be searched (see `grid.py`).
+`situations.py`) or a new setting is to be searched (see `grid.py`).
 """
 
 from routerlib.tuning._arrays.grid import grid_of, grid_over, without_swept

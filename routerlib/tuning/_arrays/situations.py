@@ -1,6 +1,7 @@
 """Finding the turns that the router treats alike, so that it need be asked about only one of each kind."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
+from itertools import permutations
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -8,12 +9,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from routerlib.history.history import History
-from routerlib.plumbing.arrays import Array, renumbered
+from routerlib.plumbing.arrays import Array
 from routerlib.router.facts import Facts
 from routerlib.router.models import LEVELS, Level, Model
 from routerlib.router.selection import Situation
 from routerlib.router.settings import KEYS, Settings, as_settings
-from routerlib.tuning._arrays.effects import Sizes, effects, sizes_of
+from routerlib.router.stability import outlook, saving
 from routerlib.tuning._arrays.grid import SWEPT, row_of
 from routerlib.tuning.plain.decisions import ladder_by_conversation, situations
 
@@ -41,48 +42,32 @@ def _own_values(config: dict[str, Any], settings: Settings) -> tuple[float, ...]
     return tuple(value if name in valid else np.nan for name, value in zip(SWEPT, row_of(settings), strict=True))
 
 
-def _alike_but_for_size(
-    history: History, settings: Settings, unavailable: Sequence[str]
-) -> Iterable[tuple[Specimen, list[int]]]:
-    """Groups of turns that differ only in what the classifier reads and in their `Sizes`, each with an example."""
-    records = history.records
-    ladders = ladder_by_conversation(history, settings)
-    in_pi = [bool(unavailable) or session.is_logged for session in records.sessions]
-    groups: dict[Hashable, tuple[Specimen, list[int]]] = {}
-    for position, situation in enumerate(situations(history, records.turns, settings, unavailable)):
-        turn = records.turns[position]
-        ladder = ladders[turn.session]
-        key = id(situation.settings), id(situation.models), id(ladder), in_pi[turn.session], _compared_facts(turn.facts)
-        if key not in groups:
-            own_values = _own_values(turn.config or {}, situation.settings)
-            groups[key] = Specimen(situation, ladder, in_pi[turn.session], own_values), []
-        groups[key][1].append(position)
-    return groups.values()
-
-
-def _kinds(example: Specimen, sizes: Sizes) -> Array:
-    """A number from 0 up for each of these turns, which is equal where their sizes have the same effects."""
-    kind = np.zeros(len(sizes.context), np.intp)
-    for holds in effects(example.situation, example.ladder, sizes):
-        kind = renumbered(2 * kind + holds)
-    return kind
+def _effects(turn: Situation, ladder: Sequence[Model]) -> list[bool | None]:
+    """All that a turn's size and idle time mean to the router: which models can take it, and which switches pay."""
+    effects: list[bool | None] = [not turn.obstacle(model) for model in (*turn.models, *ladder)]
+    outlooks = [outlook(model, turn) for model in turn.models]
+    effects += [each and each.expired for each in outlooks]
+    for old, new in permutations(filter(None, outlooks), 2):
+        effects.append(saving(old, new, turn.earlier_turns) > new.rewrite)
+    return effects
 
 
 def _grouped(history: History, settings: Settings, unavailable: Sequence[str]) -> tuple[list[Specimen], Array]:
     """An example of each group of turns that the router decides alike given equal scores, and each turn's group."""
-    sizes = sizes_of(history.records)
+    records = history.records
+    ladders = ladder_by_conversation(history, settings)
+    numbers: dict[Hashable, int] = {}
     examples: list[Specimen] = []
-    of_turn = np.zeros(history.turn_count, np.intp)
-    for example, positions in _alike_but_for_size(history, settings, unavailable):
-        turns = np.array(positions)
-        kind = _kinds(example, sizes.of(turns))
-        of_turn[turns] = len(examples) + kind
-        _, firsts = np.unique(kind, return_index=True)
-        for first in turns[firsts]:
-            facts, earlier_turns = history.turn(first).facts, int(sizes.earlier_turns[first])
-            situation = replace(example.situation, facts=facts, earlier_turns=earlier_turns)
-            examples.append(example._replace(situation=situation))
-    return examples, of_turn
+    of_turn = []
+    for turn, situation in zip(records.turns, situations(history, records.turns, settings, unavailable), strict=True):
+        ladder = ladders[turn.session]
+        in_pi = bool(unavailable) or records.sessions[turn.session].is_logged
+        given = id(situation.settings), id(situation.models), id(ladder), in_pi, _compared_facts(turn.facts)
+        number = numbers.setdefault((given, *_effects(situation, ladder)), len(numbers))
+        if number == len(examples):
+            examples.append(Specimen(situation, ladder, in_pi, _own_values(turn.config or {}, situation.settings)))
+        of_turn.append(number)
+    return examples, np.array(of_turn, np.intp)
 
 
 def distinct_situations(
