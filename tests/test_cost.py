@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import routerlib
 from routerlib.cost.spending import spending_on
 from routerlib.router.models import PROFILES, as_model
+from routerlib.tuning.searching.as_json import of_tuning
 from tests.logs import ClaudeLog, PiLog
 from tests.strategies import CONFIGS
 from tests.tables import figures_of, history_of
@@ -119,11 +120,10 @@ def test_a_cache_lasts_as_the_log_says_unless_the_settings_say(config, back):
     )
 
 
-def test_a_replay_says_how_long_a_cache_lasts_without_making_that_a_setting():
-    replays = [routerlib.replay(history_of(log), {}) for log in (conversation(ORDINARY), hourly(ORDINARY))]
-    assert [now.cache_seconds for now in replays] == [300, 3600]
-    assert "cacheSeconds" not in replays[1].config
-    assert routerlib.replay(replays[1].history, {"cacheSeconds": 60}).cache_seconds == 60
+def test_advice_gives_no_cache_life_that_the_user_did_not_set():
+    history = history_of(hourly(ORDINARY))
+    advised = [of_tuning(routerlib.tune(history, config))["config"] for config in ({}, {"cacheSeconds": 60})]
+    assert [config.get("cacheSeconds") for config in advised] == [None, 60]
 
 
 @pytest.mark.parametrize(("between", "back"), [(9, 0.03), (10, 0.6)])

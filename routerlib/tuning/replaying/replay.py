@@ -102,13 +102,6 @@ class Replay(Drawn):
         return {str(family): float(costs[families == family].sum()) for family in np.unique(families)}
 
     @property
-    def cache_seconds(self) -> float:
-        """How long an unused cache lasts: as the settings say, or else as for most requests on the balanced model."""
-        requests = self.history.records.requests
-        is_mostly_long = self.has_usage and requests["long_cache"].mean() > 0.5
-        return self._plan.ladder[BALANCED].cache_lifetime(bool(is_mostly_long), self.settings.cache_seconds)
-
-    @property
     def faults(self) -> list[str]:
         """The settings that could not be used, so that others were replayed in their place."""
         return list(dict.fromkeys([*self.settings.warnings, *self._plan.warnings]))

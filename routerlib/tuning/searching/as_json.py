@@ -19,8 +19,7 @@ def of_tuning(tuning: Tuning) -> Json:
     removed, added = tuning.errors_moved()
     return {
         "recommendation": tuning.recommendation,
-        # The first release always gave a number for `cacheSeconds`. Settings files get it only if the user set it.
-        "config": {"cacheSeconds": tuning.before.cache_seconds} | of_settings(tuning.advised),
+        "config": of_settings(tuning.advised),
         "reason": words.reason(tuning),
         "rests_on": "usage" if objective.by_cost else "labels",
         "ladder": tuning.before.ladder,
