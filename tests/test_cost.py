@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import routerlib
 from routerlib.cost.spending import spending_on
+from routerlib.router.escalation import is_stuck
 from routerlib.router.models import PROFILES, as_model
 from routerlib.tuning.searching.as_json import of_tuning
 from tests.logs import ClaudeLog, PiLog
@@ -305,13 +306,32 @@ def generated(day, steps):
 def test_the_array_twin_equals_the_plain_rule(logs, config, models, extra):
     now = routerlib.replay(history_of(*(generated(*each) for each in enumerate(logs))), config | models | extra)
     plain = now.requests
-    assert now.counts["cost"] == pytest.approx(
-        plain.groupby("turn")["cost"].sum().reindex(now.turns.index, fill_value=0).to_numpy()
-    )
+    by_turn = plain.groupby("turn")["cost"].sum().reindex(now.turns.index, fill_value=0).to_numpy()
+    assert now.counts["cost"] == pytest.approx(by_turn)
+    turns, routes = np.arange(len(by_turn)), now.router.routes
+    searched = now._plan.ledger.turn_costs(turns, routes, now._plan.once_stuck(turns, routes))
+    assert searched == pytest.approx(by_turn)
     assert (now.cost or 0) == pytest.approx(plain["cost"].sum())
     assert (now.ceiling or 0) <= (now.figures["always balanced"]["cost"] or 0) + 1e-9
     assert now.spending().cost.sum() == pytest.approx(plain["cost"].sum())
     assert (now.figures["logged models"]["cost"] or 0) == pytest.approx(np.nansum(now.history.comparable_cost))
+
+
+@settings(max_examples=30)
+@given(LOGS, st.integers(1, 3))
+def test_a_turn_moves_up_at_the_request_where_the_router_would_find_it_stuck(logs, escalate_after):
+    history = history_of(*(generated(*each) for each in enumerate(logs)))
+    config = {"models": DEFAULT, "switchPolicy": "always", "advancedThreshold": 100, "fastThreshold": 1}
+    calm, moved = (
+        routerlib.replay(history, config | more).requests for more in ({}, {"escalateAfter": escalate_after})
+    )
+    routed = routerlib.replay(history, config).turns["profile"]
+    for turn, requests in history.requests.query("kind == 'turn'").groupby("turn"):
+        failures, stuck = 0, False
+        for index, fails in (requests["tool_errors"] > 0).items():
+            assert (moved["model"][index] != calm["model"][index]) == (stuck and routed[turn] == "balanced")
+            failures = failures + 1 if fails else 0
+            stuck = stuck or is_stuck(failures, escalate_after)
 
 
 TURNS = st.tuples(st.booleans(), st.sampled_from([5, 5, 100, 400]), st.sampled_from([0, 200, 8000]), st.integers(0, 9))
@@ -331,8 +351,8 @@ def test_the_ceiling_is_the_least_of_all_routings_that_keep_heavy_turns_on_balan
             for _ in range(more_requests):
                 log.wait(1).reply(0, context, 0, 0)
     now = routerlib.replay(history_of(*logs), {"switchPolicy": "always", "models": models})
-    least = now.cost_by_conversation().min()
-    assert now.cost_by_conversation("ceiling") == pytest.approx([least] * len(logs))
+    least = now.router.by_conversation["cost"].min()
+    assert now.routing("ceiling").by_conversation["cost"] == pytest.approx([least] * len(logs))
 
 
 def test_on_each_team_the_ceiling_is_under_always_balanced(teams):

@@ -67,7 +67,7 @@ def test_the_array_replay_equals_the_router(conversations, config, grid):
                 expected.append({name: getattr(decision, name) for name in ROUTE})
         alone = replay(history, config | knobs)
         assert taken(alone) == expected
-        assert (together.route[:, column] == alone._routes).all()
+        assert (together.route[:, column] == alone.router.routes).all()
 
 
 @pytest.mark.parametrize("gone", PROFILES)
@@ -107,7 +107,7 @@ def test_grid_totals_equal_each_setting_replayed_alone(monkeypatch, labelled, bl
     sums = totals(labelled, plan_for(labelled, each[0].settings), grid_of(now.settings for now in each), groups)
     for column, now in enumerate(each):
         assert {name: sums[name][:, column].sum() for name in sums} == pytest.approx(
-            {name: values.sum() for name, values in now.counts.items()}
+            {name: now.counts[name].sum() for name in sums}
         )
 
 

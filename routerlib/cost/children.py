@@ -3,7 +3,7 @@
 A sub-agent starts with an empty cache, so only its prices change.
 """
 
-from typing import NamedTuple
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -21,16 +21,6 @@ from routerlib.router.models import Model, as_models, catalogue, exact
 from routerlib.router.settings import Settings
 
 
-class Children(NamedTuple):
-    """The requests of the sub-agents that have a turn and a price. The arrays have a row for each."""
-
-    request: Array  # an index of `Records.requests`
-    role: Array
-    is_pinned: Array  # it ran on another model than its parent, so it was pinned to that one and stays there
-    model: Array  # the model that delegation gives it, as an index of `models`; -1 if it stays
-    models: list[Model]
-
-
 def _child_model(history: History, parent: Model, role: str, settings: Settings) -> Model | None:
     """The model that `delegate` picks among those of the parent's provider. None if the child stays."""
     known = as_models([*full_catalogue(), *catalogue(), *history.prices])
@@ -43,47 +33,42 @@ def _child_model(history: History, parent: Model, role: str, settings: Settings)
     return chosen if chosen.tiers else None
 
 
-def children_of(history: History, settings: Settings) -> Children:
-    """The logged sub-agents under these settings, whether or not `delegation` is on."""
+def _children(history: History, settings: Settings) -> pd.DataFrame:
+    """The requests of the sub-agents that have a turn and a price, by their index in `Records.requests`."""
     requests = history.records.requests
-    has_price = ~np.isnan(history.comparable_cost)
-    rows = np.flatnonzero((requests["kind"] == SUBAGENT) & (requests["turn"] >= 0) & has_price)
-
+    rows = np.flatnonzero((requests["kind"] == SUBAGENT) & (requests["turn"] >= 0) & ~np.isnan(history.comparable_cost))
     # Any other role acts as a worker, and its name is the user's own.
     roles = {child: role_of(name, settings) for child, name in history.records.agents.items()}
     roles = {child: role for child, role in roles.items() if role in ROLES}
-    role = np.array([roles.get(child, "worker") for child in requests["child"][rows].tolist()], object)
-
-    logged = requests["model"][rows]
-    parent = history.first_models[requests["turn"][rows]]
+    # One that ran on another model than its parent was pinned to that model, and stays there.
     names = [canonical(model.id) for model in history.models]
-    is_pinned = named(names, parent) != named(names, logged)
+    logged = requests["model"][rows]
+    is_pinned = named(names, history.first_models[requests["turn"][rows]]) != named(names, logged)
+    count = requests["count"][rows].astype(int)
+    columns = {
+        "role": np.array([roles.get(child, "worker") for child in requests["child"][rows].tolist()], object),
+        "model": logged,
+        "requests": count,
+        "pinned": count * is_pinned,
+        "cost": history.comparable_cost[rows],
+    }
+    return pd.DataFrame(columns, rows)
 
-    models: list[Model] = []
-    model = np.full(len(rows), -1)
-    for own_role, own_model in sorted(set(zip(role[~is_pinned], logged[~is_pinned].tolist(), strict=True))):
-        chosen = _child_model(history, history.models[own_model], own_role, settings)
-        if chosen:
-            model[~is_pinned & (role == own_role) & (logged == own_model)] = len(models)
-            models.append(chosen)
-    return Children(rows, role, is_pinned, model, models)
+
+def child_models(history: History, settings: Settings) -> list[tuple[Model, Array]]:
+    """Each model that delegation would give to sub-agents, with their requests, whether or not `delegation` is on."""
+    children = _children(history, settings)
+    moved = []
+    for (role, logged), alike in children[children["pinned"] == 0].groupby(["role", "model"]):
+        if model := _child_model(history, history.models[cast(int, logged)], str(role), settings):
+            moved.append((model, alike.index.to_numpy()))
+    return moved
 
 
 def delegated(history: History, settings: Settings) -> pd.DataFrame:
     """By role, the sub-agents' requests, how many were pinned, their cost, and their cost under delegation."""
-    children = children_of(history, settings)
-    requests = history.records.requests
-    cost = history.comparable_cost[children.request]
-    new_cost = cost.copy()
-    for index, model in enumerate(children.models):
-        moved = children.model == index
-        new_cost[moved] = costs_of(model, requests.take(children.request[moved]))
-    count = requests["count"][children.request].astype(int)
-    columns = {
-        "role": children.role,
-        "requests": count,
-        "pinned": count * children.is_pinned,
-        "cost": cost,
-        "delegated_cost": new_cost,
-    }
-    return pd.DataFrame(columns).groupby("role").sum()
+    children = _children(history, settings).drop(columns="model")
+    children["delegated_cost"] = children["cost"]
+    for model, rows in child_models(history, settings):
+        children.loc[rows, "delegated_cost"] = costs_of(model, history.records.requests.take(rows))
+    return children.groupby("role").sum()

@@ -1,38 +1,30 @@
-"""The cost rule: what a conversation's logged requests would have cost on other routes, a request at a time.
+"""The cost rule: what logged requests would have cost on other models and levels, a request at a time.
 
 Tokens stay as logged, since real caches also miss for reasons that routing does not touch. All that a route changes
 is the price, and how much of a request's context is found in the cache.
-`_arrays/ledger.py` is the array twin of this file.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from routerlib.history.records import COMPACTION, MAIN, WARMING, Request
-from routerlib.router.escalation import is_stuck
+from routerlib.history.records import MAIN, Request
 from routerlib.router.models import Model
 
 SHRUNK = 0.8  # a context this much smaller than the last one was compacted or rewound, which outdates every cache
-LOOK_BACK = 20  # content blocks; Claude finds no cache entry that lies further back
-BLOCKS_PER_REQUEST = 2  # its answer and what comes back; a batch of parallel tool calls counts as one block
+# Claude finds no cache entry that lies over 20 content blocks back. A request adds two: its answer and what comes
+# back, where a batch of parallel tool calls counts as one.
+LOOK_BACK = 10  # requests
 
 
-class Run(NamedTuple):
-    """What a request runs on. The level is an index of LEVELS, or -1 if unknown."""
-
-    model: Model
-    level: int
-
-
-class _Step(NamedTuple):
-    """An earlier request of the conversation itself."""
+class MovedRequest(NamedTuple):
+    """A logged request, with the model that it ran on and the model and level that it would run on."""
 
     request: Request
-    logged: Run
-    replayed: Run
-    blocks: int  # of content in the conversation, once it was answered
+    logged: Model
+    model: Model
+    level: int  # an index of LEVELS, as in the request
 
 
 def _with_reads(request: Request, reads: int) -> Request:
@@ -51,76 +43,53 @@ def _with_reads(request: Request, reads: int) -> Request:
     )
 
 
-def _reads(now: _Step, last: _Step, cached: _Step | None, cache_seconds: float | None) -> int:
-    """The tokens that a request finds in the cache. `cached` is the latest request whose cache its model may hold."""
-    request = now.request
-    model, level = now.replayed
+def _reads(now: MovedRequest, earlier: list[MovedRequest], cached: int | None, cache_seconds: float | None) -> int:
+    """The tokens that a request finds in the cache. `earlier[cached]` is the latest whose cache its model may hold."""
+    request, _, model, level = now
+    last = earlier[-1]
 
-    def is_warm(since: _Step) -> bool:
+    def is_warm(since: MovedRequest) -> bool:
         idle = request.time - since.request.time
         return not idle > model.cache_lifetime(request.long_cache, cache_seconds)  # an unknown time expires nothing
 
-    def shares_cache(step: _Step) -> bool:
-        same_level = step.replayed.level == level or model.keeps_cache_across_levels
-        return step.replayed.model.identity == model.identity and same_level
-
     # Where the replay does what the log did, the log knows best.
-    same_models = all(step.replayed.model.identity == step.logged.model.identity for step in (now, last))
-    if same_models and (level == last.replayed.level) == (now.logged.level == last.logged.level):
+    log_keeps_level = request.level == last.request.level
+    same_models = all(each.model.identity == each.logged.identity for each in (now, last))
+    if same_models and (level == last.level) == log_keeps_level:
         return request.cache_read
 
     # Had the log itself not switched here, it would have read the last context.
     reads = request.cache_read
-    if now.logged != last.logged and request.context >= SHRUNK * last.request.context and is_warm(last):
+    log_switches = request.model != last.request.model or not log_keeps_level
+    if log_switches and request.context >= SHRUNK * last.request.context and is_warm(last):
         reads = max(reads, min(last.request.context, request.context))
-    if shares_cache(last):
-        return reads
+    if model.identity == last.model.identity:
+        return reads if level == last.level or model.keeps_cache_across_levels else 0
 
     # After a switch, only what this model cached earlier is found.
-    if not cached or not shares_cache(cached) or not is_warm(cached):
+    if cached is None or not is_warm(earlier[cached]):
         return 0
-    if model.has_long_cache and last.blocks - cached.blocks > LOOK_BACK:
+    if level != earlier[cached].level and not model.keeps_cache_across_levels:
         return 0
-    return min(reads, cached.request.context)
+    if model.has_long_cache and len(earlier) - 1 - cached > LOOK_BACK:
+        return 0
+    return min(reads, earlier[cached].request.context)
 
 
-def _failed(request: Request) -> bool:
-    """Whether all of its tool calls failed, and not because the user stopped it."""
-    return request.tool_errors >= max(request.tool_calls, 1) and not request.interrupted
-
-
-def replayed(
-    requests: Iterable[tuple[Request, Run]],
-    route: Callable[[Request, bool], Run | None],
-    cache_seconds: float | None,
-    escalate_after: float | None,
-) -> Iterator[tuple[Request, Run]]:
-    """Given one conversation's requests with what they ran on, the same as they would have been.
-
-    `route` is told whether the request's turn is stuck. It gives None to leave a request on its logged model.
-    """
-    last: _Step | None = None
-    caches: dict[str, _Step] = {}  # by model, the latest request that ran on it
-    failures = 0
-    stuck = False
-    for request, logged in requests:
-        if request.kind != MAIN:  # it has a context of its own, so no cache changes
-            follows_route = request.kind in (COMPACTION, WARMING)
-            run = route(request, False) if follows_route else None
-            yield request, run or logged
+def replayed(requests: Iterable[MovedRequest], cache_seconds: float | None) -> Iterator[Request]:
+    """Each of a history's requests with the cache reads and writes that it would have had."""
+    earlier: list[MovedRequest] = []  # the conversation's own requests so far
+    caches: dict[str, int] = {}  # by model, the latest of those that ran on it
+    for now in requests:
+        request = now.request
+        if request.kind != MAIN or request.turn < 0:  # it has a context of its own, so no cache changes
+            yield request
             continue
-        if not last or request.turn != last.request.turn:
-            failures = 0
-            stuck = False
-        if last and request.context < SHRUNK * last.request.context:
+        if earlier and request.session != earlier[-1].request.session:
+            earlier.clear()
+        if not earlier or request.context < SHRUNK * earlier[-1].request.context:
             caches.clear()
-
-        run = route(request, stuck) or logged
-        blocks_before = last.blocks if last else 0
-        now = _Step(request, logged, run, blocks_before + BLOCKS_PER_REQUEST)
-        reads = _reads(now, last, caches.get(run.model.identity), cache_seconds) if last else request.cache_read
-        yield _with_reads(request, reads), run
-
-        last = caches[run.model.identity] = now
-        failures = failures + 1 if _failed(request) else 0
-        stuck = stuck or is_stuck(failures, escalate_after)
+        reads = _reads(now, earlier, caches.get(now.model.identity), cache_seconds) if earlier else request.cache_read
+        yield _with_reads(request, reads)
+        caches[now.model.identity] = len(earlier)
+        earlier.append(now)

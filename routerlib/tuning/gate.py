@@ -18,8 +18,8 @@ from routerlib.plumbing.display import counted
 from routerlib.plumbing.files import read_json
 from routerlib.plumbing.writing import Kind, start_of, write_json
 from routerlib.router.models import PROFILES, Profile
-from routerlib.tuning.replaying.figures import share
 from routerlib.tuning.replaying.replay import Replay
+from routerlib.tuning.replaying.routing import share
 
 _ABSENT = -2  # the profile of a turn that the baseline lacks, beside -1 for unrouted
 _PROFILE_NAMES = (*PROFILES, "unrouted")

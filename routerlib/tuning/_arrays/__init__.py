@@ -1,7 +1,7 @@
 """The machinery that replays thousands of settings at once. Only `replaying`, `searching` and `learning` import it.
 
-The rules are stated elsewhere: routing in `routerlib.router`, and cost in `cost/rule.py`. This package gives the
-same results with arrays, and property tests hold it to that. Here is one conversation, replayed under two settings.
+The rules are stated in `routerlib.router`. This package gives the same results with arrays, and a property test
+holds it to that. Here is one conversation, replayed under two settings.
 
 >>> import numpy as np
 >>> import pandas as pd
@@ -24,16 +24,15 @@ history has few such *situations*. For each, the real router fills a table of it
 
 A *grid* has a row for each setting to try (`grid.py`). A *sweep* walks through the turns and looks each decision up
 in the table (`sweep.py`). It gives a route for each turn (rows) under each setting (columns). A route is a small
-integer, an index into the arrays of `plan.routes`. Here the second setting keeps the first turn off the fast profile.
+integer, an index into the arrays of `plan.table`. Here the second setting keeps the first turn off the fast profile.
 
 >>> grid = grid_of([DEFAULTS, as_settings({"fastThreshold": 5})])
 >>> swept = sweep(plan, grid, conversations=np.array([0]))
->>> plan.routes.profile[swept.route].tolist()
+>>> plan.table.profile[swept.route].tolist()
 [[0, 1], [1, 1], [1, 1], [2, 2]]
 
-A *tally* says what each turn adds to each figure under one setting (`tally.py`). Its costs come from the plan's
-*ledger* (`ledger.py`), which prices the history's summed requests (`usage.py`). The ceiling is found with the same
-ledger (`ceiling.py`).
+A *tally* says what each turn adds to each figure under one setting (`tally.py`). Costs come from the plan's
+*ledger* (`cost/spending.py`), with which the ceiling is found too (`ceiling.py`).
 
 >>> tally(history, plan, swept.turns, swept.route[:, 0])["switches"].tolist()
 [False, True, False, True]
@@ -48,14 +47,13 @@ After a change to the router, nothing here needs to change unless the router rea
 """
 
 from routerlib.tuning._arrays.grid import grid_of, grid_over, without_swept
-from routerlib.tuning._arrays.plan import REFERENCES, Plan, plan_for
+from routerlib.tuning._arrays.plan import Plan, plan_for
 from routerlib.tuning._arrays.scores import Scores
 from routerlib.tuning._arrays.sweep import Sweep, sweep
 from routerlib.tuning._arrays.tally import changes, judged, tally
 from routerlib.tuning._arrays.totals import totals
 
 __all__ = [
-    "REFERENCES",
     "Plan",
     "Scores",
     "Sweep",

@@ -6,134 +6,96 @@ conversation instead. Its state is the *side* that the latest turn is on, balanc
 have been on it.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from routerlib.cost.ledger import Ledger, Runs
+from routerlib.cost.spending import Ledger
 from routerlib.plumbing.arrays import Array, differs, in_step, latest
 
-_FAST = 1  # the balanced side is 0
 _LONGEST_RUN = 64  # turns; after a longer run on one side, the other's cache is taken to be gone
 _AT_ONCE = 2**13  # turns, which bounds the memory
 
 
-class _Side(NamedTuple):
-    """What it costs to have each turn on one side. Every array has a row for each turn of the history."""
-
-    runs: Runs
-    staying: Array  # USD if the turn before is on this side too; infinite where this side is not allowed
-    unswitched: Array  # USD if the turn before ran on the same model
-
-
-def _unswitched_costs(ledger: Ledger, runs: Runs) -> Array:
-    """USD for each turn on its model, had its whole conversation run on that model."""
-    turns = np.arange(len(runs.model))
-    costs = np.zeros(len(turns))
-    for model in np.unique(runs.model):
-        alone = ledger.turn_costs(turns, Runs(np.full(len(turns), model), np.zeros(len(turns), int)))
-        costs[runs.model == model] = alone[runs.model == model]
+def _unswitched_costs(ledger: Ledger, routes: Array) -> Array:
+    """USD for each turn on each of its routes, had its whole conversation taken that route."""
+    turns = np.arange(len(routes))
+    costs = np.zeros(routes.shape)
+    for route in np.unique(routes):
+        alone = np.full(len(turns), route)
+        costs += (routes == route) * ledger.turn_costs(turns, alone, alone)[:, None]
     return costs
 
 
-def _entering_costs(ledger: Ledger, turns: Array, opens: Array, side: _Side, other: _Side) -> list[Array]:
-    """USD for each of these turns if it enters `side` after 1, 2, 3... turns on the other, and last after any more."""
-    place = np.flatnonzero(~opens)
-    entering, before = turns[place], turns[place - 1]
+def _entering_costs(ledger: Ledger, turns: Array, routes: Array, unswitched: Array, opens: Array) -> Array:
+    """(turns, sides, runs): USD for a turn that enters a side after 1, 2, 3... turns on the other, or any more."""
 
-    def costs(rows: Array, last_turn: Array) -> Array:
-        own = entering[rows]
-        extra = ledger.switch_costs(own, side.runs.of(own), other.runs.of(before[rows]), last_turn)
-        total: Array = side.unswitched[own] + extra
+    def costs(place: Array, side: Array, last_turn: Array) -> Array:
+        extra = ledger.switch_costs(turns[place], routes[place, side], routes[place - 1, 1 - side], last_turn)
+        total: Array = unswitched[place, side] + extra
         return total
 
-    cold = np.full(len(turns), np.inf)
-    rows = np.arange(len(place))
-    cold[place] = costs(rows, last_turn=np.full(len(rows), -1))
-    columns = []
-    for length in range(1, _LONGEST_RUN):
-        rows = rows[place[rows] > length]
-        last_turn = turns[place[rows] - length - 1]
-        same_model = side.runs.model[last_turn] == side.runs.model[entering[rows]]
-        column = cold.copy()
-        column[place[rows]] = costs(rows, np.where(same_model, last_turn, -1))
-        columns.append(column)
-        rows = rows[column[place[rows]] < cold[place[rows]]]  # a cache that is gone stays gone after a longer run
-        if not len(rows):
+    place, side = np.nonzero(np.isfinite(unswitched) & ~opens[:, None])
+    cold = unswitched.copy()
+    cold[place, side] = costs(place, side, last_turn=np.full(len(place), -1))
+    by_run = []
+    for run in range(1, _LONGEST_RUN):
+        last = np.maximum(place - run - 1, 0)
+        was_there = (place > run) & (routes[last, side] == routes[place, side])
+        warm = cold.copy()
+        warm[place, side] = costs(place, side, np.where(was_there, turns[last], -1))
+        by_run.append(warm)
+        place, side = np.nonzero(warm < cold)  # a cache that is gone stays gone after a longer run
+        if not len(place):
             break
-    return [*columns, cold]
+    return np.dstack([*by_run, cold])
 
 
 def _cheapest_sides(staying: Array, entering: Array, opens: Array) -> Array:
-    """The side of each turn on the cheapest path through its conversation.
+    """The side of each turn on the cheapest path through its conversation. `staying` is USD by turn and side."""
+    steps = list(in_step(np.diff(np.flatnonzero(opens), append=len(opens))))
+    runs = entering.shape[2]
+    longer = np.minimum(np.arange(runs) + 1, runs - 1)
 
-    `staying` has the shape (turns, sides), and `entering` (turns, sides, lengths of the run on the other side).
-    """
-    starts = np.flatnonzero(opens)
-    lengths = np.diff(starts, append=len(opens))
-    # For the best path that ends at a turn: its side, and the turn at which its last run began.
-    best_side = np.zeros(len(opens), int)
-    best_began = np.zeros(len(opens), int)
-    # For the best path that enters a side at a turn: the turn at which the run before began.
-    began_before = np.zeros(staying.shape, int)
+    # Going backwards, find whether to switch at a turn, given the side and the run that come before it.
+    switches = np.empty(entering.shape, bool)
+    rest = np.zeros(entering[steps[0]].shape)  # USD for the later turns of each conversation, given the same
+    for rows in reversed(steps):
+        later = rest[: len(rows)]
+        stayed = staying[rows, :, None] + later[:, :, longer]
+        switched = (entering[rows] + later[:, :, :1])[:, ::-1]
+        switches[rows] = switched < stayed
+        np.minimum(stayed, switched, out=later)
 
-    # Both have the shape (conversations, sides, lengths of the run so far). The last length stands for any longer.
-    cost: Array = np.empty(0)
-    began: Array = np.empty(0, int)
-    for step, rows in enumerate(in_step(lengths)):
-        if step == 0:
-            cost = np.full(entering[rows].shape, np.inf)
-            cost[:, :, -1] = staying[rows]  # the other side has no cache yet, just as after a long run
-            began = np.broadcast_to(rows[:, None, None], cost.shape)
-        else:
-            cost, began = cost[: len(rows)], began[: len(rows)]
-            entered, began_before[rows] = _least(cost[:, ::-1] + entering[rows], began[:, ::-1])
-            cost = cost + staying[rows, :, None]
-            longest, longest_began = _least(cost[:, :, -2:], began[:, :, -2:])
-            cost = np.dstack([entered, cost[:, :, :-2], longest])
-            began = np.dstack([np.broadcast_to(rows[:, None], entered.shape), began[:, :, :-2], longest_began])
-        by_side, began_by_side = _least(cost, began)
-        best_side[rows] = by_side.argmin(axis=1)
-        best_began[rows] = began_by_side[np.arange(len(rows)), best_side[rows]]
-
+    # Going forwards, follow that. A conversation opens as if from a long run on the balanced side.
     sides = np.empty(len(opens), int)
-    for start, end in zip(starts, starts + lengths, strict=True):
-        side, first = best_side[end - 1], best_began[end - 1]
-        while end > start:
-            sides[first:end] = side
-            side, first, end = 1 - side, began_before[first, side], first
+    side = np.zeros(len(rest), int)
+    run = np.full(len(rest), runs - 1)
+    for rows in steps:
+        side, run = side[: len(rows)], run[: len(rows)]
+        switch = switches[rows, side, run]
+        sides[rows] = side = side ^ switch
+        run = np.where(switch, 0, longer[run])
     return sides
 
 
-def _least(costs: Array, labels: Array) -> tuple[Array, Array]:
-    """The least of the costs along the last axis, and the label that goes with it."""
-    best = costs.argmin(axis=-1)[..., None]
-    return np.take_along_axis(costs, best, -1)[..., 0], np.take_along_axis(labels, best, -1)[..., 0]
-
-
-def worth_fast(ledger: Ledger, balanced: Runs, fast: Runs, is_allowed: Array, conversation: Array) -> Array:
-    """Whether each turn is on fast in the cheapest routing. All arguments have a row for each turn of the history."""
+def cheapest(ledger: Ledger, balanced: Array, fast: Array, may_be_fast: Array, conversation: Array) -> Array:
+    """Each turn's route in the cheapest mix of these two. All arguments have a row for each turn of the history."""
     every = np.arange(len(conversation))
-    always_balanced = ledger.turn_costs(every, balanced)
-    on_fast = np.where(is_allowed, _unswitched_costs(ledger, fast), np.inf)
-    sides = _Side(balanced, always_balanced, _unswitched_costs(ledger, balanced)), _Side(fast, on_fast, on_fast)
+    always_balanced = ledger.turn_costs(every, balanced, balanced)
+    routes = np.column_stack([balanced, fast])  # the balanced side is 0, and the fast side 1
+    unswitched = _unswitched_costs(ledger, routes)
+    unswitched[~may_be_fast, 1] = np.inf
+    staying = np.column_stack([always_balanced, unswitched[:, 1]])
 
-    # A turn with no request of its own touches no cache, so it is decided alone.
-    chosen: Array = on_fast < always_balanced
-    has_requests = np.diff(ledger.usage.starts) > 0
-    active = np.flatnonzero(has_requests)
+    sides = staying.argmin(axis=1)  # a turn with no request of its own touches no cache, so it is decided alone
+    active = np.flatnonzero(ledger.has_own_requests)
     part = latest(differs(conversation[active])) // _AT_ONCE  # by where its conversation starts
     for number in np.unique(part):
         turns = active[part == number]
         opens = differs(conversation[turns])
-        staying = np.column_stack([side.staying[turns] for side in sides])
-        columns = [_entering_costs(ledger, turns, opens, side, other) for side, other in (sides, sides[::-1])]
-        width = max(map(len, columns))
-        entering = np.array([own + own[-1:] * (width - len(own)) for own in columns]).transpose(2, 0, 1)
-        chosen[turns] = _cheapest_sides(staying, entering, opens) == _FAST
+        entering = _entering_costs(ledger, turns, routes[turns], unswitched[turns], opens)
+        sides[turns] = _cheapest_sides(staying[turns], entering, opens)
 
     # The path allows only roughly for turns that fall back to a third model, so the ledger has the last word.
-    runs = Runs(np.where(chosen, fast.model, balanced.model), np.where(chosen, fast.level, balanced.level))
-    saves = np.bincount(conversation, always_balanced - ledger.turn_costs(every, runs)) > 0
-    worth: Array = chosen & saves[conversation]
-    return worth
+    mixed = routes[every, sides]
+    saves = np.bincount(conversation, always_balanced - ledger.turn_costs(every, mixed, mixed)) > 0
+    return np.where(saves[conversation], mixed, balanced)

@@ -1,38 +1,33 @@
-"""Many settings as one array. Only the four settings in SWEPT may differ between them."""
+"""Many settings as one array, a *grid*: a row for each setting, and a column for each of SWEPT."""
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import product
-from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
+from routerlib.plumbing.arrays import Array
 from routerlib.router.settings import DEFAULTS, POLICIES, Settings
 
 SWEPT = ("switch_policy", "fast_threshold", "advanced_threshold", "hysteresis")
-Grid = np.recarray[Any, Any]
-"""A row for each setting, with a field for each of SWEPT. All are floats; `switch_policy` is an index of POLICIES."""
 
 
-def as_grid(rows: Iterable[tuple[float, ...]]) -> Grid:
-    """From rows of numbers in the order of SWEPT."""
-    return np.array(list(rows), [(name, float) for name in SWEPT]).view(np.recarray)
-
-
-def row_of(settings: Settings) -> tuple[float, ...]:
+def row_of(settings: Settings) -> tuple[int, ...]:
+    """The policy is an index of POLICIES. Scores are whole numbers, so this rounding changes no decision."""
     policy = POLICIES.index(settings.switch_policy)
-    return policy, settings.fast_threshold, settings.advanced_threshold, settings.hysteresis
+    return policy, math.ceil(settings.fast_threshold), math.ceil(settings.advanced_threshold), int(settings.hysteresis)
 
 
-def grid_of(settings: Iterable[Settings]) -> Grid:
-    return as_grid(map(row_of, settings))
+def grid_of(settings: Iterable[Settings]) -> Array:
+    return np.array(list(map(row_of, settings)), np.int8)
 
 
 def grid_over(
-    policies: Sequence[str], fast: Sequence[float], advanced: Sequence[float], hysteresis: Sequence[float]
-) -> Grid:
+    policies: Sequence[str], fast: Sequence[int], advanced: Sequence[int], hysteresis: Sequence[int]
+) -> Array:
     """Every combination of these values. The last argument varies fastest."""
-    return as_grid(product(map(POLICIES.index, policies), fast, advanced, hysteresis))
+    return np.array(list(product(map(POLICIES.index, policies), fast, advanced, hysteresis)), np.int8)
 
 
 def without_swept(settings: Settings) -> Settings:

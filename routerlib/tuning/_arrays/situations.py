@@ -32,14 +32,14 @@ class Specimen(NamedTuple):
     situation: Situation
     ladder: tuple[Model, ...]  # the models of its baselines; none if it stays as logged
     in_pi: bool  # whether the model that its conversation holds is also its current one, as it is in Pi
-    own_values: tuple[float, ...]  # a row of a grid: what its `config` column sets, and NaN for the rest
+    own_values: tuple[int, ...]  # a row of a grid: what its `config` column sets, and -1 for the rest
     level: Level = "off"  # the thinking level that the classifier asks for
 
 
-def _own_values(config: dict[str, Any], settings: Settings) -> tuple[float, ...]:
+def _own_values(config: dict[str, Any], settings: Settings) -> tuple[int, ...]:
     """The swept settings that a row's `config` column validly sets. `settings` already hold its values."""
     valid = {KEYS[key] for key, value in config.items() if not as_settings({key: value}).warnings}
-    return tuple(value if name in valid else np.nan for name, value in zip(SWEPT, row_of(settings), strict=True))
+    return tuple(value if name in valid else -1 for name, value in zip(SWEPT, row_of(settings), strict=True))
 
 
 def _effects(turn: Situation, ladder: Sequence[Model]) -> list[bool | None]:

@@ -10,7 +10,6 @@ import numpy as np
 
 from routerlib.plumbing.arrays import Array, in_step, ranges
 from routerlib.router.models import ADVANCED, BALANCED, FAST, PROFILES
-from routerlib.tuning._arrays.grid import SWEPT, Grid
 from routerlib.tuning._arrays.plan import Plan
 from routerlib.tuning._arrays.table import MOVE_SHAPE, NO_ROUTE
 
@@ -29,44 +28,29 @@ def _where(condition: Array, chosen: Array, otherwise: Array) -> Array:
     return picked
 
 
-def _in_force(plan: Plan, grid: Grid, turns: Array, name: str) -> Array:
-    """One swept setting for each turn (rows, or one row for all) and setting. A turn's own `config` column wins."""
-    values = grid[name][None, :]
-    own = plan.own_values[name][plan.situation[turns], None]
-    return values if np.isnan(own).all() else np.where(np.isnan(own), values, own)
+def _moves(plan: Plan, grid: Array, turns: Array) -> tuple[Array, Array]:
+    """Two arrays of the shape (turns, settings): the move outside the hysteresis, and the hysteresis.
 
-
-def _alike(plan: Plan, turns: Array) -> tuple[Array, Array]:
-    """Some of these turns that stand for all in their scores and own settings, and which stands for each turn."""
-    sets_own = np.any([~np.isnan(plan.own_values[name]) for name in SWEPT], axis=0)
-    situation = plan.situation[turns]
-    own_settings = np.where(sets_own[situation], situation + 1, 0)
-    columns = plan.scores.score[turns], plan.scores.lowest[turns], plan.scores.highest[turns], own_settings
-    keys = np.ravel_multi_index(columns, (_SCORES, len(PROFILES), len(PROFILES), len(sets_own) + 1))
-    _, examples, example_of = np.unique(keys, return_index=True, return_inverse=True)
-    return turns[examples], example_of
-
-
-def _moves_outside_band(plan: Plan, grid: Grid, turns: Array) -> Array:
-    """(turns, settings): each move as a flat index into MOVE_SHAPE. Within the hysteresis it is the next index."""
-    examples, example_of = _alike(plan, turns)
-    score = plan.scores.score[examples, None]
-    lowest = plan.scores.lowest[examples, None]
-    highest = plan.scores.highest[examples, None]
+    A move is a flat index into MOVE_SHAPE. Within the hysteresis it is the next index.
+    """
+    # Few turns differ in what the move depends on, so it is worked out once for each kind.
+    columns = plan.scores.score[turns], plan.scores.lowest[turns], plan.scores.highest[turns], plan.own_row[turns]
+    shape = _SCORES, len(PROFILES), len(PROFILES), max(len(plan.own_values), 1)
+    kinds, kind = np.unique(np.ravel_multi_index(columns, shape), return_inverse=True)
+    score, lowest, highest, own_row = np.unravel_index(kinds[:, None], shape)
+    score, lowest = score.astype(np.int8), lowest.astype(np.int8)  # small integers are quicker
+    own = plan.own_values.T[:, own_row]  # a turn's own `config` column wins
+    policy, fast_threshold, advanced_threshold, hysteresis = np.where(own < 0, grid.T[:, None].copy(), own)
 
     # This is `Reading.proposal`.
-    reaches_advanced = score >= _in_force(plan, grid, examples, "advanced_threshold")
-    is_under_fast = score < _in_force(plan, grid, examples, "fast_threshold")
-    proposal = np.where((lowest == FAST) & is_under_fast, FAST, np.maximum(lowest, BALANCED))
+    reaches_advanced = score >= advanced_threshold
+    proposal = np.where((lowest == FAST) & (score < fast_threshold), FAST, np.maximum(lowest, BALANCED))
     proposal = np.where((highest == ADVANCED) & reaches_advanced, ADVANCED, proposal)
-
-    policy = _in_force(plan, grid, examples, "switch_policy").astype(int)
     moves = np.ravel_multi_index((proposal, policy, reaches_advanced, 0), MOVE_SHAPE)
-    of_turns: Array = moves.astype(np.int8)[example_of]
-    return of_turns
+    return moves.astype(np.int8)[kind], hysteresis[kind]
 
 
-def sweep(plan: Plan, grid: Grid, conversations: Array) -> Sweep:
+def sweep(plan: Plan, grid: Array, conversations: Array) -> Sweep:
     """Route these conversations under each setting of the grid."""
     starts = plan.history.records.starts
     lengths = starts[conversations + 1] - starts[conversations]
@@ -74,9 +58,7 @@ def sweep(plan: Plan, grid: Grid, conversations: Array) -> Sweep:
     shape = len(turns), len(grid)
 
     score = plan.scores.score[turns, None]
-    moves = _moves_outside_band(plan, grid, turns)
-    # Scores are whole numbers, so rounding the hysteresis down changes nothing.
-    hysteresis = np.broadcast_to(_in_force(plan, grid, turns, "hysteresis").astype(np.int8), shape)
+    moves, hysteresis = _moves(plan, grid, turns)
 
     # A cell is a flat index into the table's arrays of decisions.
     table = plan.table

@@ -5,20 +5,18 @@ the score proposes, the switch policy, whether the score reaches `advancedThresh
 hysteresis of the held score. The swept settings act only through the move.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cache
 from itertools import product
 from math import prod
-from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from msgspec.structs import replace
 
 from routerlib.catalogue.prices import priced
-from routerlib.cost.ledger import AS_LOGGED
-from routerlib.plumbing.arrays import Array
 from routerlib.router.escalation import step_up
-from routerlib.router.models import LEVELS, PROFILES, Model, Profile, clamp
+from routerlib.router.models import LEVELS, PROFILES, Model, Profile
 from routerlib.router.policies import Move, Stakes, policy
 from routerlib.router.selection import Choice, Situation, choice_of, imposed, select
 from routerlib.router.settings import POLICIES, Settings
@@ -31,40 +29,7 @@ NO_ROUTE = 0  # the route that changes nothing, which is also what a new convers
 MOVE_SHAPE = len(PROFILES), len(POLICIES), 2, 2  # proposal, policy, reaches advanced, within the hysteresis
 
 
-class Routes(NamedTuple):
-    """What each route means. Every array has a row for each route, and -1 stands for none."""
-
-    profile: Array  # an index of PROFILES
-    model: Array  # an index of `DecisionTable.models`
-    level: Array  # an index of LEVELS
-    priced_on: Array  # the same as `model`, except for a turn that no model can take
-
-
-class DecisionTable(NamedTuple):
-    """The router's decisions. The three arrays of them have the shape (held routes, situations, *MOVE_SHAPE)."""
-
-    models: list[Model]  # those that any route can take
-    routes: Routes
-    route: Array  # the route that the turn takes
-    retained: Array  # whether that is the held route
-    next_held: Array  # the route that the conversation holds afterwards
-    once_stuck: Array  # (routes, situations): the route to which a stuck turn moves
-    baseline: Array  # (situations, PROFILES): the route of a policy that always asks for one profile
-
-
-class _Route(NamedTuple):
-    """A row of Routes."""
-
-    profile: int = -1
-    model: int = -1
-    level: int = -1
-    priced_on: int = AS_LOGGED
-
-
-class _Decision(NamedTuple):
-    route: int
-    retained: bool
-    next_held: int
+_Decision = tuple[int, bool, int]  # the route that is taken, whether it was retained, and the route held afterwards
 
 
 @cache
@@ -77,43 +42,56 @@ def _verdicts(step: int, at_boundary: bool, at_stake: Stakes | None) -> list[boo
     return verdicts
 
 
-class _Builder:
-    """Asks the router, and numbers the routes and models as they turn up."""
+class DecisionTable:
+    """The router's decisions in these situations. A *route* is an index of `choices`. `prices` are the user's own."""
 
-    def __init__(self, settings: Settings, prices: Sequence[Model]) -> None:
+    def __init__(self, examples: Sequence[Specimen], settings: Settings, prices: Sequence[Model]) -> None:
         self._settings = settings
         self._prices = prices
-        self.models: list[Model] = []
-        self.routes = [_Route()]
+        self._numbers: dict[Hashable, int] = {}
+        self.choices = [Choice()]  # what each route is priced on
+        self._names: list[str | None] = [None]
 
-    def _model_number(self, model: Model) -> int:
-        identities = [each.identity for each in self.models]
-        if model.identity in identities:
-            return identities.index(model.identity)
-        self.models.append(priced(model, self._prices))
-        return len(self.models) - 1
+        baseline = [self._baseline(example, profile) for example in examples for profile in PROFILES]
+        decisions: list[_Decision] = []
+        once_stuck = []
+        for held, _ in enumerate(self.choices):  # the list grows while new routes turn up
+            for example in examples:
+                decisions += self._decisions(held, example)
+                once_stuck.append(self._once_stuck(held, example))
 
-    def _route_number(self, route: _Route) -> int:
-        if route not in self.routes:
-            self.routes.append(route)
-        return self.routes.index(route)
+        # A policy that always asks for one profile takes these routes, and a stuck turn moves to those.
+        self.baseline = np.array(baseline, np.int16).reshape(-1, len(PROFILES))  # (situations, PROFILES)
+        self.once_stuck = np.array(once_stuck, np.int16).reshape(len(self.choices), -1)  # (routes, situations)
+        # The three parts of each decision, as (held routes, situations, *MOVE_SHAPE).
+        parts = np.array(decisions, np.int16).T.reshape(3, *self.once_stuck.shape, *MOVE_SHAPE)
+        self.route, self.retained, self.next_held = parts[0].copy(), parts[1].astype(bool), parts[2].copy()
 
-    def _route_of(self, choice: Choice) -> int:
-        if not choice.model or not choice.thinking:
+        # By route, an index of PROFILES, of `models` and of LEVELS. An unrouted turn has -1 for each.
+        self.profile = np.array(
+            [PROFILES.index(each.profile) if each.profile else -1 for each in self.choices], np.int8
+        )
+        self.model, self.models = pd.factorize(np.array(self._names, object))
+        levels = [LEVELS.index(each.thinking or "off") for each in self.choices]
+        self.level = np.where(self.model < 0, -1, levels)
+
+    def _route(self, choice: Choice, is_routed: bool = True) -> int:
+        if not choice.model:
             return NO_ROUTE
-        profile = PROFILES.index(choice.profile) if choice.profile else -1
-        model = self._model_number(choice.model)
-        return self._route_number(_Route(profile, model, LEVELS.index(choice.thinking), priced_on=model))
+        name = choice.model.identity
+        route = self._numbers.setdefault((name, choice.profile, choice.thinking, is_routed), len(self.choices))
+        if route == len(self.choices):
+            self.choices.append(replace(choice, model=priced(choice.model, self._prices)))
+            self._names.append(name if is_routed else None)
+        return route
 
     def _route_or_outgrown(self, choice: Choice, turn: Situation) -> int:
         """A turn that no model can take stays unrouted. It is priced on the balanced model under every policy."""
-        balanced = turn.configured("balanced")
-        if choice.model or not balanced:
-            return self._route_of(choice)
-        level = clamp(self._settings.default_thinking, balanced.levels)
-        return self._route_number(_Route(level=LEVELS.index(level), priced_on=self._model_number(balanced)))
+        if choice.model or not (balanced := turn.configured("balanced")):
+            return self._route(choice)
+        return self._route(choice_of(balanced, None, self._settings.default_thinking), is_routed=False)
 
-    def baseline(self, example: Specimen, profile: Profile) -> int:
+    def _baseline(self, example: Specimen, profile: Profile) -> int:
         """A baseline asks for one profile of the ladder, and falls back as the router does."""
         if not example.ladder:
             return NO_ROUTE
@@ -121,56 +99,32 @@ class _Builder:
         turn = Situation(facts, on_ladder(self._settings, example.ladder), example.ladder)
         return self._route_or_outgrown(select(profile, self._settings.default_thinking, turn, []), turn)
 
-    def decisions(self, held_number: int, example: Specimen) -> list[_Decision]:
+    def _decisions(self, held_route: int, example: Specimen) -> list[_Decision]:
         """What `router.decide` does, for every move in the order of MOVE_SHAPE."""
-        held = self.routes[held_number]
-        held_name = self.models[held.model].identity if held.profile >= 0 else None
+        held = self.choices[held_route]
+        held_name = self._names[held_route] if held.profile else None
         turn = running(example.situation, held_name) if example.in_pi else example.situation
         if forced := imposed(example.level, turn, []):
-            return [_Decision(self._route_of(forced), False, NO_ROUTE)] * prod(MOVE_SHAPE)
+            return [(self._route(forced), False, NO_ROUTE)] * prod(MOVE_SHAPE)
 
         held_model = turn.usable(held_name)
         decisions = []
         for proposal, profile in enumerate(PROFILES):
             choice = select(profile, example.level, turn, [])
             route = self._route_or_outgrown(choice, turn)
-            moved = _Decision(route, False, route if choice.profile else NO_ROUTE)
-            if held_model is None:
+            moved = route, False, route if choice.profile else NO_ROUTE
+            if not (held_model and held.profile and held.thinking):
                 decisions += [moved] * prod(MOVE_SHAPE[1:])
                 continue
-            same = choice_of(held_model, PROFILES[held.profile], LEVELS[held.level])
-            kept = _Decision(self._route_of(same), True, held_number)
-            at_stake, _, _ = stakes(held_model, LEVELS[held.level], choice, turn)
-            verdicts = _verdicts(proposal - held.profile, bool(turn.facts.task_boundary), at_stake)
+            kept = self._route(choice_of(held_model, held.profile, held.thinking)), True, held_route
+            at_stake, _, _ = stakes(held_model, held.thinking, choice, turn)
+            verdicts = _verdicts(proposal - PROFILES.index(held.profile), bool(turn.facts.task_boundary), at_stake)
             decisions += [kept if retained else moved for retained in verdicts]
         return decisions
 
-    def once_stuck(self, number: int, example: Specimen) -> int:
-        route = self.routes[number]
-        if not self._settings.escalate_after or route.profile < 0:
-            return number
-        choice = step_up(PROFILES[route.profile], LEVELS[route.level], example.situation)
-        return self._route_of(choice) if choice else number
-
-
-def table_of(examples: Sequence[Specimen], settings: Settings, prices: Sequence[Model]) -> DecisionTable:
-    """The table for these situations. `prices` are the user's own."""
-    builder = _Builder(settings, prices)
-    baseline = [builder.baseline(example, profile) for example in examples for profile in PROFILES]
-    decisions: list[_Decision] = []
-    once_stuck: list[int] = []
-    for held, _ in enumerate(builder.routes):  # the list grows while new routes turn up
-        for example in examples:
-            decisions += builder.decisions(held, example)
-            once_stuck.append(builder.once_stuck(held, example))
-
-    shape = len(builder.routes), len(examples)
-    return DecisionTable(
-        models=builder.models,
-        routes=Routes(*np.array(builder.routes, np.int16).T.copy()),
-        route=np.array([each.route for each in decisions], np.int16).reshape(*shape, *MOVE_SHAPE),
-        retained=np.array([each.retained for each in decisions], bool).reshape(*shape, *MOVE_SHAPE),
-        next_held=np.array([each.next_held for each in decisions], np.int16).reshape(*shape, *MOVE_SHAPE),
-        once_stuck=np.array(once_stuck, np.int16).reshape(shape),
-        baseline=np.array(baseline, np.int16).reshape(len(examples), len(PROFILES)),
-    )
+    def _once_stuck(self, route: int, example: Specimen) -> int:
+        choice = self.choices[route]
+        if not self._settings.escalate_after or not choice.thinking:
+            return route
+        higher = step_up(choice.profile, choice.thinking, example.situation)
+        return self._route(higher) if higher else route

@@ -21,26 +21,21 @@ def judged(history: History, turns: Array, profile: Array) -> dict[str, Array]:
     }
 
 
-def changes(values: Array, is_routed: Array, opens: Array) -> Array:
+def changes(values: Array, opens: Array) -> Array:
     """Whether each routed turn has another value than the routed turn before it in its conversation."""
+    is_routed = values >= 0
     before = np.roll(latest(is_routed | opens), 1)
     changed: Array = is_routed & ~opens & is_routed[before] & (values != values[before])
     return changed
 
 
-def tally(history: History, plan: Plan, turns: Array, routes: Array, priced: bool = True) -> dict[str, Array]:
-    """By figure, an array with a row for each of these turns. They must be whole conversations, which may repeat.
-
-    There is a "cost" if it is asked for and the history has usage.
-    """
-    profile = plan.routes.profile[routes]
-    model = plan.routes.model[routes]
+def tally(history: History, plan: Plan, turns: Array, routes: Array) -> dict[str, Array]:
+    """By figure, an array with a row for each of these turns. They must be whole conversations, which may repeat."""
+    profile = plan.table.profile[routes]
     counts = judged(history, turns, profile)
     counts["fast"] = profile == FAST
     counts["advanced"] = profile == ADVANCED
     counts["unrouted"] = profile < 0
     counts["heavy_on_fast"] = counts["fast"] & (history.heavy[turns] == 1)
-    counts["switches"] = changes(model, model >= 0, history.records.opens[turns])
-    if priced and history.has_usage:
-        counts["cost"] = plan.ledger.turn_costs(turns, plan.runs(routes), plan.runs_once_stuck(turns, routes))
+    counts["switches"] = changes(plan.table.model[routes], history.records.opens[turns])
     return counts

@@ -5,7 +5,6 @@ on this history are swept only once, and conversations that several settings rou
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,8 +13,6 @@ from routerlib.history.history import History
 from routerlib.plumbing.arrays import Array, differs, ranges
 from routerlib.plumbing.parallel import mapped
 from routerlib.router.models import FAST
-from routerlib.router.settings import POLICIES
-from routerlib.tuning._arrays.grid import Grid
 from routerlib.tuning._arrays.plan import Plan
 from routerlib.tuning._arrays.sweep import sweep
 from routerlib.tuning._arrays.tally import tally
@@ -23,37 +20,25 @@ from routerlib.tuning._arrays.tally import tally
 _SWEPT_AT_ONCE = 2**21  # turns times settings, which bounds the memory
 _TALLIED_AT_ONCE = 2**16  # turns
 _BATCH = 16  # turns; shorter conversations are taken together
+_Job = tuple[int, Array, slice]  # a part of the work that fits in memory: a group, its conversations, and settings
 
 
-class _Job(NamedTuple):
-    """A part of the work that fits in memory."""
-
-    group: int
-    conversations: Array
-    settings: slice  # of the grid
-
-
-def _uses_hysteresis(plan: Plan) -> Array:
-    """For each policy, whether being within the hysteresis ever changes a decision in this plan."""
-    if not np.isnan(plan.own_values.switch_policy).all():
-        return np.ones(len(POLICIES), bool)  # some turns have a policy of their own
-    retained = plan.table.retained  # (held routes, situations, proposals, policies, reaches advanced, within it)
-    matters: Array = (retained[..., 0] != retained[..., 1]).any(axis=(0, 1, 2, 4))
-    return matters
-
-
-def _distinct(plan: Plan, grid: Grid) -> tuple[Grid, Array]:
+def _distinct(plan: Plan, grid: Array) -> tuple[Array, Array]:
     """One of each set of settings that cannot differ on this plan, and which of those each setting is like."""
     scores = plan.scores
+    policy, fast_threshold, advanced_threshold, hysteresis = grid.T
+    retained = plan.table.retained  # (held routes, situations, proposals, policies, reaches advanced, within it)
+    uses_hysteresis = (retained[..., 0] != retained[..., 1]).any(axis=(0, 1, 2, 4))  # by policy
+    uses_hysteresis |= (plan.own_values[:, 0] >= 0).any()  # some turns have a policy of their own
     # All that matters about a threshold is which scores lie under it.
     effects = [
-        np.searchsorted(np.unique(scores.score[scores.lowest == FAST]), grid.fast_threshold),
-        np.searchsorted(np.unique(scores.score), grid.advanced_threshold),
-        grid.hysteresis * _uses_hysteresis(plan)[grid.switch_policy.astype(int)],
-        grid.switch_policy,
+        np.searchsorted(np.unique(scores.score[scores.lowest == FAST]), fast_threshold),
+        np.searchsorted(np.unique(scores.score), advanced_threshold),
+        hysteresis * uses_hysteresis[policy],
+        policy,
     ]
     _, rows, alike = np.unique(np.column_stack(effects), axis=0, return_index=True, return_inverse=True)
-    return grid[rows].view(np.recarray), alike.ravel()
+    return grid[rows], alike.ravel()
 
 
 def _in_parts(items: Array, sizes: Array, size: int) -> list[Array]:
@@ -71,7 +56,7 @@ def _jobs(history: History, groups: list[Array], setting_count: int) -> Iterator
             # One very long conversation cannot be cut, so it takes the grid in parts.
             width = 4 * _SWEPT_AT_ONCE // lengths[conversations].sum() + 1
             for start in range(0, setting_count, width):
-                yield _Job(group, conversations, slice(start, start + width))
+                yield group, conversations, slice(start, start + width)
 
 
 def _routings(routes: Array, batch_starts: Array) -> tuple[Array, Array]:
@@ -89,7 +74,14 @@ def _routings(routes: Array, batch_starts: Array) -> tuple[Array, Array]:
     return numbers.reshape(hashes.shape), np.column_stack(np.unravel_index(examples, hashes.shape))
 
 
-def _sums(history: History, plan: Plan, grid: Grid, conversations: Array, priced: bool) -> dict[str, Array]:
+def _counts(history: History, plan: Plan, turns: Array, routes: Array, priced: bool) -> dict[str, Array]:
+    counts = tally(history, plan, turns, routes)
+    if priced and history.has_usage:
+        counts["cost"] = plan.ledger.turn_costs(turns, routes, plan.once_stuck(turns, routes))
+    return counts
+
+
+def _sums(history: History, plan: Plan, grid: Array, conversations: Array, priced: bool) -> dict[str, Array]:
     """By figure, the sum over these conversations under each setting."""
     swept = sweep(plan, grid, conversations)
     openings = np.flatnonzero(history.records.opens[swept.turns])
@@ -103,7 +95,7 @@ def _sums(history: History, plan: Plan, grid: Grid, conversations: Array, priced
         lengths = batch_lengths[batch]
         rows = ranges(batch_starts[batch], lengths)
         routes = swept.route[rows, np.repeat(setting, lengths)].astype(np.intp)
-        counts = tally(history, plan, swept.turns[rows], routes, priced)
+        counts = _counts(history, plan, swept.turns[rows], routes, priced)
         starts = lengths.cumsum() - lengths
         parts.append(np.column_stack([np.add.reduceat(values, starts, dtype=float) for values in counts.values()]))
 
@@ -112,19 +104,20 @@ def _sums(history: History, plan: Plan, grid: Grid, conversations: Array, priced
     return dict(zip(counts, by_setting.T, strict=True))
 
 
-def totals(history: History, plan: Plan, grid: Grid, groups: list[Array], priced: bool = True) -> dict[str, Array]:
+def totals(history: History, plan: Plan, grid: Array, groups: list[Array], priced: bool = True) -> dict[str, Array]:
     """By figure, an array of the shape (groups, settings): its sum over each group of conversations."""
     distinct, alike = _distinct(plan, grid)
     jobs = list(_jobs(history, groups, len(distinct)))
 
     def work(job: _Job) -> dict[str, Array]:
-        return _sums(history, plan, distinct[job.settings].view(np.recarray), job.conversations, priced)
+        _, conversations, settings = job
+        return _sums(history, plan, distinct[settings], conversations, priced)
 
     # A tally of nothing works out what all tallies share, so that each worker process need not.
     nothing = np.zeros(0, np.intp)
-    sums = {name: np.zeros((len(groups), len(distinct))) for name in tally(history, plan, nothing, nothing, priced)}
+    sums = {name: np.zeros((len(groups), len(distinct))) for name in _counts(history, plan, nothing, nothing, priced)}
     results = mapped(work, jobs, "searching", is_large=len(jobs) > 2 * len(groups))
-    for job, result in zip(jobs, results, strict=True):
+    for (group, _, settings), result in zip(jobs, results, strict=True):
         for name, values in result.items():
-            sums[name][job.group, job.settings] += values
+            sums[name][group, settings] += values
     return {name: values[:, alike] for name, values in sums.items()}

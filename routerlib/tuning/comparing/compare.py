@@ -9,7 +9,6 @@ import pandas as pd
 
 from routerlib.errors import InputError
 from routerlib.history.history import History
-from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.blocks import Block, Note
 from routerlib.plumbing.canvas import Plot
 from routerlib.plumbing.intervals import ratio
@@ -18,6 +17,7 @@ from routerlib.tuning.drawn_table import DrawnTable
 from routerlib.tuning.plain.decisions import Config
 from routerlib.tuning.replaying.notes import IN_SAMPLE, is_optimistic
 from routerlib.tuning.replaying.replay import Replay, as_history, as_names, replay
+from routerlib.tuning.replaying.routing import WHOLES
 from routerlib.tuning.replaying.warning import warn
 
 _PROFILE_NAMES = dict(enumerate(("unrouted", *PROFILES), start=-1))
@@ -45,36 +45,22 @@ class Comparison(DrawnTable):
         return pictures.comparison(self)
 
 
-def _change(name: str, old: Array, new: Array, size: Array) -> dict[str, float | None]:
-    """The columns for one measure: its change as a share of `size`, with an interval. All are by conversation."""
-    change = (new - old).sum() / size.sum() if size.any() else None
-    _, low, high = ratio(new - old, size) or (None, None, None)
-    return {f"{name}_change": change, f"{name}_low": low, f"{name}_high": high}
-
-
-def _changes(first: Replay, other: Replay) -> dict[str, float | None]:
-    history = first.history
-    columns: dict[str, float | None] = {}
-    for name, whole in (("in_range", history.expected.labelled), ("heavy_on_fast", history.heavy == 1)):
-        old = history.by_conversation(first.counts[name])
-        new = history.by_conversation(other.counts[name])
-        columns |= _change(name, old, new, history.by_conversation(whole))
-    if first.is_priced and other.is_priced:
-        old, new = first.cost_by_conversation(), other.cost_by_conversation()
-    else:
-        old = new = np.zeros(1)
-    return columns | _change("cost", old, new, old)
+def _change(first: Replay, other: Replay, name: str) -> dict[str, float]:
+    """The columns for one of MEASURES: its change from the first replay, with an interval."""
+    old, new = first.router.by_conversation, other.router.by_conversation
+    added = new[name] - old[name]
+    whole = old["cost"] * other.is_priced if name == "cost" else old[WHOLES[name]]
+    _, low, high = ratio(added, whole) or (np.nan,) * 3
+    return {f"{name}_change": added.sum() / (whole.sum() or np.nan), f"{name}_low": low, f"{name}_high": high}
 
 
 def _row(first: Replay, other: Replay) -> dict[str, Any]:
-    figures = {name: other.figures["router"][name] for name in _FIGURES} | _changes(first, other)
+    figures = other.router.figures
+    row = {name: np.nan if figures[name] is None else figures[name] for name in _FIGURES}
+    for name in ("in_range", "heavy_on_fast", "cost"):
+        row |= _change(first, other, name)
     moves = {name: int(((first.profile == old) & (other.profile == new)).sum()) for name, (old, new) in MOVES.items()}
-    return {
-        **{name: np.nan if value is None else value for name, value in figures.items()},
-        "moved": sum(moves.values()),
-        **moves,
-        **other.ladder,
-    }
+    return row | {"moved": sum(moves.values())} | moves | other.ladder
 
 
 def compare(

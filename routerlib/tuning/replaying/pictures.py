@@ -20,8 +20,8 @@ from routerlib.plumbing.shapes import boxes, in_percent, is_narrow, legend, rows
 from routerlib.router.models import ADVANCED, FAST, PROFILES
 from routerlib.router.settings import Settings
 from routerlib.tuning.plain.ladders import BASELINES
-from routerlib.tuning.replaying.figures import SHARES
 from routerlib.tuning.replaying.replay import Replay
+from routerlib.tuning.replaying.routing import SHARES
 
 _THRESHOLDS: list[dict[str, Any]] = [
     {"label": "fastThreshold", "color": PROFILE_COLOURS[FAST], "linestyle": "--", "linewidth": 2},

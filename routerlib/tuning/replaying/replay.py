@@ -1,18 +1,17 @@
 """One setting on one history, always beside the baselines: what `routerlib.replay` returns."""
 
 from collections.abc import Iterable, Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
 from routerlib.contextual.classifier import SHIPPED
 from routerlib.cost.children import delegated
-from routerlib.cost.ledger import Ledger, Runs
-from routerlib.cost.spending import Spending, opening_contexts, spending_of
+from routerlib.cost.spending import Ledger, Spending, opening_contexts
 from routerlib.errors import InputError, quote
 from routerlib.history.frames import named
 from routerlib.history.history import History, load
@@ -22,7 +21,8 @@ from routerlib.plumbing.blocks import Block, Note
 from routerlib.plumbing.canvas import Plot
 from routerlib.plumbing.drawn import Drawn
 from routerlib.plumbing.intervals import Interval, ratio
-from routerlib.router.models import BALANCED, LEVELS, PROFILES, Model
+from routerlib.router.models import LEVELS, PROFILES, Model
+from routerlib.router.selection import Choice
 from routerlib.router.settings import Settings, warnings_of
 from routerlib.tuning import _arrays
 from routerlib.tuning.fitted_on import was_fitted_on
@@ -31,15 +31,8 @@ from routerlib.tuning.plain.decisions import Config, ladder_for, settings_for, t
 from routerlib.tuning.plain.ladders import BASELINES, config_of, names_of, settings_by_family
 from routerlib.tuning.plain.own_scores import with_known_scores
 from routerlib.tuning.replaying.curves import ErrorCurve, error_curves
-from routerlib.tuning.replaying.figures import (
-    SHARES,
-    Figures,
-    figures_of,
-    reference_figures,
-    share,
-    unpriced_by_turn,
-)
 from routerlib.tuning.replaying.requests import replayed_requests
+from routerlib.tuning.replaying.routing import REFERENCES, WHOLES, Figures, Routing, reference
 from routerlib.tuning.replaying.warning import warn
 from routerlib.tuning.trial.trial import Trial, compared
 from routerlib.tuning.trial.turns import by_profile
@@ -69,9 +62,14 @@ class Replay(Drawn):
         conversations = np.arange(self.history.conversation_count)
         return _arrays.sweep(self._plan, _arrays.grid_of([self.settings]), conversations)
 
-    @property
-    def _routes(self) -> Array:
-        return self._swept.route[:, 0]
+    @cached_property
+    def router(self) -> Routing:
+        """The router's own routes."""
+        return Routing("router", self.history, self._plan, self._swept.route[:, 0])
+
+    def routing(self, name: str) -> Routing:
+        """The routes of one row of `summary`."""
+        return self.router if name == "router" else reference(name, self.history, self._plan)
 
     # What was replayed.
 
@@ -98,7 +96,7 @@ class Replay(Drawn):
         if not stays.any():
             return {}
         families = np.array(self.history.families)[self.history.records.session[stays]]
-        costs = self.cost_by_turn("logged models")[stays]
+        costs = self.routing("logged models").counts["cost"][stays]
         return {str(family): float(costs[families == family].sum()) for family in np.unique(families)}
 
     @property
@@ -124,12 +122,13 @@ class Replay(Drawn):
     @property
     def unpriced_models(self) -> list[str]:
         """The models that a route can take and that have no price."""
-        return [model.identity for model in self._plan.models if not model.tiers]
+        models = (choice.model for choice in self._plan.table.choices)
+        return list(dict.fromkeys(model.identity for model in models if model and not model.tiers))
 
     @property
     def is_priced(self) -> bool:
         """Whether there is usage, and a price for each model that a route can take, so that costs can be compared."""
-        return self.has_usage and not self.unpriced_models
+        return self.has_usage and bool(self._plan.has_price.all())
 
     @property
     def is_in_sample(self) -> bool:
@@ -145,16 +144,15 @@ class Replay(Drawn):
         """Each turn's `score` and `category`."""
         return self._plan.scores
 
-    @cached_property
+    @property
     def profile(self) -> Array:
         """Each turn's profile, as an index of PROFILES, or -1 if it is unrouted."""
-        profile: Array = self._plan.routes.profile[self._routes]
-        return profile
+        return self.router.profile
 
-    @cached_property
+    @property
     def counts(self) -> dict[str, Array]:
         """By figure, what each turn adds to it."""
-        return _arrays.tally(self.history, self._plan, self._swept.turns, self._routes)
+        return self.router.counts
 
     def count(self, name: str) -> int:
         """The number of turns that add to one of `counts`."""
@@ -165,34 +163,32 @@ class Replay(Drawn):
     @property
     def turns(self) -> pd.DataFrame:
         """A row for each turn, as in `History.turns`, with its route and no prompt."""
-        plan, history = self._plan, self.history
-        model = plan.routes.model[self._routes]
-        level = np.where(model >= 0, plan.routes.level[self._routes], -1)
-        has_price = unpriced_by_turn(plan, self._routes) == 0
+        table, history, routes = self._plan.table, self.history, self.router.routes
+        is_idle = ~self._plan.ledger.has_own_requests if self.has_usage else False
         columns = {
             "category": self.scores.category,
             "score": self.scores.score.astype(int),
             "profile": named(PROFILES, self.profile),
-            "model": named([each.identity for each in plan.models], model),
-            "thinking": named(LEVELS, level),
+            "model": named(list(table.models), table.model[routes]),
+            "thinking": named(LEVELS, table.level[routes]),
             "retained": self._swept.retained[:, 0],
             "switched": self.counts["switches"],
             "in_range": pd.Series(self.counts["in_range"], dtype="boolean").where(history.expected.labelled),
             "heavy": pd.Series(history.heavy == 1, dtype="boolean").where(history.heavy >= 0),
-            "cost": np.where(has_price, self.counts.get("cost", np.nan), np.nan),
+            "cost": np.where((self._plan.has_price[routes] | is_idle) & self.has_usage, self.counts["cost"], np.nan),
         }
         return history.indexed(pd.DataFrame(columns))
 
     @property
     def requests(self) -> pd.DataFrame:
         """`History.requests` as they would have been."""
-        return replayed_requests(self.history, self._plan, self._routes)
+        return replayed_requests(self.history, self.spending(), self.settings.cache_seconds)
 
     @property
     def summary(self) -> pd.DataFrame:
         """A row of figures for the router, each baseline and, with usage, the ceiling and the logged models."""
         table = pd.DataFrame(self.figures).T.drop(columns="cost_parts").astype(float)
-        table.loc["logged models", [*SHARES, "thinking_in_range", "heavy_on_fast", "switches"]] = np.nan
+        table.loc["logged models", [*WHOLES, "switches"]] = np.nan
         return table if self.has_usage else table.loc[["router", *BASELINES]]
 
     @property
@@ -224,47 +220,35 @@ class Replay(Drawn):
 
     # Figures.
 
-    @cached_property
-    def _own_figures(self) -> Figures:
-        return figures_of(self.history, self._plan, "router", self._routes)
-
-    @property
-    def _figures(self) -> dict[str, Figures]:
-        return {"router": self._own_figures} | reference_figures(self.history, self._plan)
-
     @property
     def figures(self) -> dict[str, Figures]:
         """The figures of the router, of each baseline, of the ceiling and of the logged models."""
-        return deepcopy(self._figures)
+        return {name: dict(self.routing(name).figures) for name in ("router", *REFERENCES)}
 
     @property
     def cost(self) -> float | None:
         """USD for all requests that have a price."""
-        usd: float | None = self._own_figures["cost"]
-        return usd
+        return self.router.figures.get("cost")
 
     @property
     def ceiling(self) -> float | None:
         """The least cost with only light turns on fast and the rest on balanced. It is never above always-balanced."""
-        usd: float | None = self._figures["ceiling"]["cost"]
-        return usd
+        return self.routing("ceiling").figures.get("cost")
 
     @property
     def in_range(self) -> float | None:
         """The share of the labelled turns that are routed within their range."""
-        return share(self.counts["in_range"], self.history.expected.labelled)
+        return self.router.figures.get("in_range")
 
     @property
     def heavy_on_fast(self) -> float | None:
         """The share of the heavy turns that run on the fast profile."""
-        return share(self.counts["heavy_on_fast"], self.history.heavy == 1)
+        return self.router.figures.get("heavy_on_fast")
 
     @property
     def thinking_changes(self) -> int:
         """How often the thinking level changes from one routed turn of a conversation to the next."""
-        level = self._plan.routes.level[self._routes]
-        is_routed = self._plan.routes.model[self._routes] >= 0
-        return int(_arrays.changes(level, is_routed, self.history.records.opens).sum())
+        return int(_arrays.changes(self._plan.table.level[self.router.routes], self.history.records.opens).sum())
 
     @property
     def outgrown(self) -> dict[str, int]:
@@ -279,8 +263,7 @@ class Replay(Drawn):
 
     def turns_by_profile(self, name: str = "router") -> dict[str, int]:
         """How many turns run on each profile, and how many are `unrouted`, under the router or a row of `summary`."""
-        routes = self._routes if name == "router" else self._plan.reference(name)
-        profile = self._plan.routes.profile[routes]
+        profile = self.routing(name).profile
         counts = {name: int((profile == index).sum()) for index, name in enumerate(PROFILES)}
         return counts | {"unrouted": int((profile < 0).sum())}
 
@@ -292,18 +275,14 @@ class Replay(Drawn):
     @cached_property
     def gain(self) -> Interval | None:
         """The router's share in range, less that of always-balanced."""
-        history = self.history
-        balanced = _arrays.judged(history, self._swept.turns, np.array(BALANCED))["in_range"]
-        gained = history.by_conversation(self.counts["in_range"]) - history.by_conversation(balanced)
-        return ratio(gained, history.by_conversation(history.expected.labelled))
+        routed, balanced = self.router.by_conversation, self.routing("always balanced").by_conversation
+        return ratio(routed["in_range"] - balanced["in_range"], routed["labelled"])
 
     @cached_property
     def saving(self) -> Interval | None:
         """The share of always-balanced's cost that the router saves."""
-        if not self.is_priced:
-            return None
-        balanced = self.cost_by_conversation("always balanced")
-        return ratio(balanced - self.cost_by_conversation(), balanced)
+        routed, balanced = self.router.by_conversation, self.routing("always balanced").by_conversation
+        return ratio(balanced["cost"] - routed["cost"], balanced["cost"])
 
     @cached_property
     def trial(self) -> Trial | None:
@@ -317,32 +296,14 @@ class Replay(Drawn):
         names = columns or list(self.settings.models.values())
         return judge(self.history, self.profile, self.scores.score, names, weak, strong)
 
-    # Costs in detail. The history must have usage.
-
-    def cost_by_turn(self, name: str = "router") -> Array:
-        """USD for each turn, under the router or a row of `summary`."""
-        return self.counts["cost"] if name == "router" else self._plan.reference_cost(name)
-
-    def cost_by_conversation(self, name: str = "router") -> Array:
-        """The same by conversation. Requests with no turn are spread over all, so that the sum is the whole cost."""
-        costs = self.history.by_conversation(self.cost_by_turn(name))
-        has_cost = costs > 0
-        spread: Array = costs + has_cost * self._plan.ledger.turnless_cost / max(has_cost.sum(), 1)
-        return spread
-
     def spending(self) -> Spending:
-        """The router's cost, split by what each part ran on and would run on."""
-        plan = self._plan
-        once_stuck = plan.runs_once_stuck(self._swept.turns, self._routes)
-        return spending_of(plan.ledger, plan.runs(self._routes), once_stuck)
+        """The router's cost, split by what each part ran on and would run on. The history must have usage."""
+        return self.router.spending()
 
     def spending_on(self, model: Model | None) -> Spending:
         """The same with every turn on one model, or with None as it ran."""
-        ledger = Ledger(
-            self.history, [model] if model else [], self.settings.cache_seconds, self.settings.escalate_after
-        )
-        no_level = np.full(self.history.turn_count, -1)
-        return spending_of(ledger, Runs(no_level + bool(model), no_level))
+        routes = np.zeros(self.history.turn_count, int)
+        return Ledger(self.history, [Choice(model)], replace(self.settings, delegation=False)).spending(routes, routes)
 
     def whose(self) -> str:
         return self.history.whose()

@@ -10,8 +10,8 @@ from routerlib.plumbing.blocks import Table
 from routerlib.plumbing.display import excerpt
 from routerlib.plumbing.tables import Row, figure_table, rows_of
 from routerlib.tuning.plain.ladders import BASELINES
-from routerlib.tuning.replaying.figures import SHARES
 from routerlib.tuning.replaying.replay import Replay
+from routerlib.tuning.replaying.routing import SHARES
 
 _OF_A_POLICY = (*SHARES, "thinking_in_range", "on_fast", "heavy_on_fast", "switches", "cost", "unpriced_requests")
 

@@ -2,8 +2,8 @@
 
 from routerlib.plumbing.as_json import Json
 from routerlib.tuning.replaying.as_json import of_settings
-from routerlib.tuning.replaying.figures import SHARES
 from routerlib.tuning.replaying.replay import Replay
+from routerlib.tuning.replaying.routing import SHARES
 from routerlib.tuning.replaying.tables import by_kind
 from routerlib.tuning.searching import AXES, Tuning, tables, words
 

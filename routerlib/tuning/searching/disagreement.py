@@ -21,7 +21,7 @@ def votes(now: Replay) -> Array:
     own = [now.settings.classifier] if callable(now.settings.classifier) else []
     for classifier in (*CLASSIFIERS, *own):
         plan = plan_for(now.history, replace(now.settings, classifier=classifier))
-        picks.append(plan.routes.profile[sweep(plan, _VOTERS, conversations).route])
+        picks.append(plan.table.profile[sweep(plan, _VOTERS, conversations).route])
     profiles = np.hstack(picks)
     return np.column_stack([(profiles == profile).mean(axis=1) for profile in range(len(PROFILES))])
 

@@ -19,41 +19,20 @@ class HeldOut(NamedTuple):
     saving_over_balanced: Interval | None = None  # the share of always-balanced's cost saved
 
 
-class _Scored(NamedTuple):
-    """Arrays with a row for each conversation."""
-
-    errors: Array
-    cost: Array  # zero if costs cannot be compared
-    heavy_on_fast: Array
-
-
-def _scored(space: Space, objective: Objective, by_fold: list[Values]) -> _Scored:
+def _by_conversation(space: Space, by_fold: list[Values]) -> dict[str, Array]:
     """Each conversation's figures under the settings that are given for its fold."""
-    history = space.history
-    labelled = history.expected.labelled.astype(float)
-    scored = _Scored(*np.zeros((len(_Scored._fields), len(space.fold))))
-    for fold, values in enumerate(by_fold):
-        if values in by_fold[:fold]:
-            continue  # it was scored with the first fold that has these settings
-        own = np.array([each == values for each in by_fold])[space.fold]
-        replay = space.replay(values)
-        scored.errors[own] = history.by_conversation(objective.errors(replay.counts, labelled))[own]
-        scored.heavy_on_fast[own] = history.by_conversation(replay.counts["heavy_on_fast"])[own]
-        if replay.is_priced:
-            scored.cost[own] = replay.cost_by_conversation()[own]
-    return scored
+    sums = [space.replay(values).router.by_conversation for values in by_fold]
+    return {name: np.choose(space.fold, [each[name] for each in sums]) for name in sums[0]}
 
 
 def evidence_for(space: Space, objective: Objective, picks: list[Values], others: list[Values]) -> HeldOut:
     """How `picks` compare with `others`. Both give settings for each fold."""
-    history = space.history
-    new = _scored(space, objective, picks)
-    old = _scored(space, objective, others)
-    reference = space.replay(others[0])
-    balanced = reference.cost_by_conversation("always balanced") if reference.is_priced else old.cost
+    new, old = _by_conversation(space, picks), _by_conversation(space, others)
+    balanced = space.replay(others[0]).routing("always balanced").by_conversation["cost"]
+    labelled = new["labelled"]
     return HeldOut(
-        gain=ratio(old.errors - new.errors, history.by_conversation(history.expected.labelled)),
-        saving=ratio(old.cost - new.cost, old.cost),
-        heavy_on_fast=ratio(new.heavy_on_fast, history.by_conversation(history.heavy == 1)),
-        saving_over_balanced=ratio(balanced - new.cost, balanced),
+        gain=ratio(objective.errors(old, labelled) - objective.errors(new, labelled), labelled),
+        saving=ratio(old["cost"] - new["cost"], old["cost"]),
+        heavy_on_fast=ratio(new["heavy_on_fast"], new["heavy"]),
+        saving_over_balanced=ratio(balanced - new["cost"], balanced),
     )

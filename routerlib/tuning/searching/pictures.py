@@ -14,8 +14,8 @@ from routerlib.plumbing.canvas import BLUE, GREY, INK, MISSED, PROFILE_COLOURS, 
 from routerlib.plumbing.shapes import in_percent, is_narrow, label, legend
 from routerlib.router.models import FAST, PROFILES
 from routerlib.tuning.plain.ladders import BASELINES
-from routerlib.tuning.replaying.figures import SHARES
 from routerlib.tuning.replaying.replay import Replay
+from routerlib.tuning.replaying.routing import SHARES
 from routerlib.tuning.searching import AXES, Point, Tuning
 
 _PAIRS = (("advancedThreshold", "hysteresis"), ("fastThreshold", "hysteresis"), ("fastThreshold", "advancedThreshold"))

@@ -15,8 +15,8 @@ from routerlib.plumbing.memo import Memo
 from routerlib.router.models import FAST
 from routerlib.router.settings import CLASSIFIERS, KEYS, POLICIES, Classifier, Policy, Scorer, Settings
 from routerlib.tuning._arrays import Scores, grid_over, plan_for, totals, without_swept
-from routerlib.tuning.replaying.figures import SHARES
 from routerlib.tuning.replaying.replay import Replay
+from routerlib.tuning.replaying.routing import SHARES
 
 AXES = ("classifier", "switchPolicy", "fastThreshold", "advancedThreshold", "hysteresis")
 FOLDS = 5
@@ -131,7 +131,7 @@ class Space:
         axes = _axes([plan.settings.classifier_name for plan in plans], plans[0].scores)
         has_cache_facts = plans[0].has_cache_facts
         included = _included(axes, has_cache_facts)
-        self._is_priced = all(model.tiers for model in plans[0].models)
+        self._is_priced = plans[0].has_price.all()
 
         grid = grid_over(*(axes[name] for name in AXES[1:]))
         folds = [np.flatnonzero(self.fold == fold) for fold in range(FOLDS)]
@@ -147,7 +147,7 @@ class Space:
 
         overall = {name: values.sum(axis=0) for name, values in self._by_fold.items()}
         if history.has_usage:
-            overall["cost"] += plans[0].ledger.turnless_cost
+            overall["cost"] += np.nansum(history.comparable_cost[history.records.requests["turn"] < 0])
         labelled, heavy = int(self.labelled.sum()), int(self.heavy.sum())
         self.searched = Searched(axes, overall, included, labelled, heavy, has_cache_facts)
 

@@ -2,7 +2,7 @@
 
 from routerlib.plumbing.blocks import Table
 from routerlib.plumbing.tables import Row, figure_table, rows_of
-from routerlib.tuning.replaying.figures import SHARES
+from routerlib.tuning.replaying.routing import SHARES
 from routerlib.tuning.replaying.tables import by_kind
 from routerlib.tuning.searching import Tuning
 

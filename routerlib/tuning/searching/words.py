@@ -133,7 +133,7 @@ def _without_labels(advised: Replay) -> str:
         "This rests on what each logged turn went on to do, not on labels. That cannot tell which turns need the "
         "advanced model, so advancedThreshold is left alone."
     )
-    extra = advised.cost_by_turn() - advised.cost_by_turn("always balanced")
+    extra = advised.counts["cost"] - advised.routing("always balanced").counts["cost"]
     on_advanced = extra[advised.counts["advanced"]]
     if on_advanced.sum() > 0:
         text += f" Sending {counted(len(on_advanced), 'turn')} to that model adds {money(on_advanced.sum())}."
