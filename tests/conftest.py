@@ -36,6 +36,12 @@ def here(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def undrawn(monkeypatch):
+    """Panels and reports work out what they show, and draw no picture."""
+    monkeypatch.setattr("routerlib.plumbing.canvas.Canvas.png", lambda canvas, plot: b"")
+
+
+@pytest.fixture
 def cli(here, capsys):
     """Run a command in an empty folder, and check its exit status."""
 
