@@ -37,7 +37,7 @@ def money(usd: Any) -> str:
 
 def rough_money(usd: Any) -> str:
     """US dollars for an estimate, in which cents would claim too much."""
-    return f"${usd:,.0f}" if is_known(usd) and usd >= 100 else money(usd)
+    return money(round(usd)).removesuffix(".00") if is_known(usd) and 10 <= abs(usd) < math.inf else money(usd)
 
 
 def change(share: float) -> str:
