@@ -25,7 +25,7 @@ def check(source, folder):
     assert str(python) in (extension / "python.ts").read_text()
     assert (extension / "index.ts").exists()
     with chromium() as page, lab(folder, python=python) as run:
-        run(page, "5-history.ipynb")
+        run(page, "10-history.ipynb")
         page.locator(".widget-html", has_text="The router would cost").wait_for()
 
 
