@@ -74,7 +74,7 @@ def _json(command: _Parser) -> None:
 def _data_flags(command: _Parser) -> None:
     command.switch("--agent-logs", "Also read the logs that Pi, Codex CLI and Claude Code keep on this machine.")
     command.files("--labels", "Read labels from this file in place of the default one.")
-    command.files("--models", "Read the models that you can use, and your own prices for them, from this file.")
+    command.files("--models", "Read your own prices, and models that routerlib does not know, from this file.")
     command.value("--since", "DATE", "Leave out what happened before this date, such as 2026-03-01.")
     command.value("--until", "DATE", "Leave out what happened after this date. The day itself is kept.")
     command.value("--time-zone", "ZONE", "Take dates in this zone, such as Europe/Berlin. The default is UTC.")
@@ -96,6 +96,13 @@ def _private(command: _Parser) -> None:
 
 def _choice(command: _Parser) -> None:
     command.value(
+        "--available",
+        "MODELS",
+        "Advise only these models: their names with commas between, or a file as for --models. May be given more than "
+        "once.",
+        action="append",
+    )
+    command.value(
         "--thinking",
         "LEVEL",
         f"The thinking level that you ran at, for logs that do not record it: one of {', '.join(LEVELS)}. "
@@ -104,7 +111,7 @@ def _choice(command: _Parser) -> None:
     )
     command.share(
         "--trade",
-        "How much quality you would give up to save money. 5%% allows a model that solves 5 fewer of 100 hard public "
+        "How much quality you would give up to save money. 5%% or 0.05 allows a model that solves 5 fewer of 100 hard "
         "tasks. The default is none.",
         default=0.0,
     )

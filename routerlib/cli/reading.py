@@ -36,7 +36,9 @@ def evaluation_of(args: Namespace) -> "Evaluation":
     history = history_of(args)
     from routerlib.views.evaluation import Evaluation
 
-    recommendation = routerlib.recommend(history, settings, thinking=args.thinking, trade=args.trade)
+    recommendation = routerlib.recommend(
+        history, settings, available=args.available, thinking=args.thinking, trade=args.trade
+    )
     now = recommendation.replay
     warn(now.warnings)
     outcomes = now.outcomes(weak=args.weak, strong=args.strong)
