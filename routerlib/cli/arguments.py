@@ -102,6 +102,7 @@ def _choice(command: _Parser) -> None:
         "once.",
         action="append",
     )
+    command.files("--runs", "Weigh your own runs of the same tasks: a table, or a folder of Harbor's jobs.")
     command.value(
         "--thinking",
         "LEVEL",

@@ -37,7 +37,7 @@ def evaluation_of(args: Namespace) -> "Evaluation":
     from routerlib.views.evaluation import Evaluation
 
     recommendation = routerlib.recommend(
-        history, settings, available=args.available, thinking=args.thinking, trade=args.trade
+        history, settings, available=args.available, thinking=args.thinking, trade=args.trade, runs=args.runs
     )
     now = recommendation.replay
     warn(now.warnings)

@@ -62,7 +62,7 @@ class Evaluation:
         if not advice:
             return []
         shown = choosing.opening(recommendation, advice) + choosing.further_checks(recommendation, advice)
-        shown += self.lesser_advice()
+        shown += choosing.own_runs(recommendation) + self.lesser_advice()
         if details:
             shown += [choosing.all_options(recommendation, each) for each in recommendation.advice]
         return shown

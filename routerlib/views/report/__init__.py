@@ -2,7 +2,6 @@
 
 import html
 import re
-from collections.abc import Iterable
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -12,7 +11,9 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from routerlib.choosing.options import Available
 from routerlib.choosing.recommend import recommend
+from routerlib.choosing.runs.reading import GivenRuns
 from routerlib.history import words
 from routerlib.history.history import History, PathLike
 from routerlib.plumbing.blocks import Block, as_html, data_url
@@ -103,20 +104,21 @@ def report(
     include_prompts: bool = False,
     include_names: bool = False,
     outcomes: Outcomes | None = None,
-    available: Iterable[str] | None = None,
+    available: Available = None,
     thinking: Level | None = None,
     trade: float = 0.0,
+    runs: GivenRuns = None,
     **objective: Any,
 ) -> Tuning | Replay:
     """Write the report, and return the threshold advice in it; or, if the logs hold no turn to route, their replay.
 
     `include_prompts` adds misrouted prompts, and `include_names` the names of projects and conversations. Either shows
-    your `terms`. `outcomes` is a `Replay.outcomes(...)` on other columns than the default. `available`, `thinking`
-    and `trade` go to `recommend`, and the rest to `tune`.
+    your `terms`. `outcomes` is a `Replay.outcomes(...)` on other columns than the default. `available`, `thinking`,
+    `trade` and `runs` go to `recommend`, and the rest to `tune`.
     """
     history, file = as_history(history), located(path)
     REPORT.check(file, history.files)
-    recommendation = recommend(history, config, available=available, thinking=thinking, trade=trade)
+    recommendation = recommend(history, config, available=available, thinking=thinking, trade=trade, runs=runs)
     tuning = tuning_for(recommendation.replay, **objective)
     now = tuning.before if tuning else recommendation.replay
     evaluation = Evaluation(now, recommendation, outcomes or now.outcomes(), include_prompts, include_names)

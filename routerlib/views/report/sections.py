@@ -76,7 +76,7 @@ def what_happened(evaluation: Evaluation) -> list[Block]:
 def every_option(evaluation: Evaluation) -> list[Block]:
     """The figures behind the first page's picture."""
     recommendation, main = evaluation.recommendation, evaluation.main_advice
-    shown: list[Block] = [choosing.main_options(recommendation, each) for each in main]
+    shown = choosing.own_runs(recommendation)
     shown += map(Note, words.assumptions(recommendation, main))
     for each in recommendation.advice:
         table = choosing.all_options(recommendation, each)
