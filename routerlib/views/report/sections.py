@@ -3,7 +3,6 @@
 import json
 
 from routerlib.catalogue.names import model_name
-from routerlib.checking import picture as checking_plots
 from routerlib.checking import shown as checking
 from routerlib.checking.evidence import evidence
 from routerlib.choosing import picture, words
@@ -48,7 +47,7 @@ def _in_brief(lead: Lead, details: int) -> Lead:
 def summary(evaluation: Evaluation, tuning: Tuning | None) -> list[Block]:
     """The first page. Its first block is a `Lead`, whose verdict heads the report."""
     recommendation, main = evaluation.recommendation, evaluation.main_advice
-    measured = [_in_brief(checking.finding(result), 1) for result in evidence(evaluation.history).decided]
+    measured = [_in_brief(result.blocks()[0], 1) for result in evidence(evaluation.history).decided]
     shown: list[Block] = [*measured, _TRUST_THE_MEASURED] if measured else []
     if not main:
         shown += evaluation.on_routing()
@@ -69,7 +68,7 @@ def what_happened(evaluation: Evaluation) -> list[Block]:
     """Any experiment or trial in full."""
     shown: list[Block] = []
     for result in evidence(evaluation.history).decided:
-        shown += checking.blocks(result, checking_plots.picture(result), names=evaluation.names)
+        shown += result.blocks(result.picture())
     return shown + checking.status(evaluation.history)
 
 
