@@ -1,11 +1,16 @@
 """All that is known about one history, the weightiest first: what `evaluate` prints and the report shows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
+from routerlib.catalogue.measured import Estimate
 from routerlib.checking import shown as checking
+from routerlib.checking.evidence import evidence
+from routerlib.checking.observed import Observed
 from routerlib.choosing import shown as choosing
 from routerlib.choosing import words
 from routerlib.choosing.recommend import Advice, Recommendation
+from routerlib.choosing.tested import Tested
 from routerlib.history import tables as history_tables
 from routerlib.history import words as history_words
 from routerlib.history.history import History
@@ -25,15 +30,31 @@ _MORE = (
     "Add --details for every option and for the bill by model, month and project. `routerlib report` writes all of "
     "this as a page with pictures."
 )
+_WON = {"cheaper": True, "less trouble": True, "dearer": False, "more trouble": False, "no real difference": None}
+
+
+def _as_tested(result: Observed) -> list[Tested]:
+    """The verdict of a randomised test of two models, if this is one."""
+    if not (result.randomised and result.by in ("model", "experiment") and result.verdict in _WON):
+        return []
+    first, second = result.arms
+    return [Tested(first, second, Estimate(*result.cost), _WON[result.verdict])] if first != second else []
 
 
 @dataclass(frozen=True)
 class Evaluation:
     now: Replay
-    recommendation: Recommendation
+    estimated: Recommendation
     outcomes: Outcomes | None
     prompts: bool = False  # whether the user's prompts may be shown
     names: bool = False  # whether the names of projects and conversations may be
+    comparison: Observed | None = None  # of two groups of conversations, if one was asked for
+
+    @cached_property
+    def recommendation(self) -> Recommendation:
+        """The advice, in which a randomised verdict outranks every estimate."""
+        results = filter(None, [self.comparison, evidence(self.history).experiment])
+        return self.estimated.heeding(*(test for result in results for test in _as_tested(result)))
 
     @property
     def history(self) -> History:
