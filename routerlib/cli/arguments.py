@@ -180,6 +180,7 @@ def _report(command: _Parser) -> None:
     command.file("-o --output", "Where to write it. The default is %(default)s.", default="routing-report.html")
     _config(command)
     _choice(command)
+    _groups(command, required=False)
     _aim(command)
     _private(command)
     _outcome_columns(command)

@@ -11,9 +11,13 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from routerlib.checking import shown as checking
+from routerlib.checking.groups import By
+from routerlib.checking.observed import Observed, observed
 from routerlib.choosing.options import Available
 from routerlib.choosing.recommend import recommend
 from routerlib.choosing.runs.reading import GivenRuns
+from routerlib.errors import InputError
 from routerlib.history import words
 from routerlib.history.history import History, PathLike
 from routerlib.plumbing.blocks import Block, as_html, data_url
@@ -71,10 +75,21 @@ def tuning_for(now: Replay, **objective: Any) -> Tuning | None:
     return tune(now.history, now.settings, **objective)
 
 
+def comparison_for(
+    history: History, by: "By | pd.Series[Any] | None", first: str | None, second: str | None, randomised: bool
+) -> Observed | None:
+    if by is not None:
+        return observed(history, by, first=first, second=second, randomised=randomised)
+    if first or second or randomised:
+        raise InputError("to compare two groups, also say how to form them, with --by or by=")
+    return None
+
+
 def write_report(evaluation: Evaluation, tuning: Tuning | None, file: Path) -> str:
     """Write the page, and return its conclusion in a line."""
     history = evaluation.history
-    first_page = sections.summary(evaluation, tuning)
+    advice = sections.summary(evaluation, tuning)
+    first_page = checking.opening(evaluation.comparison, evaluation.names) if evaluation.comparison else advice
     environment = Environment(
         loader=PackageLoader(__name__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
@@ -89,6 +104,7 @@ def write_report(evaluation: Evaluation, tuning: Tuning | None, file: Path) -> s
         font_size=printing.font_size(first_page),
         lead=first_page[0],
         summary=first_page[1:],
+        advice=advice,
         sliders=tuning and slider_data(tuning),
         version=version("routerlib"),
     )
@@ -108,19 +124,26 @@ def report(
     thinking: Level | None = None,
     trade: float = 0.0,
     runs: GivenRuns = None,
+    by: "By | pd.Series[Any] | None" = None,
+    first: str | None = None,
+    second: str | None = None,
+    randomised: bool = False,
     **objective: Any,
 ) -> Tuning | Replay:
     """Write the report, and return the threshold advice in it; or, if the logs hold no turn to route, their replay.
 
     `include_prompts` adds misrouted prompts, and `include_names` the names of projects and conversations. Either shows
     your `terms`. `outcomes` is a `Replay.outcomes(...)` on other columns than the default. `available`, `thinking`,
-    `trade` and `runs` go to `recommend`, and the rest to `tune`.
+    `trade` and `runs` go to `recommend`. With `by`, the report opens with what `observed` makes of that, `first`,
+    `second` and `randomised`. The rest go to `tune`.
     """
     history, file = as_history(history), located(path)
     REPORT.check(file, history.files)
+    comparison = comparison_for(history, by, first, second, randomised)
     recommendation = recommend(history, config, available=available, thinking=thinking, trade=trade, runs=runs)
     tuning = tuning_for(recommendation.replay, **objective)
     now = tuning.before if tuning else recommendation.replay
-    evaluation = Evaluation(now, recommendation, outcomes or now.outcomes(), include_prompts, include_names)
+    outcomes = outcomes or now.outcomes()
+    evaluation = Evaluation(now, recommendation, outcomes, include_prompts, include_names, comparison)
     write_report(evaluation, tuning, file)
     return tuning or now

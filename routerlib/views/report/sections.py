@@ -65,11 +65,16 @@ def conclusion(first_page: list[Block]) -> str:
 
 
 def what_happened(evaluation: Evaluation) -> list[Block]:
-    """Any experiment or trial in full."""
+    """Any experiment or trial in full, unless the report opens with a comparison of the same."""
+    found = evidence(evaluation.history)
+    asked = evaluation.comparison
     shown: list[Block] = []
-    for result in evidence(evaluation.history).decided:
-        shown += result.blocks(result.picture())
-    return shown + checking.status(evaluation.history)
+    for result in found.decided:
+        if not (asked and asked.by == "experiment" and result is found.experiment):
+            shown += result.blocks(result.picture())
+    if not asked:
+        shown += checking.status(evaluation.history)
+    return [Heading("What your own conversations show"), *shown] if shown else []
 
 
 def every_option(evaluation: Evaluation) -> list[Block]:
