@@ -15,7 +15,7 @@ from routerlib.history import tables as history_tables
 from routerlib.history import words as history_words
 from routerlib.history.history import History
 from routerlib.plumbing import as_json as plumbing_as_json
-from routerlib.plumbing.blocks import Block, Heading, Note
+from routerlib.plumbing.blocks import Block, Heading, Lead, Note
 from routerlib.tuning.outcomes import words as outcomes_words
 from routerlib.tuning.outcomes.outcomes import Outcomes
 from routerlib.tuning.replaying import as_json as replaying_as_json
@@ -26,8 +26,12 @@ from routerlib.tuning.replaying.replay import Replay
 
 _MOST_MAIN_FAMILIES = 2  # more would not fit on one page
 _LEAST_MAIN_SHARE = 0.03  # of the cost
+_AT_EQUAL_TOKENS = (
+    "That allows for how many tokens each model uses. The figures below do not, so use them only to compare settings "
+    "of the router."
+)
 _MORE = (
-    "Add --details for every option and for the bill by model, month and project. `routerlib report` writes all of "
+    "Add --details for every option, the router's figures, and where the money went. `routerlib report` writes all of "
     "this as a page with pictures."
 )
 _WON = {"cheaper": True, "less trouble": True, "dearer": False, "more trouble": False, "no real difference": None}
@@ -90,23 +94,32 @@ class Evaluation:
 
     def on_routing(self) -> list[Block]:
         """Whether routing pays, by all that the data can show."""
-        first, *others = replaying_words.findings(self.now, self.outcomes)
-        measured = [words.routing_at_measured_use(self.recommendation, each) for each in self.main_advice]
-        return [first._replace(details=[*first.details, *filter(None, measured)]), *others]
+        findings = replaying_words.findings(self.now, self.outcomes)
+        if not self.main_advice:
+            return [*findings]
+        return [Lead(words.does_routing_pay(self.recommendation)), _AT_EQUAL_TOKENS, *findings]
 
-    def _routing(self) -> list[Block]:
+    def _routing(self, details: bool) -> list[Block]:
+        """In full only for those who route, are advised to, or ask."""
         now = self.now
         shown: list[Block] = [Heading("Does routing pay?")] if now.has_usage else []
-        shown += self.on_routing()
-        if self.history.turn_count:
-            shown.append(replaying_words.sent(now))
-            if now.has_usage or now.in_range is not None or now.heavy_on_fast is not None:
-                shown += [replaying_tables.baselines(now), replaying_tables.errors(now)]
+        if self.main_advice and not (details or self.recommendation.routes):
+            shown.append(words.does_routing_pay(self.recommendation))
+        else:
+            shown += self.on_routing() + self._against_baselines()
         if self.prompts:
             shown.append(replaying_tables.misrouted(now, 25, 70)._replace(most=50))
         if self.outcomes:
             shown.append(outcomes_words.single_models(self.outcomes))
         return shown
+
+    def _against_baselines(self) -> list[Block]:
+        now = self.now
+        if not self.history.turn_count:
+            return []
+        can_judge = now.has_usage or now.in_range is not None or now.heavy_on_fast is not None
+        tables = [replaying_tables.baselines(now), replaying_tables.errors(now)] if can_judge else []
+        return [replaying_words.sent(now), *tables]
 
     def _details(self) -> list[Block]:
         now = self.now
@@ -122,7 +135,7 @@ class Evaluation:
         """For the terminal. The details are worked out only if they are asked for."""
         now = self.now
         shown: list[Block] = [history_words.whose(self.history), *checking.leading(self.history)]
-        shown += [*self._what_to_run(details), *self._routing(), *checking.status(self.history)]
+        shown += [*self._what_to_run(details), *self._routing(details), *checking.status(self.history)]
         if not now.has_usage:
             return [*shown, *map(Note, replaying_notes.on_replay(now))]
         assumptions = words.assumptions(self.recommendation, self.main_advice)
