@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 from routerlib.catalogue.measured import Estimate
 from routerlib.checking import shown as checking
@@ -11,11 +12,15 @@ from routerlib.choosing import shown as choosing
 from routerlib.choosing import words
 from routerlib.choosing.recommend import Advice, Recommendation
 from routerlib.choosing.tested import Tested
+from routerlib.context import as_json as context_json
+from routerlib.context import words as context_words
+from routerlib.context.result import ContextCost, context_cost
 from routerlib.history import tables as history_tables
 from routerlib.history import words as history_words
 from routerlib.history.history import History
 from routerlib.plumbing import as_json as plumbing_as_json
 from routerlib.plumbing.blocks import Block, Heading, Lead, Note
+from routerlib.plumbing.canvas import Plot
 from routerlib.tuning.outcomes import words as outcomes_words
 from routerlib.tuning.outcomes.outcomes import Outcomes
 from routerlib.tuning.replaying import as_json as replaying_as_json
@@ -23,6 +28,7 @@ from routerlib.tuning.replaying import notes as replaying_notes
 from routerlib.tuning.replaying import tables as replaying_tables
 from routerlib.tuning.replaying import words as replaying_words
 from routerlib.tuning.replaying.replay import Replay
+from routerlib.views.savings import Savings
 
 _MOST_MAIN_FAMILIES = 2  # more would not fit on one page
 _LEAST_MAIN_SHARE = 0.03  # of the cost
@@ -82,11 +88,31 @@ class Evaluation:
                 shown += [words.in_short(advice), *words.how_to_act(advice)]
         return [Heading("The rest of your work"), *shown] if shown else []
 
+    @property
+    def context(self) -> ContextCost:
+        return context_cost(self.history)
+
+    @property
+    def savings(self) -> Savings:
+        return Savings(self.recommendation.advice, self.context)
+
+    def opening(self, *drawn: Plot) -> list[Block]:
+        """What to run, what would save most, how to act and how to check. There must be advice."""
+        lead = words.lead(self.recommendation, self.main_advice)
+        verdict = f"{lead.verdict} {self.savings.headline()}".strip()
+        _, *rest = choosing.opening(self.recommendation, self.main_advice, *drawn)
+        figures = list(takewhile(lambda block: not isinstance(block, Heading), rest))
+        return [lead._replace(verdict=verdict), *figures, self.savings.table(), *rest[len(figures) :]]
+
+    def _on_context(self) -> list[Block]:
+        context = self.context
+        return [Heading("How to lower the cost of context"), *context_words.advice(context)] if context.advice else []
+
     def _what_to_run(self, details: bool) -> list[Block]:
         recommendation, advice = self.recommendation, self.main_advice
         if not advice:
             return []
-        shown = choosing.opening(recommendation, advice) + choosing.further_checks(recommendation, advice)
+        shown = self.opening() + choosing.further_checks(recommendation, advice) + self._on_context()
         shown += choosing.own_runs(recommendation) + self.lesser_advice()
         if details:
             shown += [choosing.all_options(recommendation, each) for each in recommendation.advice]
@@ -127,6 +153,7 @@ class Evaluation:
         return [
             replaying_tables.costs(now),
             Heading("Where the money went"),
+            *context_words.causes(self.context),
             *spending,
             replaying_tables.delegation(now),
         ]
@@ -143,6 +170,11 @@ class Evaluation:
             return [*shown, *self._details(), *map(Note, [*assumptions, *replaying_notes.on_replay(now)])]
         return [*shown, *map(Note, [*assumptions, *replaying_notes.weighty(now)]), _MORE]
 
+    def _context_json(self) -> plumbing_as_json.Json:
+        if not self.history.has_usage:
+            return {"context": None, "saved_together": None}
+        return {"context": context_json.context(self.context), "saved_together": self.savings.together()._asdict()}
+
     def to_json(self) -> plumbing_as_json.Json:
         outcomes = outcomes_words.of_outcomes(self.outcomes) if self.outcomes else None
         return (
@@ -150,4 +182,5 @@ class Evaluation:
             | checking.evidence_json(self.history)
             | {"outcomes": outcomes}
             | choosing.as_json(self.recommendation)
+            | self._context_json()
         )

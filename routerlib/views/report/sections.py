@@ -7,6 +7,7 @@ from routerlib.checking import shown as checking
 from routerlib.checking.evidence import evidence
 from routerlib.choosing import picture, words
 from routerlib.choosing import shown as choosing
+from routerlib.context import words as context_words
 from routerlib.history import notes as history_notes
 from routerlib.history import pictures
 from routerlib.history import tables as history_tables
@@ -56,7 +57,7 @@ def summary(evaluation: Evaluation, tuning: Tuning | None) -> list[Block]:
         return shown
     if tuning and _tuning_leads(evaluation, tuning):
         shown.append(_in_brief(searching_words.recommendation(tuning), 2))
-    return shown + choosing.opening(recommendation, main, picture.side_by_side(recommendation, main))
+    return shown + evaluation.opening(picture.side_by_side(recommendation, main))
 
 
 def conclusion(first_page: list[Block]) -> str:
@@ -86,6 +87,11 @@ def every_option(evaluation: Evaluation) -> list[Block]:
         table = choosing.all_options(recommendation, each)
         shown.append(Fold(table.title, [table._replace(title="")]))
     return [*shown, *choosing.further_checks(recommendation, main), *evaluation.lesser_advice()]
+
+
+def context(evaluation: Evaluation) -> list[Block]:
+    """The changes to context in full, with each agent's lines."""
+    return [*context_words.advice(evaluation.context), *evaluation.context.pictures()]
 
 
 def _outcomes(outcomes: Outcomes) -> list[Block]:
@@ -186,7 +192,11 @@ def search_evidence(evaluation: Evaluation, tuning: Tuning) -> list[Block]:
 
 def spending(evaluation: Evaluation) -> list[Block]:
     history = evaluation.history
-    shown: list[Block] = [history_words.bill(history), pictures.bill(history)]
+    shown: list[Block] = [
+        history_words.bill(history),
+        pictures.bill(history),
+        *context_words.causes(evaluation.context),
+    ]
     for table in history_tables.spending(history, evaluation.names):
         shown.append(Fold(table.title, [table._replace(title="", most=len(table.rows))]))
     pinned = Note("A sub-agent that ran on another model than its parent counts as pinned, and stays on that model.")
