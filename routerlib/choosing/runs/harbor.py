@@ -1,66 +1,21 @@
 """A trial of Harbor as a row of runs. Its `result.json` suffices, and the error's message is never read."""
 
-import math
-import re
 from typing import Any
-
-import msgspec
 
 from routerlib.catalogue.names import unwrapped
 from routerlib.errors import checked
+from routerlib.history.readers.rows import as_number
 
-_AGENT_FAILED = re.compile(
-    r"(AgentTimeout|Context(Window|Length)Exceeded|Output(Token|Length)Exceeded|AgentSafetyRefusal"
-    r"|ContentPolicyViolation)Error"
+_AGENT_FAILED = (
+    "AgentTimeoutError",
+    "ContextWindowExceededError",
+    "ContextLengthExceededError",
+    "OutputTokenExceededError",
+    "OutputLengthExceededError",
+    "AgentSafetyRefusalError",
+    "ContentPolicyViolationError",
 )
-_INFRASTRUCTURE_FAILED = re.compile(
-    r"(Api|Network|Environment|Sandbox|AgentSetup|AgentAuthentication|ModelNotFound|Verifier|RewardFile|Cancelled)"
-)
-
-
-class _Usage(msgspec.Struct):
-    n_output_tokens: float | None = None
-    cost_usd: float | None = None
-
-
-class _Failure(msgspec.Struct):
-    exception_type: str = ""
-
-
-class _Grade(msgspec.Struct):
-    rewards: dict[str, Any] | None = None
-
-
-class _Step(msgspec.Struct, kw_only=True):
-    agent_result: _Usage | None = None
-    exception_info: _Failure | None = None
-
-
-class _ModelInfo(msgspec.Struct):
-    name: str
-    provider: str | None = None
-
-
-class _AgentInfo(msgspec.Struct):
-    model_info: _ModelInfo | None = None
-
-
-class _AgentConfig(msgspec.Struct):
-    model_name: str | None = None
-    kwargs: dict[str, Any] | None = None
-
-
-class _TrialConfig(msgspec.Struct):
-    agent: _AgentConfig = msgspec.field(default_factory=_AgentConfig)
-
-
-class _Result(_Step):
-    task_name: str
-    task_checksum: str | None = None
-    config: _TrialConfig = msgspec.field(default_factory=_TrialConfig)
-    agent_info: _AgentInfo = msgspec.field(default_factory=_AgentInfo)
-    verifier_result: _Grade | None = None
-    step_results: list[_Step] | None = None
+_EXITED = "NonZeroAgentExitCodeError"  # the agent's failure if its model did any work, and else one like no credit
 
 
 def is_trial(value: object) -> bool:
@@ -68,41 +23,41 @@ def is_trial(value: object) -> bool:
     return isinstance(value, dict) and "task_name" in value and "agent_info" in value
 
 
-def _reward(result: _Result) -> Any:
+def _at(value: Any, path: str) -> Any:
+    """What lies at a dotted path, any part of which may be null or absent."""
+    for key in path.split("."):
+        value = checked(value or {}, dict, path).get(key)
+    return value
+
+
+def _model(trial: object) -> str:
+    """A maker's name is dropped, as its models need none. That of a local server stays."""
+    provider, name = _at(trial, "agent_info.model_info.provider"), _at(trial, "agent_info.model_info.name")
+    return unwrapped(f"{provider}/{name}" if provider else str(name or _at(trial, "config.agent.model_name") or ""))
+
+
+def _reward(trial: object) -> object:
     """The one named `reward`, or else the only one."""
-    rewards = (result.verifier_result or _Grade()).rewards or {}
+    rewards = checked(_at(trial, "verifier_result.rewards") or {}, dict, "rewards")
     return next(iter(rewards.values())) if len(rewards) == 1 else rewards.get("reward")
 
 
-def _model(result: _Result) -> str:
-    """A maker's name is dropped, as its models need none. That of a local server stays."""
-    info = result.agent_info.model_info
-    name = "/".join(filter(None, (info.provider, info.name))) if info else result.config.agent.model_name
-    return unwrapped(name or "")
+def trial_row(trial: object) -> dict[str, Any]:
+    """The cells of a trial, or none if no model ran or the infrastructure failed: any error but the agent's own."""
+    steps = checked(_at(trial, "step_results") or [trial], list, "step_results")
+    usage = [step for step in steps if _at(step, "agent_result")] or [trial]
+    costs = [as_number(_at(step, "agent_result.cost_usd") or 0, "cost_usd") for step in usage]
+    has_worked = any(costs) or any(_at(step, "agent_result.n_output_tokens") for step in usage)
+    errors = [error for step in (trial, *steps) if (error := _at(step, "exception_info.exception_type"))]
+    if not _model(trial) or not all(error in _AGENT_FAILED or (error == _EXITED and has_worked) for error in errors):
+        return {}
 
-
-def _is_agents(error: str, usage: list[_Usage]) -> bool:
-    """An error that Harbor does not classify, such as a non-zero exit, is the agent's if the model did any work."""
-    has_worked = any(each.n_output_tokens or each.cost_usd for each in usage)
-    return bool(_AGENT_FAILED.match(error) or (has_worked and not _INFRASTRUCTURE_FAILED.match(error)))
-
-
-def trial_row(value: object) -> dict[str, Any]:
-    """The cells of a trial. It has no score and no cost if the infrastructure failed, or if no model ran."""
-    result = checked(value, _Result, "not a trial of Harbor")
-    steps = result.step_results or []
-    usage = [step.agent_result for step in steps if step.agent_result] or [result.agent_result or _Usage()]
-    errors = [step.exception_info.exception_type for step in (result, *steps) if step.exception_info]
-    settings = result.config.agent.kwargs or {}
-    row = {
-        "task": result.task_name,
-        "task_checksum": result.task_checksum,
-        "model": _model(result) or "none",
-        "thinking": settings.get("reasoning_effort") or settings.get("thinking"),
+    reward = _reward(trial)
+    return {
+        "task": _at(trial, "task_name"),
+        "task_checksum": str(_at(trial, "task_checksum")),
+        "model": _model(trial),
+        "thinking": _at(trial, "config.agent.kwargs.reasoning_effort") or _at(trial, "config.agent.kwargs.thinking"),
+        "solved": 0 if reward is None and errors else reward,
+        "cost": sum(costs) if all(costs) else None,
     }
-    if not _model(result) or not all(_is_agents(error, usage) for error in errors):
-        return row
-
-    reward = _reward(result)
-    costs = [each.cost_usd or math.nan for each in usage]
-    return row | {"solved": 0 if reward is None and errors else reward, "cost": sum(costs)}

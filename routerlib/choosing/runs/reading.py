@@ -2,118 +2,124 @@
 
 import io
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain, starmap
 from pathlib import Path
 
 import pandas as pd
 
-from routerlib.choosing.runs.harbor import is_trial, trial_row
-from routerlib.choosing.runs.rows import Attempt, attempts_in, column
-from routerlib.errors import MAX_TABLE_ROWS, InputError
+from routerlib.choosing.runs.harbor import is_trial
+from routerlib.choosing.runs.rows import COLUMNS, Attempt, attempts_in, column
+from routerlib.errors import MAX_TABLE_ROWS, InputError, quote
 from routerlib.history.readers.files import unpacked
 from routerlib.history.readers.log import Log
 from routerlib.history.readers.rows import column as prompt_column
-from routerlib.history.readers.sources import File, find
-from routerlib.history.readers.tables import Column, NotATable, table_rows
+from routerlib.history.readers.sources import find
+from routerlib.history.readers.tables import NotATable, table_rows
 from routerlib.history.records import Omissions
 from routerlib.plumbing.display import counted, were
 from routerlib.plumbing.files import located, read_json
 
-RunSource = str | os.PathLike[str] | pd.DataFrame
-GivenRuns = RunSource | Sequence[RunSource] | None
+GivenRuns = str | os.PathLike[str] | pd.DataFrame | Sequence["GivenRuns"] | None
+MAX_SETTINGS = 100  # each is compared with every other
 _EXPECTED = (
     "Runs are a table with the columns task, model, thinking, solved and cost, a prompt table with outcomes, "
     "or a job folder of Harbor"
 )
 
 
-def _attempts(rows: Iterable[tuple[object, object]], place: str) -> Iterator[Attempt]:
+def _attempts(rows: Iterable[tuple[object, object]], place: str) -> list[Attempt]:
     """`place` goes before the number of a bad row."""
-    for count, (number, row) in enumerate(rows):
+    attempts: list[Attempt] = []
+    for number, row in rows:
         try:
-            if count == MAX_TABLE_ROWS:
-                raise InputError(f"a table is limited to {MAX_TABLE_ROWS:,} rows; split it into several files")
-            yield from attempts_in(trial_row(row) if is_trial(row) else row)
+            attempts += attempts_in(row)
+            if len(attempts) > MAX_TABLE_ROWS:
+                raise InputError(f"a table is limited to {MAX_TABLE_ROWS:,} runs")
         except InputError as error:
             raise InputError(f"{place}{number}: {error}") from None
+    return attempts
+
+
+def _in_rows(rows: Iterable[tuple[object, object]], source: str, unit: str) -> list[Attempt]:
+    attempts = _attempts(rows, f"{source}, {unit} ")
+    if not any(attempts):
+        raise NotATable(f"{source}: no row has a value for `solved` or `cost`")
+    return attempts
 
 
 def _in_table(source: str, content: bytes | None = None) -> list[Attempt]:
-    def read(key: str, column: Column) -> list[Attempt]:
-        with unpacked(Path(source).open("rb") if content is None else io.BytesIO(content), source) as stream:
-            return list(_attempts(table_rows(stream, Log(source), key, column), f"{source}, line "))
-
-    try:
-        return read("task", column)
-    except NotATable as error:
+    """The attempts in a file or an upload, which is tried as a table of runs and then as one of prompts."""
+    faults = []
+    for kind in (("task", column), ("prompt", prompt_column)):
         try:
-            return read("prompt", prompt_column)
-        except NotATable:
-            raise NotATable(f"{error}. {_EXPECTED}") from None
+            with unpacked(Path(source).open("rb") if content is None else io.BytesIO(content), source) as stream:
+                return _in_rows(table_rows(stream, Log(source), *kind), source, "line")
+        except NotATable as error:
+            faults.append(error)
+    raise NotATable(f"{faults[0]}. {_EXPECTED}")
 
 
-def _in_files(files: Sequence[File]) -> Iterator[Attempt]:
-    """Where a folder holds trials of Harbor, only those are read, since a table beside them would often repeat them."""
-    results = ((file.path, read_json(file.path)) for file in files if file.path.name == "result.json")
-    trials = {path: result for path, result in results if is_trial(result)}
-    yield from _attempts(trials.items(), "")
-    for file in files:
-        if file.named and file.path not in trials:
-            yield from _in_table(str(file.path))
-        elif not trials:
-            with suppress(NotATable):
-                yield from _in_table(str(file.path))
+def _at_path(given: Path) -> list[Attempt]:
+    """Harbor's trials, or else tables. A table in a folder of trials would often repeat them."""
+    files = sorted((file.path for file in find([given], Omissions())), key=lambda path: path.parent)
+    trials: dict[Path, object] = {}
+    for path in files:
+        is_agents_work = any(parent in trials for parent in path.parents)
+        if path.name == "result.json" and not is_agents_work and is_trial(result := read_json(path)):
+            trials[path.parent] = result
+    if trials:
+        return _attempts(trials.items(), "")
+    if not given.is_dir():
+        return _in_table(str(given))
+
+    attempts = []
+    for path in files:
+        with suppress(NotATable):
+            attempts += _in_table(str(path))
+    if not attempts:
+        raise InputError(f"no runs in {given}. {_EXPECTED}")
+    return attempts
 
 
-def _in_frame(frame: object) -> Iterator[Attempt]:
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"runs must be paths or DataFrames of pandas, not {type(frame).__name__}")
-    filled = frame.dropna(how="all")
-    if any(filled.index.names):
-        filled = filled.reset_index(allow_duplicates=True)
-    cells = filled.astype(object).where(filled.notna(), None)
-    return _attempts(zip(filled.index, cells.to_dict("records"), strict=True), "runs, row ")
+def _read(given: object, notes: list[str]) -> list[Attempt]:
+    """The notes of runs that were loaded before are added to `notes`."""
+    match given:
+        case None:
+            return []
+        case list() | tuple():
+            return [attempt for each in given for attempt in _read(each, notes)]
+        case str() | os.PathLike():
+            return _at_path(located(given))
+        case pd.DataFrame():
+            notes += given.attrs.get("notes", ())
+            filled = given.dropna(how="all").reset_index(allow_duplicates=True).rename(columns=str)
+            rows = filled.astype(object).where(filled.notna(), None).to_dict("records")
+            return _in_rows(enumerate(rows, 1), "runs", "row") if rows else []
+    raise InputError(f"runs: expected paths or DataFrames of pandas, not {quote(given)}")
 
 
-def _as_frame(attempts: Iterable[Attempt]) -> pd.DataFrame:
-    return pd.DataFrame(list(attempts), columns=Attempt._fields, dtype=object).astype({"solved": float, "cost": float})
-
-
-def _notes(left_out: int, kept: pd.DataFrame) -> Iterator[str]:
-    if left_out:
-        yield f"{were(left_out, 'run')} left out for having no result, as when a sandbox or a provider fails."
-    if changed := int((kept.groupby("task")["version"].nunique() > 1).sum()):
-        yield f"Harbor's checksum differs between the runs of {counted(changed, 'task')}. Tasks are matched by name."
-
-
-def load_runs(*paths: RunSource | Sequence[RunSource], uploads: Mapping[str, bytes] | None = None) -> pd.DataFrame:
+def load_runs(*paths: GivenRuns, uploads: Mapping[str, bytes] | None = None) -> pd.DataFrame:
     """Read a team's own runs: a row for each attempt, with `task`, `model`, `thinking`, `solved` and `cost`.
 
     Each path is a table with those columns, a prompt table with `outcomes`, or a folder of Harbor's jobs. `uploads`
     are files held in memory, by name. An unknown cost is NaN, and `attrs["notes"]` says what was left out.
     """
-    items = [item for each in paths for item in (each if isinstance(each, list | tuple) else [each])]
-    files = [located(item) for item in items if isinstance(item, str | os.PathLike)]
-    frames = [item for item in items if not isinstance(item, str | os.PathLike)]
-    from_files = [_in_files(find([path], Omissions())) for path in dict.fromkeys(files)]
-    attempts = _as_frame(chain(*from_files, *starmap(_in_table, (uploads or {}).items()), *map(_in_frame, frames)))
-    if attempts.empty:
-        given = ", ".join(map(str, [*files, *(uploads or ())]))
-        raise InputError(f"no runs in {given or 'what was given'}. {_EXPECTED}")
+    notes: list[str] = []
+    attempts = _read(paths, notes)
+    for name, content in (uploads or {}).items():
+        attempts += _in_table(name, content)
+    kept = pd.DataFrame(filter(None, attempts), columns=[*COLUMNS, "version"], dtype=object)
 
-    kept = attempts.dropna(subset=["solved", "cost"], how="all")
-    runs = kept.drop(columns="version").reset_index(drop=True)
-    earlier = [note for frame in frames for note in frame.attrs.get("notes", ())]
-    runs.attrs["notes"] = [*earlier, *_notes(len(attempts) - len(kept), kept)]
+    if len(kept.drop_duplicates(["model", "thinking"])) > MAX_SETTINGS:
+        raise InputError(f"runs are limited to {MAX_SETTINGS} pairs of a model and a level")
+    if left_out := attempts.count({}):
+        notes.append(f"{were(left_out, 'run')} left out for having no result, as when a sandbox or a provider fails.")
+    if changed := (kept.groupby("task")["version"].nunique() > 1).sum():
+        notes.append(f"Harbor's checksum differs within {counted(changed, 'task')}. Tasks are matched by name.")
+    runs = kept[COLUMNS].astype({"solved": float, "cost": float})
+    runs.attrs["notes"] = notes
     return runs
 
 
-def as_runs(runs: GivenRuns) -> pd.DataFrame:
-    """Whatever `runs=` takes, as a checked table. It is empty if there are none."""
-    if runs is None or (isinstance(runs, list | tuple | pd.DataFrame) and not len(runs)):
-        none = _as_frame(()).drop(columns="version")
-        none.attrs = getattr(runs, "attrs", {})
-        return none
-    return load_runs(runs)
+as_runs = load_runs
