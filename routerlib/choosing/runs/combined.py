@@ -2,14 +2,15 @@
 
 A change goes in three legs: from the old setting to the nearest one that was run, from there to the nearest run of
 the new model, and on to the new level. The team's tasks correct the middle leg, and the others stay as published.
-docs/evidence.md gives the accuracy.
+Where several ways are equally near, their mean is taken. docs/evidence.md gives the accuracy.
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import permutations
 
+import numpy as np
 import pandas as pd
 
 from routerlib.catalogue.measured import STEPS, UNKNOWN, Estimate, ModelAtLevel, measured, run_of
@@ -34,18 +35,24 @@ def _by_precision(published: Reading, own: Reading) -> Reading:
     return Reading(published.value + weight * gap, weight * own.variance)
 
 
-def _in_all(*legs: Reading) -> Estimate:
-    value = sum(leg.value for leg in legs)
-    doubt = RANGE_IN_SPREADS * math.sqrt(sum(leg.variance for leg in legs))
-    return Estimate(value, value - doubt, value + doubt)
-
-
 def _reading(value: float, low: float, high: float) -> Reading:
     return Reading(value, (max(high - value, value - low) / RANGE_IN_SPREADS) ** 2)
 
 
-def _legs(old: ModelAtLevel, paired: Paired, new: ModelAtLevel) -> Iterator[tuple[ModelAtLevel, ModelAtLevel]]:
-    return pairwise((old, paired.old, paired.new, new))
+def _corrected(
+    published: Callable[[ModelAtLevel, ModelAtLevel], Sequence[float]],
+    old: ModelAtLevel,
+    new: ModelAtLevel,
+    own: Mapping[Paired, Reading],
+) -> Estimate:
+    """A change by way of each of the `own` comparisons. Going round by them never widens the published range."""
+    ways = []
+    for paired, reading in own.items():
+        between = _by_precision(_reading(*published(paired.old, paired.new)), reading)
+        ways.append([_reading(*published(old, paired.old)), between, _reading(*published(paired.new, new))])
+    value, variance = np.sum(ways, axis=1).mean(axis=0).tolist()
+    doubt = Reading(value, np.fmin(variance, _reading(*published(old, new)).variance)).doubt
+    return Estimate(value, value - doubt, value + doubt)
 
 
 class Combined:
@@ -73,76 +80,67 @@ class Combined:
             run: runs[settings.isin([run])].groupby("task")[["solved", "cost"]].mean() for run in sorted(set(settings))
         }
         """For each setting that was run, the mean `solved` and `cost` of each task."""
+        pairs = (pair(old, new, self.by_task[old], self.by_task[new]) for old, new in permutations(self.by_task, 2))
+        self._pairs = [paired for paired in pairs if paired.tasks]
+        self._compared = {paired.new for paired in self._pairs}
         self.runs = runs
         self._prices = prices
         self._unpriced = {canonical(model.id) for model in models if not model.tiers}
-        self.paired = cache(self._paired)
-        self._pair = cache(lambda old, new: pair(old, new, self.by_task[old], self.by_task[new]))
 
     def was_run(self, run: ModelAtLevel) -> bool:
         """Whether this very setting ran a task that another one ran too."""
-        return run in self.by_task and any(self._pair(other, run) for other in self.by_task if other != run)
-
-    def _ran(self, model: str) -> bool:
-        return any(self.was_run(run) for run in self.by_task if run.model == model)
+        return run in self._compared
 
     def sources(self, model: str) -> int:
-        return measured().sources(model) + self._ran(model)
+        return measured().sources(model) + any(run.model == model for run in self._compared)
 
     def has_quality(self, model: str) -> bool:
-        return measured().has_quality(model) or self._ran(model)
+        return measured().has_quality(model) or self.sources(model) > measured().sources(model)
 
     def cost_per_solved(self, run: ModelAtLevel) -> float:
         """USD on the team's tasks, failures included. It is NaN for a setting that was not run, or solved nothing."""
-        if run not in self.by_task:
-            return math.nan
-        solved, cost = self.by_task[run].dropna().sum()
+        solved, cost = self.by_task[run].dropna().sum() if run in self.by_task else (0, 0)
         return float(cost / solved) if solved else math.nan
 
-    def _distance(self, run: ModelAtLevel, other: ModelAtLevel) -> tuple[float, ...]:
-        """The same model is nearest, then a published one of like price. The nearer level breaks ties."""
-        is_other = run.model != other.model
-        is_unknown = is_other and not measured().has_quality(other.model)
-        price = abs(self._prices.get(run.model, 0) - self._prices[other.model])
-        return is_other, is_unknown, price, abs(STEPS[run.level] - STEPS[other.level])
+    def _nearest(self, old: ModelAtLevel, new: ModelAtLevel) -> list[Paired]:
+        """The ways to the new model. One from a setting to itself has no tasks, and leaves the change as published."""
 
-    def _paired(self, old: ModelAtLevel, new: ModelAtLevel) -> Paired | None:
-        """The comparison that speaks of this change, or None if only published runs do."""
-        ends = sorted((run for run in self.by_task if run.model == new.model), key=lambda run: self._distance(new, run))
-        for start in sorted(filter(self.was_run, self.by_task), key=lambda run: self._distance(old, run)):
-            for end in ends:
-                if start == end:
-                    return None
-                if paired := self._pair(start, end):
-                    return paired
-        return None
+        def distance(way: Paired) -> tuple[float, ...]:
+            """It best starts on the old model, and else on a published one."""
+            is_other = way.old.model != old.model
+            steps = abs(STEPS[old.level] - STEPS[way.old.level]) + abs(STEPS[new.level] - STEPS[way.new.level])
+            return is_other, is_other and not measured().has_quality(way.old.model), steps
 
-    def _listed_use(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
-        """The published use, which tells nothing of dollars between two models unless both have a price."""
+        every = *self._pairs, *(Paired(run, run) for run in sorted(self._compared))
+        ways = [way for way in every if way.new.model == new.model and old != new]
+        least = min(map(distance, ways), default=None)
+        return [way for way in ways if distance(way) == least]
+
+    def paired(self, old: ModelAtLevel, new: ModelAtLevel) -> Paired | None:
+        """The largest comparison that speaks of this change, or None if only published runs do."""
+        return max((way for way in self._nearest(old, new) if way.tasks), key=lambda way: way.tasks, default=None)
+
+    def _published_use(self, old: ModelAtLevel, new: ModelAtLevel) -> list[float]:
+        """In logarithms. It tells nothing of dollars between two models unless both have a price."""
         is_unpriced = old.model != new.model and self._unpriced & {old.model, new.model}
-        return UNKNOWN if is_unpriced else measured().use(old, new)
+        return [math.log(each) for each in (UNKNOWN if is_unpriced else measured().use(old, new))]
 
     def _own_use(self, paired: Paired) -> Reading:
         """The runs' ratio of dollars, with the ratio of prices divided out. A free model's use does not matter."""
         before, after = self._prices[paired.old.model], self._prices[paired.new.model]
         if not (before and after):
             return NOT_READ
-        return paired.cost._replace(value=paired.cost.value - math.log(after / before))
+        return Reading(paired.cost.value - math.log(after / before), paired.cost.variance)
 
     def use(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
         """The factor on the cost at equal tokens when work moves from one setting to another."""
-        paired = self.paired(old, new)
-        if paired is None:
-            return self._listed_use(old, new)
-        before, between, after = (_reading(*map(math.log, self._listed_use(*leg))) for leg in _legs(old, paired, new))
-        use = _in_all(before, _by_precision(between, self._own_use(paired)), after)
+        own = {way: self._own_use(way) for way in self._nearest(old, new)}
+        use = _corrected(self._published_use, old, new, own) if self.paired(old, new) else self._published_use(old, new)
         return Estimate(*map(math.exp, use))
 
     def quality(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
         """The change in the share of tasks solved."""
-        paired = self.paired(old, new)
-        if paired is None:
+        if not self.paired(old, new):
             return measured().quality(old, new)
-        before, between, after = (_reading(*measured().quality(*leg)) for leg in _legs(old, paired, new))
-        change = _in_all(before, _by_precision(between, paired.quality), after)
-        return Estimate(*(min(max(each, -1), 1) for each in change))
+        own = {way: way.quality for way in self._nearest(old, new)}
+        return Estimate(*np.clip(_corrected(measured().quality, old, new, own), -1, 1).tolist())

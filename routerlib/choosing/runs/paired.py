@@ -4,12 +4,13 @@ import math
 from statistics import NormalDist
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from routerlib.catalogue.measured import ModelAtLevel
+from routerlib.plumbing.arrays import Array
 
 RANGE_IN_SPREADS = NormalDist().inv_cdf(0.9)  # from the middle of an 80% range to its end, in standard deviations
-SETTLED_WITHIN = 0.05  # quality is settled once its 80% range reaches no further than this either way
 
 # A few tasks often agree by luck, so their variance is pooled with that of some typical tasks.
 _TYPICAL_TASKS = 5
@@ -23,6 +24,11 @@ class Reading(NamedTuple):
     value: float
     variance: float
 
+    @property
+    def doubt(self) -> float:
+        """Half the width of its 80% range."""
+        return RANGE_IN_SPREADS * math.sqrt(self.variance)
+
 
 NOT_READ = Reading(math.nan, math.inf)
 
@@ -30,43 +36,31 @@ NOT_READ = Reading(math.nan, math.inf)
 class Paired(NamedTuple):
     old: ModelAtLevel
     new: ModelAtLevel
-    tasks: int
-    cost: Reading  # the logarithm of the new setting's dollars over the old one's
-    quality: Reading  # the change in the share solved
-
-    @property
-    def more_tasks(self) -> float:
-        """How many more tasks would settle the quality. It is infinite if none was scored."""
-        needed = self.tasks * self.quality.variance * (RANGE_IN_SPREADS / SETTLED_WITHIN) ** 2
-        return max(needed - self.tasks, 0)
+    tasks: int = 0
+    cost: Reading = NOT_READ  # the logarithm of the new setting's dollars over the old one's
+    quality: Reading = NOT_READ  # the change in the share solved
 
 
-def _variance_of_mean(differences: "pd.Series[float]", typical: float) -> float:
+def _mean(differences: Array, typical: float) -> Reading:
     tasks = len(differences)
-    squares = float(((differences - differences.mean()) ** 2).sum())
-    return (squares + _TYPICAL_TASKS * typical) / (tasks - 1 + _TYPICAL_TASKS) / tasks
+    pooled = (tasks * differences.var() + _TYPICAL_TASKS * typical) / (tasks - 1 + _TYPICAL_TASKS)
+    return Reading(float(differences.mean()), float(pooled / tasks))
 
 
-def _cost(old: "pd.Series[float]", new: "pd.Series[float]") -> Reading:
+def _cost(old: Array, new: Array) -> Reading:
     """A ratio of sums, as a bill is. The mean of the tasks' own ratios would give the dear tasks too little weight."""
-    both = (old + new).dropna().index
-    if both.empty:
+    both = np.isfinite(old + new)
+    if not both.any():
         return NOT_READ
     old, new = old[both], new[both]
-    differences = new / new.mean() - old / old.mean()
-    return Reading(math.log(new.mean() / old.mean()), _variance_of_mean(differences, _TYPICAL_COST_VARIANCE))
+    error = _mean(new / new.mean() - old / old.mean(), _TYPICAL_COST_VARIANCE)
+    return Reading(math.log(new.mean() / old.mean()), error.variance)
 
 
-def _quality(old: "pd.Series[float]", new: "pd.Series[float]") -> Reading:
-    differences = (new - old).dropna()
-    if differences.empty:
-        return NOT_READ
-    return Reading(float(differences.mean()), _variance_of_mean(differences, _TYPICAL_SOLVED_VARIANCE))
-
-
-def pair(old: ModelAtLevel, new: ModelAtLevel, before: pd.DataFrame, after: pd.DataFrame) -> Paired | None:
-    """Compare the tasks that both settings ran, if there are any. Each frame has a task's mean `solved` and `cost`."""
-    tasks = len(before.index.intersection(after.index))
-    if not tasks:
-        return None
-    return Paired(old, new, tasks, _cost(before["cost"], after["cost"]), _quality(before["solved"], after["solved"]))
+def pair(old: ModelAtLevel, new: ModelAtLevel, before: pd.DataFrame, after: pd.DataFrame) -> Paired:
+    """Compare the tasks that both settings ran. Each frame has a task's mean `solved` and `cost`."""
+    (old_solved, old_cost), (new_solved, new_cost) = (each.to_numpy().T for each in before.align(after, "inner"))
+    gains = new_solved - old_solved
+    gains = gains[np.isfinite(gains)]
+    quality = _mean(gains, _TYPICAL_SOLVED_VARIANCE) if len(gains) else NOT_READ
+    return Paired(old, new, len(old_cost), _cost(old_cost, new_cost), quality)

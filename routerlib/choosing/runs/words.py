@@ -5,12 +5,13 @@ import math
 from routerlib.catalogue.measured import ModelAtLevel, measured
 from routerlib.catalogue.names import model_id
 from routerlib.choosing.runs.combined import Combined
-from routerlib.choosing.runs.paired import RANGE_IN_SPREADS, SETTLED_WITHIN, Paired
+from routerlib.choosing.runs.paired import Paired
 from routerlib.plumbing.amounts import about, listed, money, percent
 from routerlib.plumbing.blocks import Block, Column, Table
 from routerlib.plumbing.display import counted, one_line
 
 _COST_SETTLED_WITHIN = 1.5  # times, either way
+_QUALITY_SETTLED_WITHIN = 5  # tasks in 100, either way
 _COLUMNS = {
     "solved": Column("solved", percent),
     "cost": Column("cost of a task", money),
@@ -25,8 +26,7 @@ def _name(run: ModelAtLevel) -> str:
 def _on_cost(paired: Paired) -> str:
     if math.isnan(paired.cost.value):
         return "Those runs record no cost."
-    ratio = math.exp(paired.cost.value)
-    within = math.exp(RANGE_IN_SPREADS * math.sqrt(paired.cost.variance))
+    ratio, within = math.exp(paired.cost.value), math.exp(paired.cost.doubt)
     verb = "settles" if within <= _COST_SETTLED_WITHIN else "only narrows"
     return f"There it cost {ratio:.2f} times as much, which {verb} the cost to within a factor of {within:.2f}."
 
@@ -34,11 +34,14 @@ def _on_cost(paired: Paired) -> str:
 def _on_quality(paired: Paired) -> str:
     if math.isnan(paired.quality.value):
         return "Those runs record no score."
-    within = f"to within {100 * SETTLED_WITHIN:.0f} tasks in 100"
-    if not paired.more_tasks:
-        return f"It settles the quality too, {within}."
-    more = counted(about(math.ceil(paired.more_tasks)), "more task")
-    return f"It would take about {more} to settle the quality {within}."
+    more = math.ceil(paired.tasks * (100 * paired.quality.doubt / _QUALITY_SETTLED_WITHIN) ** 2) - paired.tasks
+    found = f"It solved {100 * paired.quality.value:+z.0f} tasks in 100, give or take {100 * paired.quality.doubt:.0f}"
+    if more <= 0:
+        return f"{found}, which settles the quality."
+    return (
+        f"{found}, which leaves the quality open: about {counted(about(more), 'more task')} "
+        f"would settle it to within {_QUALITY_SETTLED_WITHIN}."
+    )
 
 
 def on_evidence(known: Combined, old: ModelAtLevel, new: ModelAtLevel) -> str:
@@ -57,6 +60,8 @@ def notes(known: Combined) -> list[str]:
     said = list(known.runs.attrs.get("notes", ()))
     if unknown := int(known.runs["cost"].isna().sum()):
         said.append(f"The cost is missing or zero in {counted(unknown, 'run')}, and is taken as unknown, not as free.")
+    if unstated := int(known.runs["thinking"].isna().sum()):
+        said.append(f"No level is stated in {counted(unstated, 'run')}, so the agent's default is assumed.")
     if alone := [_name(run) for run in known.by_task if not known.was_run(run)]:
         said.append(
             f"Your runs of {listed(alone, 5)} share no task with another model or level, so they are not used. "
