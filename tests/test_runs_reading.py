@@ -48,7 +48,7 @@ def job(folder, *trials):
     [
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
-        "Our runs\n\nTask ID;Model;Effort;Solved;Cost (USD);Who\n7.0;gpt-5.5;High;TRUE;0,5;me\n7; gpt-5.4 ;N/A;25%;$1.50;\n",
+        "Runs\n\nTask ID;Model;Effort;Solved;Cost (USD);By\n7.0;gpt-5.5;High;TRUE;0,5;I\n7; gpt-5.4 ;N/A;25%;$1.50;\n",
         "cost\tsolved\tthinking\tmodel\ttask\n.5\tyes\thigh\tgpt-5.5\t7\n\n1.5\t0.25\tdefault\tgpt-5.4\t7\nTotal\t1.25\n",
         "\n".join(map(json.dumps, RECORDS)),
         json.dumps({"runs": RECORDS}, indent=2),
