@@ -1,10 +1,14 @@
 """Each widget's own controls, driven without a kernel. Callbacks run at once, so their errors fail a test."""
 
 import json
+import re
+import shutil
 
+import pandas as pd
 import pytest
 
 import routerlib
+from routerlib.plumbing.files import bundled
 from routerlib.views import widgets
 from routerlib.views.lab.memory import ALLOWED
 from tests.logs import PiLog
@@ -284,6 +288,9 @@ def test_each_grouping_of_conversations_is_the_apis(here, moves):
     assert moves(panel, checker.groups_file, "groups.csv")
     checker.randomised.value = True
     assert (checker.observed().names, checker.observed().randomised) == (("a", "b"), True)
+    assert moves(panel, checker.second, "a") and checker.observed().names == ("b", "a")
+    checker.by.value = "model"
+    assert (checker.randomised.value, checker.second.value) == (False, "")
 
 
 @pytest.mark.usefixtures("undrawn")
@@ -303,3 +310,31 @@ def test_a_panel_names_its_own_control_in_place_of_a_flag_and_shows_no_backtick(
     logs.bill.say("Set `--thinking`.", "Run `routerlib observed` with `--by`.")
     assert "Set the control “level, if not logged”." in logs.bill.message.value
     assert "<code>--by</code>" in logs.bill.message.value
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_a_file_of_groups_made_as_the_notebook_shows_is_read(here):
+    checker = widgets.Checker()
+    cells = json.loads((bundled("notebooks") / "13-did-it-work.ipynb").read_bytes())["cells"]
+    text = "".join(line for cell in cells for line in cell["source"])
+    (recipe,) = re.findall(r"```python\n(.*)\n```", text)
+    exec(recipe, {"history": checker.notebook.history})
+    groups = pd.read_csv("groups.csv")
+    groups.assign(group=groups.index % 2).to_csv("groups.csv", index=False)
+    checker.by.value, checker.groups_file.value = "file", "groups.csv"
+    assert sum(checker.observed().conversations.values()) == len(groups)
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_sources_are_named_in_the_live_panel_and_not_in_what_is_saved(here):
+    for number, log in enumerate(sorted(routerlib.sample("experiment").rglob("*.jsonl"))):
+        folder = here / ("zebra", "yak", "gnu")[number % 3]
+        folder.mkdir(exist_ok=True)
+        shutil.copy(log, folder)
+    checker = widgets.Checker("zebra", "yak", "gnu")
+    checker.by.value, checker.first.value, checker.second.value = "source", "yak", "zebra"
+    assert (
+        checker.observed().cost
+        == routerlib.observed(checker.notebook.history, "source", first="yak", second="zebra").cost
+    )
+    assert "zebra" in checker.comparison.text.value and "zebra" not in checker.comparison.caption
