@@ -12,7 +12,7 @@ from routerlib.plumbing.files import bundled
 from routerlib.views import widgets
 from routerlib.views.lab.memory import ALLOWED
 from tests.logs import PiLog
-from tests.run_notebooks import control, enter, undrawn  # noqa: F401
+from tests.run_notebooks import button, control, enter, undrawn, upload  # noqa: F401
 from tests.tables import save
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -322,7 +322,8 @@ def test_a_file_of_groups_made_as_the_notebook_shows_is_read(here):
     groups = pd.read_csv("groups.csv")
     groups.assign(group=groups.index % 2).to_csv("groups.csv", index=False)
     checker.by.value, checker.groups_file.value = "file", "groups.csv"
-    assert sum(checker.observed().conversations.values()) == len(groups)
+    mapping = dict(zip(checker.notebook.history.conversations["session"], "01" * 30, strict=True))
+    assert checker.observed().cost == routerlib.observed(checker.notebook.history, mapping).cost
 
 
 @pytest.mark.usefixtures("undrawn")
@@ -338,3 +339,21 @@ def test_sources_are_named_in_the_live_panel_and_not_in_what_is_saved(here):
         == routerlib.observed(checker.notebook.history, "source", first="yak", second="zebra").cost
     )
     assert "zebra" in checker.comparison.text.value and "zebra" not in checker.comparison.caption
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_own_runs_come_by_path_or_upload_and_show_the_ranges_before_and_after():
+    chooser, file = widgets.Chooser(), routerlib.sample("runs.csv")
+    history, panel = chooser.notebook.history, chooser.runs
+    without, wanted = routerlib.options(history), routerlib.options(history, runs=file)
+    button(panel, "Use the sample runs").click()
+    assert chooser.recommendation().options.equals(wanted) and not wanted.equals(without)
+    by_path = re.findall("<table.*?</table>", panel.text.value)
+    assert "cost before" in by_path[0] and "cost after" in by_path[0]
+
+    upload(control(chooser, "Upload runs"), "bad.csv", b"a,b\n1,2")
+    assert "bad.csv" in panel.message.value and chooser.recommendation().options.equals(wanted)
+    upload(control(chooser, "Upload runs"), "ours.csv", file.read_bytes())
+    assert (re.findall("<table.*?</table>", panel.text.value), chooser.runs_path.value) == (by_path, "")
+    enter(chooser.runs_path)
+    assert chooser.recommendation().options.equals(without) and "No runs" in panel.caption

@@ -1,23 +1,30 @@
 """Which models and levels? One recommendation, among the models that are ticked."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
+
+import pandas as pd
 
 import routerlib
 from routerlib.catalogue.names import canonical, family_name, model_id
 from routerlib.catalogue.prices import full_catalogue
-from routerlib.choosing import shown
+from routerlib.choosing import shown, words
 from routerlib.choosing.picture import cost_against_quality
+from routerlib.choosing.reasons import cost_against_today, option_name
+from routerlib.choosing.recommend import Advice
 from routerlib.plumbing.amounts import listed
-from routerlib.plumbing.blocks import Block, Heading, Lead, Note
+from routerlib.plumbing.blocks import Block, Heading, Lead, Note, Table
 from routerlib.plumbing.canvas import Plot
 from routerlib.router.models import LEVELS
 from routerlib.views.lab.memory import ALLOWED, LEVEL, TRADE
 from routerlib.views.widgets.inputs import row, show
 from routerlib.views.widgets.panel import NO_USAGE, Panel, View
 from routerlib.views.widgets.reporting import Reporter
+from routerlib.views.widgets.source import typed_paths
 
 _MOST_TRADED = 50  # per cent
+_RUNS = "your own runs"
+_UPLOADED = "uploaded runs"  # their names are of the data, and their content is private
 
 
 def _bare(name: str) -> str:
@@ -25,10 +32,34 @@ def _bare(name: str) -> str:
     return canonical(name.partition("/")[2] or name)
 
 
+def _before_and_after(before: Advice, after: Advice) -> Table:
+    """The ranges of the options that were run or advised, without the team's runs and with them."""
+    earlier = {option_name(each.option): each for each in before.verdict.compared}
+    advised = {option_name(each.option) for each in (before, after)}
+    rows = []
+    for new in after.verdict.compared:
+        name = option_name(new.option)
+        old = earlier.get(name)
+        if new.option.own_tasks or name in advised:
+            rows.append(
+                {
+                    "option": name.removesuffix(" thinking"),
+                    "cost before": old and cost_against_today(old.saving),
+                    "cost after": cost_against_today(new.saving),
+                    "solved in 100 before": old and words.tasks_solved(old.quality),
+                    "solved in 100 after": words.tasks_solved(new.quality),
+                }
+            )
+    return Table("Against what you run today, with 80% ranges", rows)
+
+
 class Chooser(Reporter):
     def _add_controls(self) -> None:
         super()._add_controls()
         page = self._page
+        self._read_runs = lru_cache(1)(lambda text: routerlib.load_runs(*typed_paths(text)))
+        hint = "a table, or a job folder of Harbor"
+        self.runs_path = page.field(_RUNS, "", hint, 600, part="of_data", clears=[_UPLOADED])
         self.family = page.dropdown(
             "family of models", lambda: [(family_name(family), family) for family in self._offered()], part="of_data"
         )
@@ -38,15 +69,29 @@ class Chooser(Reporter):
         self._ticks = row()
         page.report_options["models"] = self._keywords
 
-    def _recommend(self, **keywords: Any) -> routerlib.Recommendation:
+    def _take_upload(self, files: dict[str, bytes]) -> None:
+        chosen = self._state.chosen
+        chosen.private[_UPLOADED] = routerlib.load_runs(uploads=files)
+        chosen.of_data |= {_UPLOADED: list(files), _RUNS: ""}
+
+    def _use_sample_runs(self) -> None:
+        self.runs_path.value = str(routerlib.sample("runs.csv"))
+
+    def _runs(self) -> pd.DataFrame | None:
+        chosen = self._state.chosen
+        if _UPLOADED in chosen.of_data:
+            return chosen.private.get(_UPLOADED)
+        return self._read_runs(self.runs_path.value) if self.runs_path.value.strip() else None
+
+    def _recommend(self, runs: pd.DataFrame | None, **keywords: Any) -> routerlib.Recommendation:
         history = self._state.history
-        key = "recommendation", self.settings, keywords
-        return history.remembered(key, lambda: routerlib.recommend(history, self.settings, **keywords))
+        key = "recommendation", self.settings, runs is None or runs.to_csv(), keywords
+        return history.remembered(key, lambda: routerlib.recommend(history, self.settings, runs=runs, **keywords))
 
     def _offered(self) -> dict[str, list[str]]:
         """The models that could be advised on this data, by family."""
         offered: dict[str, dict[str, None]] = {}
-        for option in self._recommend().rows:
+        for option in self._recommend(self._runs()).rows:
             if option.available and option.model:
                 offered.setdefault(option.family, {})[option.model] = None
         return {family: list(models) for family, models in offered.items()}
@@ -62,7 +107,8 @@ class Chooser(Reporter):
         return [name for name in dict.fromkeys(names) if _bare(name) not in gone]
 
     def _keywords(self) -> dict[str, Any]:
-        return {"available": self._allowed(), "trade": self.trade.value / 100, "thinking": self.thinking.value or None}
+        aims = {"available": self._allowed(), "trade": self.trade.value / 100, "thinking": self.thinking.value or None}
+        return aims | {"runs": self._runs()}
 
     def recommendation(self) -> routerlib.Recommendation:
         """The advice under the controls."""
@@ -99,6 +145,32 @@ class Chooser(Reporter):
 
         return self._page.panel(view, [self.family, self.trade, self.thinking], [self._ticks])
 
+    def _advice(self, recommendation: routerlib.Recommendation) -> Advice | None:
+        return next((each for each in recommendation.advice if each.family == self.family.value), None)
+
+    @cached_property
+    def runs(self) -> Panel:
+        use_sample = self._page.button("Use the sample runs", self._use_sample_runs)
+
+        def view() -> View:
+            show(use_sample, self._state.history.is_sample)
+            uploaded = listed(self._state.chosen.of_data.get(_UPLOADED, []))
+            if self._runs() is None:
+                lost = f"The lab does not keep an upload, so give {uploaded} again." if uploaded else ""
+                return View("No runs of your own are in use.", blocks=[Note(lost, is_alert=True)])
+            before = self._advice(self._recommend(**self._keywords() | {"runs": None}))
+            after = self._advice(self.recommendation())
+            if not (before and after):
+                return NO_USAGE
+            caption = f"Without these runs: {words.verdict(before)}. With them: {words.verdict(after)}."
+            source = Note(f"They were uploaded as {uploaded}." if uploaded else "")
+            return View(
+                caption, blocks=[source, _before_and_after(before, after), *shown.own_runs(self.recommendation())]
+            )
+
+        upload = self._page.upload("Upload runs", self._take_upload)
+        return self._page.panel(view, [self.runs_path, upload, use_sample])
+
     @cached_property
     def steps(self) -> Panel:
         def view() -> View:
@@ -114,11 +186,9 @@ class Chooser(Reporter):
     def table(self) -> Panel:
         def view() -> View:
             recommendation = self.recommendation()
-            for advice in recommendation.advice:
-                if advice.family == self.family.value:
-                    every = shown.all_options(recommendation, advice)._replace(most=10)
-                    caption = "Expected cost allows for each model's own use of tokens. Cost at equal tokens does not."
-                    return View(caption, blocks=[every])
-            return NO_USAGE
+            if not (advice := self._advice(recommendation)):
+                return NO_USAGE
+            caption = "Expected cost allows for each model's own use of tokens. Cost at equal tokens does not."
+            return View(caption, blocks=[shown.all_options(recommendation, advice)._replace(most=10)])
 
         return self._page.panel(view)
