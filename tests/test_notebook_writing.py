@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import routerlib
+from routerlib.plumbing.display import escape
 from routerlib.views import widgets
 from tests.logs import PiLog
 from tests.run_notebooks import button, control, undrawn  # noqa: F401
@@ -191,3 +192,11 @@ def test_the_report_is_of_the_controls(here, light_work):
     page = (here / "routing-report.html").read_bytes()
     assert all(words in page for words in (b"taken away", b"your function"))
     assert base64.b64encode(page).decode() in tuner.link.value
+
+
+def test_the_report_opens_with_the_comparison_that_the_notebook_shows(here):
+    checker = widgets.Checker()
+    checker.by.value, checker.date.value = "date", "2026-12-04"
+    click(checker, "Write the report")
+    verdict = checker.comparison.caption.splitlines()[0]
+    assert "2026-12-04" in checker.comparison.caption and escape(verdict) in (here / "routing-report.html").read_text()

@@ -36,6 +36,7 @@ class Checker(Reporter):
         self.groups_file = page.field("file of groups", "", "a CSV file of session and group", **of_grouping)
         self.first, self.second = (page.field(name, "", hint, part="of_data") for name, hint in _NAMES.items())
         self.randomised = page.checkbox(_RANDOMISED, False, part="of_data")
+        page.report_options["comparison"] = self._keywords
 
     def _likely_grouping(self) -> str:
         history = self._state.history
