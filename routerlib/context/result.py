@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import islice
 from numbers import Real
 from typing import Any
 
@@ -42,9 +43,9 @@ class ContextCost(Drawn):
     @property
     def causes(self) -> "pd.Series[float]":
         """USD by cause. They add up to the bill."""
-        return causes_of(self.threads)
+        return self.history.remembered("causes", lambda: causes_of(self.threads)).copy()
 
-    @property
+    @cached_property
     def opening_cost(self) -> float:
         """USD that every 10,000 tokens of instructions and tools, with which each context opens, added to the bill."""
         return opening_cost(self.threads)
@@ -85,7 +86,7 @@ class ContextCost(Drawn):
 
 
 def _checked(thresholds: Any) -> list[int]:
-    given = list(thresholds) if isinstance(thresholds, Iterable) else [thresholds]
+    given = list(islice(thresholds, _MOST_THRESHOLDS + 1)) if isinstance(thresholds, Iterable) else [thresholds]
     are_sizes = all(isinstance(each, Real) and 1000 <= float(each) <= 1e9 for each in given)
     if not are_sizes or not 0 < len(given) <= _MOST_THRESHOLDS:
         wanted = f"1 to {_MOST_THRESHOLDS} numbers of tokens, each from a thousand to a billion"
