@@ -150,8 +150,15 @@ def test_each_agent_is_given_lines_in_which_an_odd_name_stays_text():
     assert json.loads(router.lines) == {"enabled": False}
 
 
+def test_no_line_launches_a_retired_model():
+    history = team(ClaudeLog, model="claude-sonnet-4-5")
+    advice = routerlib.recommend(history, {}).advice[0]
+    assert advice.action != "keep"
+    assert how_to_check(history, advice) == []
+
+
 def test_a_router_cannot_be_drawn_outside_pi_and_keeping_needs_no_check():
     history = team(CodexLog)
     advice = advised(history, option="routed", model=None, thinking=None)
     assert "with `--by` and its date" in as_text(how_to_check(history, advice))
-    assert how_to_check(history, replace(advice, action="keep", saving=None, next_best=None)) == []
+    assert how_to_check(history, replace(advice, action="keep", saving=None, next_best=None, other_level=None)) == []

@@ -34,10 +34,6 @@ def standing_of(model_id: str) -> Standing | None:
     return Standing(family, version, "-".join(release.words))
 
 
-def place_of(model: Model) -> Standing | None:
-    return standing_of(model.id)
-
-
 def comes_after(later_id: str, earlier_id: str) -> bool:
     """Whether one model is a later version in the tier of another, as Opus 5.6 is of Opus 4.8."""
     later, earlier = standing_of(later_id), standing_of(earlier_id)

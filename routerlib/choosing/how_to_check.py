@@ -59,10 +59,10 @@ def _coin_toss(now: list[str], new: list[str]) -> str:
     return "\n".join(lines)
 
 
-def _group(agent: Agent, option: Option, with_level: bool) -> str:
+def _group(agent: Agent, option: Option) -> str:
     """The name that `observed` gives to the conversations of an arm."""
     name, level = canonical(as_model(option.model).id), agent.level_set(str(option.model), option.thinking)
-    return shlex.quote(f"{name} at {level}" if level and with_level else name)
+    return shlex.quote(f"{name} at {level}" if level else name)
 
 
 def _in_a_shell(history: History, agent: Agent, today: Option, new: Option, test: PlannedTest) -> list[Block]:
@@ -75,14 +75,12 @@ def _in_a_shell(history: History, agent: Agent, today: Option, new: Option, test
         f"Leave {agent.name} between tasks, since `{agent.new_conversation}` keeps the same one.",
         *dict.fromkeys(agent.caution(str(option.model)) for option in (today, new)),
     ]
-    logs_levels = test.logs_levels or not agent.logs_levels_from
-    if not logs_levels and _group(agent, today, False) == _group(agent, new, False):
+    if agent.logs_levels_from and not test.logs_levels and today.model == new.model:
         sentences.append(f"First update {agent.name}, which logs the level only from version {agent.logs_levels_from}.")
-        logs_levels = True
     if (test.days or 0) > agent.keeps_logs:
         sentences.append(f"Raise `cleanupPeriodDays` too, or {agent.name} deletes logs after {agent.keeps_logs} days.")
 
-    groups = f"--first {_group(agent, today, logs_levels)} --second {_group(agent, new, logs_levels)}"
+    groups = f"--first {_group(agent, today)} --second {_group(agent, new)}"
     reading = _reading_back(test, f"{agent.logs} --by model {groups} --randomised --since START-DATE")
     return [" ".join(filter(None, sentences)), Code(_coin_toss(command(today), command(new))), reading]
 
@@ -111,9 +109,9 @@ def _on_tasks(history: History, agent: Agent, advice: Advice, new: Option) -> li
 
 def how_to_check(history: History, advice: Advice) -> list[Block]:
     """A test of the advised option against what runs today. With "keep", it tests the next best option."""
-    runner_up = advice.next_best or getattr(advice, "other_level", None)
-    if not getattr(advice, "today_allowed", True):
+    if not advice.today_allowed:
         return []
+    runner_up = advice.next_best or advice.other_level
     if advice.saving:
         new, saving, opening = advice.option, advice.saving, ""
     elif runner_up and runner_up.saving.value > 0:

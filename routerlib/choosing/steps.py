@@ -54,14 +54,6 @@ def to_run(
     return tuple(steps)
 
 
-def to_run_alone(model: str, level: Level, agents: tuple[str, ...], router_running: bool) -> tuple[Instruction, ...]:
-    steps = [step for name in agents if (step := agent_named(name).to_run(model, level))]
-    if router_running:
-        note = "This turns the router off, which would otherwise choose the model."
-        steps.append(Instruction(PI.name, ROUTER_FILE, as_json({"enabled": False}), note))
-    return tuple(steps)
-
-
 def router_settings(settings: Settings, ladder: list[str]) -> dict[str, Any]:
     """What a settings file needs to hold for the router to run as it was replayed."""
     defaults = DEFAULTS.to_json()

@@ -201,7 +201,9 @@ def test_from_the_notebook_to_pi_and_back(home: Home, monkeypatch: pytest.Monkey
         "cache-aware",
         30,
     )
-    notebook.write_settings.click()
+    assert notebook.export
+    notebook.put_into_pi.click()
+    notebook.confirm.click()
     home.provider.context_tokens = 40_000
     home.provider.script = ["Done. Shall I commit this?", "Committed.", "Shall I redesign the storage architecture?"]
     pi = home.start()
