@@ -157,8 +157,10 @@ def test_a_newer_genai_prices_adds_a_model(newer_genai_prices):
 
 
 def test_codexs_logs_are_judged_by_codexs_windows():
-    log = CodexLog().prompt("Add a page").add("turn_context", payload={"model": "gpt-6.2-sol"})
-    history = history_of(log.reply(400_000).prompt("Go on").reply(400_000))
+    log = CodexLog()
+    for prompt in ("Add a page", "Go on"):
+        log.prompt(prompt).add("turn_context", payload={"model": "gpt-6.2-sol"}).reply(400_000)
+    history = history_of(log)
     offered = routerlib.options(history, {}).query("option == 'fixed' and available")["model"]
     assert {name.partition("/")[2] for name in offered} == {"gpt-6.1-sol", "gpt-6.1-terra", "gpt-6.2-sol"}
 

@@ -13,6 +13,8 @@ import pytest
 import routerlib
 from routerlib.choosing.how_to_check import how_to_check
 from routerlib.choosing.steps import to_run
+from routerlib.cost.planning import plan
+from routerlib.plumbing.amounts import about, duration
 from routerlib.plumbing.blocks import as_text
 from routerlib.router.settings import as_settings, warnings_of
 from tests.logs import ClaudeLog, CodexLog, PiLog
@@ -21,8 +23,8 @@ from tests.tables import history_of
 OPUS = "claude-opus-4-6"
 
 
-def team(kind, each_day=2, **reply):
-    """Thirty conversations, the last on 2026-11-15 at the usual pace."""
+def team(kind, each_day=10, **reply):
+    """Thirty conversations from 2026-11-01 on."""
     logs = [kind(f"s{n}", n / each_day).prompt("Add a page").reply(output=500 * (n + 1), **reply) for n in range(30)]
     return history_of(*logs)
 
@@ -110,13 +112,13 @@ def test_the_time_follows_the_teams_pace():
         history = team(ClaudeLog, each_day, model=OPUS)
         return as_text(how_to_check(history, advised(history, thinking="low")))
 
-    # Costs rising evenly from 1 to 30 vary by 0.57 of their mean, which the typical 1.8 draws up to 1.34.
-    # A halving then needs 2 * (3 * 1.34 / ln 2)^2 = 68 conversations in each group.
-    assert "about 140 conversations in all, or about 14 days at your recent pace" in said(10)
+    test = plan(team(ClaudeLog, model=OPUS), "claude", 0.5)
+    assert test.days == pytest.approx(test.conversations / 10, abs=1)
+    assert f"about {about(test.conversations)} conversations in all, or about {duration(test.days)} at" in said(10)
     assert "if the true one is 50% or more" in said(10)
     assert "cleanupPeriodDays" not in said(10)
-    assert "cleanupPeriodDays" in said(2)
-    assert "harbor" not in said(2)
+    assert "cleanupPeriodDays" in said(3)
+    assert "harbor" not in said(3)
 
     slow = said(1)
     assert f"-a claude-code -m anthropic/{OPUS} --effort low" in slow

@@ -258,6 +258,11 @@ def test_the_zeros_that_pi_writes_are_not_free():
     assert np.isnan(bill_at(FREE, "qwen-token-plan/qwen3.8-max"))
 
 
+def test_a_cache_price_that_cannot_be_scaled_is_asked_for():
+    with pytest.raises(routerlib.InputError, match=r"mine/small read from a cache.*no cacheRead"):
+        bill_at({"input": 1, "output": 5}, "mine/small")
+
+
 def test_a_price_without_input_is_refused():
     with pytest.raises(routerlib.InputError, match="no input price; write 0"):
         bill_at({"output": 5})

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
 from routerlib.catalogue.agents import Agent, agent_named
@@ -62,6 +63,12 @@ def _as_logged(model: Model) -> Model:
     return replace(heir, cost=model.cost) if heir else model
 
 
+def _thinkers(history: History) -> set[str]:
+    """The models that the logs show at a level above `off`."""
+    requests = history.records.requests
+    return {canonical(history.models[index].id) for index in np.unique(requests["model"][requests["level"] > 0])}
+
+
 def _in_agents(model: Model, agents: Sequence[Agent]) -> Model:
     for agent in agents:
         model = agent.as_run(model)
@@ -90,6 +97,9 @@ def candidates_for(history: History, family: str, used: Sequence[Model], agents:
     models = _measured(family) | logged | given | on_sale
     if in_pi:  # the settings must name a model as the user's own list does
         models |= {name: replace(models[name], provider=m.provider, id=m.id) for name, m in given.items()}
+
+    for name in _thinkers(history) & models.keys():  # an entry that only gives a price does not say so
+        models[name] = replace(models[name], reasoning=True)
 
     def is_current(name: str, model: Model) -> bool:
         is_offered = name in on_sale and all(agent.offers(name) for agent in records)

@@ -23,10 +23,10 @@ _LONGEST = 91  # days; the models will have changed by then
 
 def _reading_back(test: PlannedTest, arguments: str) -> str:
     size = counted(about(test.conversations), "conversation")
+    pace = f", or about {duration(test.days)} at your recent pace" if test.days else ""
     return (
-        f"Plan for about {size} in all, or about {duration(test.days or 0)} at your recent pace. A test of that size "
-        f"can detect a saving, if the true one is {test.saving:.0%} or more. Look at it whenever you like, with "
-        f"`routerlib observed {arguments}`."
+        f"Plan for about {size} in all{pace}. A test of that size can detect a saving, if the true one is "
+        f"{test.saving:.0%} or more. Look at it whenever you like, with `routerlib observed {arguments}`."
     )
 
 
@@ -122,7 +122,7 @@ def how_to_check(history: History, advice: Advice) -> list[Block]:
 
     test = plan(history, advice.family, saving.value)
     agent = agent_named(test.agent)
-    if test.days and test.days <= _LONGEST:
+    if (test.days or 0) <= _LONGEST:
         blocks = _live(history, agent, advice, new, test)
     else:
         blocks = _on_tasks(history, agent, advice, new)
