@@ -117,10 +117,10 @@ def _conversations(history: History, line: str) -> tuple[pd.DataFrame, list[str]
     if conversations.empty:
         raise InputError("These logs hold no whole conversation with a typed prompt, so there is nothing to compare.")
     kept = sessions[line].isin(conversations["name"]).sum()
-    cleared = " and those that followed `/clear`, which is no new toss," if line == "root" else ""
+    why = "a fork or `/clear` is no new toss" if line == "root" else "a fork carries on the same work"
     notes = {
         "The comparison leaves out {} of which the dates cut a part, or the beginning.": len(sessions) - kept,
-        f"Forks{cleared} count with the one that they came from, as {{}} did.": kept - len(conversations),
+        f"The comparison joins {{}} to what came before, since {why}.": kept - len(conversations),
     }
     return conversations, _counting(notes)
 
