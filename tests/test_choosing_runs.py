@@ -76,6 +76,11 @@ def test_a_model_that_is_off_the_agents_list_may_be_advised_once_it_was_run(load
     assert row(routerlib.options(history, {}, runs=own), old, "medium").available
 
 
+def test_a_saving_on_own_tasks_comes_before_a_larger_one_that_a_single_source_promises(load):
+    own = runs((SOL, "medium"), (NEWER, "low"), 0.6, 20)
+    assert only_advice(load(in_pi(SOL, "medium")), runs=own).option.own_tasks == 20
+
+
 def test_a_tie_on_own_tasks_counts_as_no_worse(load):
     own = runs((OPUS, "high"), (OPUS, "medium"), 0.5, solved=(0.7, 0.7))
     assert only_advice(load(in_pi(OPUS)), runs=own, available=[OPUS]).option.thinking == "medium"

@@ -9,7 +9,7 @@ from routerlib.catalogue.measured import ModelAtLevel
 from routerlib.choosing.family import Family
 from routerlib.choosing.pricing import FamilyPrices, Option, Priced
 from routerlib.history.dates import known_times
-from routerlib.history.today import endings, recent
+from routerlib.history.today import recent
 from routerlib.plumbing.arrays import Array
 
 SAME_MIX = 0.95  # two periods ran on the same if this much of their money is spread over the runs alike
@@ -27,7 +27,7 @@ def _shares(dollars: dict[ModelAtLevel, float]) -> dict[ModelAtLevel, float]:
 def _unchanged_since(family: Family, lately: Array) -> float:
     """From when on the work has run on the mix of its rows of `lately`; minus infinity if it always has."""
     work, own = family.logged, family.own
-    ended = endings(family.history.records)[work.spending.conversation]
+    ended = family.history.records.endings[work.spending.conversation]
     times, place = np.unique(ended[own], return_inverse=True)
     dollars = np.zeros((len(times), len(work.runs)))
     np.add.at(dollars, (place, work.ran[own]), family.weights[own] + _TIE_BREAK)
@@ -53,7 +53,7 @@ class Today:
             self._lately = own & np.isin(conversation, latest)
             since = _unchanged_since(family, self._lately)
         self.has_changed = since > -np.inf
-        sessions = family.sessions & (endings(records) >= since)
+        sessions = family.sessions & (records.endings >= since)
         self.prices = FamilyPrices(family, sessions, whole.runs, whole.allowed) if self.has_changed else whole
         self.alone: dict[ModelAtLevel, Priced] = {priced.runs[0]: priced for priced in self.prices.fixed}
         """The option that puts all turns on each run."""
@@ -69,7 +69,8 @@ class Today:
         option = self.prices.as_run.option._replace(option="today" if self.has_changed else "as run")
         if self.main is None:
             return option
-        return option._replace(model=self.alone[self.main].option.model, thinking=self.main.level)
+        main = self.alone[self.main].option
+        return option._replace(model=main.model, thinking=self.main.level, cost_per_solved=main.cost_per_solved)
 
     @property
     def barred(self) -> list[str]:

@@ -91,6 +91,8 @@ class Verdict:
         """The options that may be advised."""
         saving = [each for each in self.compared if each.saving.value > LEAST_SAVING]
         self.cheaper = [each for each in saving if not math.isnan(each.quality.value)]
+        own = [each for each in self.cheaper if each.option.own_tasks >= LEAST_TASKS]
+        self._has_own_saving = any(is_no_worse(each, trade) for each in own)
         self.chosen = winner or self._best_of(self.cheaper)
         if not (self.chosen or today.is_allowed):
             fixed = [against(today, priced) for priced in available if priced.option.model]
@@ -110,8 +112,13 @@ class Verdict:
         return sum(shares) >= ALREADY_RUNS
 
     def is_trusted(self, option: Option) -> bool:
-        """Whether several sources measured it, the team has run it, or it simply succeeds today's model."""
-        return option.sources > 1 or option.own_tasks >= LEAST_TASKS or self._succeeds(option)
+        """Whether several sources measured it, or the team has run it.
+
+        Until the team's own runs show a saving, a model that simply succeeds today's is trusted too.
+        """
+        if option.sources > 1 or option.own_tasks >= LEAST_TASKS:
+            return True
+        return not self._has_own_saving and self._succeeds(option)
 
     def _best_of(self, cheaper: Sequence[Alternative]) -> Alternative | None:
         """The option of most worth among those that are no worse.
