@@ -47,8 +47,15 @@ class Grounds:
         paired = self.evidence.paired(old, new)
         return paired.tasks if paired else 0
 
-    def independent_sources(self, old: ModelAtLevel, new: ModelAtLevel) -> int:
-        """How many sources stand behind both the use and the quality of both models. Borrowed figures have none."""
-        figures = [measured().models.get(run.model) for run in (old, new)]
-        published = min(min(each.sources, math.ceil(each.solved_sources)) if each else 0 for each in figures)
-        return published + (self.own_tasks(old, new) >= LEAST_TASKS)
+    def independent_sources(self, old: ModelAtLevel, new: ModelAtLevel) -> tuple[int, str]:
+        """How many sources stand behind the use and the quality of both models, and the model that has the fewest.
+
+        Borrowed figures have none.
+        """
+
+        def published(model: str) -> int:
+            figures = measured().models.get(model)
+            return min(figures.sources, math.ceil(figures.solved_sources)) if figures else 0
+
+        thinnest = min(new.model, old.model, key=published)
+        return published(thinnest) + (self.own_tasks(old, new) >= LEAST_TASKS), thinnest

@@ -9,18 +9,13 @@ from routerlib.catalogue.names import canonical, mixes_tokenizers
 from routerlib.choosing.pricing import Option
 from routerlib.choosing.runs import words as own_runs
 from routerlib.choosing.today import Today
-from routerlib.choosing.verdict import ALREADY_RUNS, Alternative, Reservation, Verdict
+from routerlib.choosing.verdict import ALREADY_RUNS, Alternative, Verdict
 from routerlib.plumbing.amounts import between, is_known, listed, rough_money
 from routerlib.plumbing.display import counted, one_line
 from routerlib.router.models import Level
 
 FEW_CONVERSATIONS = 5
 _WORTH_SAYING = 0.01  # of the spend
-_RESERVATIONS: dict[Reservation, str] = {
-    "saving": "a saving is not certain",
-    "quality": "its quality is not clearly as good",
-    "sources": "fewer than two independent sources measured both",
-}
 
 
 def _short(model: str) -> str:
@@ -100,9 +95,9 @@ def _forecast(chosen: Alternative) -> Iterator[str]:
 def _how_sure(verdict: Verdict) -> str:
     if verdict.winner:
         return "It won your own randomised test, which gives this cost and its range, and outranks every estimate."
-    if verdict.reservations:
-        return f"It is only a try, as {listed([_RESERVATIONS[each] for each in verdict.reservations])}."
-    return f"The saving and the quality are both clear, by {verdict.sources} independent sources."
+    if reservations := list(verdict.reservations()):
+        return f"It is only a try, as {listed(reservations)}."
+    return "The saving and the quality are both clear, and rest on at least two independent sources."
 
 
 def _why_keep(verdict: Verdict) -> str:
@@ -161,7 +156,7 @@ def assumed_level(today: Today) -> str:
         return f"{text}, so it is taken to have run at {stated}, as you stated."
     dearest = sorted(unnamed, key=lambda run: -unnamed[run])[:3]
     levels = ", ".join(f"{run.level} for {_short(run.model)}" for run in dearest)
-    return f"{text}, so the default is assumed ({levels}), with wider ranges. `--thinking` states the level."
+    return f"{text}, so the default is assumed ({levels}) and the ranges are wider. See `--thinking`."
 
 
 def assumptions(verdict: Verdict) -> Iterator[str]:

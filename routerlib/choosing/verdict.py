@@ -1,7 +1,7 @@
 """Setting each option against what runs today, and picking the one to advise."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from statistics import NormalDist
 from typing import Literal, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from routerlib.catalogue.ladder import serving, standing_of, successor
 from routerlib.catalogue.measured import MEASURED_LEVELS, STEPS, UNKNOWN, Estimate, ModelAtLevel, measured
-from routerlib.catalogue.names import canonical
+from routerlib.catalogue.names import canonical, model_id
 from routerlib.choosing.grounds import LEAST_TASKS
 from routerlib.choosing.pricing import Option, Priced
 from routerlib.choosing.runs.paired import RANGE_IN_SPREADS
@@ -17,7 +17,7 @@ from routerlib.choosing.today import Today
 from routerlib.router.models import PROFILES, Model
 
 Action = Literal["switch", "try", "keep", "none"]
-Reservation = Literal["saving", "quality", "sources"]
+LEAST_SOURCES = 2  # for a switch
 ALREADY_RUNS = 0.8  # a model and level with this share of today's work is no change
 LEAST_SAVING = 0.01  # so that a model is not advised for merely matching today's cost
 NOTICEABLE = 0.1  # the share of the cost that a next best option, or other settings for a running router, must save
@@ -160,29 +160,26 @@ class Verdict:
         among = [model for model in prices.models if model.identity in offered]
         return next((successor(model, among) for model in advised), None)
 
-    @property
-    def sources(self) -> int:
-        """How many independent sources compare the advice with what runs today."""
-        count = self.today.prices.grounds.independent_sources
-        return min((count(old, new) for old in self.today.chief for new in self.runs), default=0)
-
-    @property
-    def reservations(self) -> list[Reservation]:
-        """What keeps the chosen option from being a sure switch."""
+    def reservations(self) -> Iterator[str]:
+        """What keeps the chosen option from being a sure switch, as parts of a sentence."""
         if self.chosen is None or self.winner:
-            return []
-        is_clear: dict[Reservation, bool] = {
-            "saving": self.chosen.saving.low > 0,
-            "quality": self.chosen.quality.low >= CLEAR_MARGIN - self.trade,
-            "sources": self.sources > 1,
-        }
-        return [name for name in is_clear if not is_clear[name]]
+            return
+        _, saving, quality = self.chosen
+        if not saving.low > 0:
+            yield "a saving is not certain"
+        if not quality.low >= CLEAR_MARGIN - self.trade:
+            is_near = quality.low >= -self.trade
+            yield "its range of quality comes very near to a loss" if is_near else "it could solve less"
+        count = self.today.prices.grounds.independent_sources
+        sources, model = min(count(old, new) for old in self.today.chief for new in self.runs)
+        if sources < LEAST_SOURCES:
+            yield f"fewer than two independent sources measured how much {model_id(model)} solves"
 
     @property
     def action(self) -> Action:
         if self.chosen is None:
             return "keep" if self.today.is_allowed else "none"
-        return "try" if self.reservations else "switch"
+        return "try" if any(self.reservations()) else "switch"
 
     @property
     def passed_over(self) -> Alternative | None:
