@@ -203,7 +203,7 @@ def test_a_router_that_lost_its_test_is_turned_off(load):
 def test_the_first_page_gives_dollars_in_its_text_and_the_runners_up_as_rows(load):
     recommendation = routerlib.recommend(load(in_pi(OPUS)), {}, trade=0.05)
     (advice,) = recommendation.advice
-    lead, table, *rest = shown.opening(recommendation, [advice])
+    lead, table, *rest = shown.blocks(recommendation)
     assert f"${advice.spent:.2f}" in lead.details[0] and f"${advice.option.expected:.4f}" in lead.details[1]
     assert isinstance(table, Table)
     assert [each["role"] for each in table.rows][:2] == ["today", "advised"]

@@ -108,7 +108,7 @@ def test_the_page_says_whose_evidence_it_is_marks_the_own_points_and_names_no_ta
     recommendation = routerlib.recommend(load(in_pi(SOL, "medium")), {}, runs=own)
     (advice,), page = recommendation.advice, str(recommendation)
     assert (advice.today.cost_per_solved, advice.option.cost_per_solved) == pytest.approx((2 / 0.5, 0.4 / 0.9))
-    assert "2 sources, with 30 own tasks" in page and "$0.44" in page
+    assert "30 own tasks" in page and "$0.44" in page
     assert "secret" not in page
     (marks,) = (line for line in recommendation.plot().lines if line.get_label() == "you ran it on your tasks")
     assert sorted(marks.get_xdata()) == pytest.approx([advice.option.expected, advice.today.expected])

@@ -26,7 +26,7 @@ _ROUTER = _MARK | {"label": "the router", "marker": "D", "markersize": 6.5, "col
 _ADVISED = _MARK | {"label": "advised", "marker": "*", "markersize": 15, "color": MISSED, "zorder": 7}
 _OWN = _MARK | {"label": "you ran it on your tasks", "marker": "s", "markersize": 13, "color": "none", "zorder": 8}
 _RANGE: dict[str, Any] = {"label": "its likely range", "facecolor": f"{MISSED}1f", "edgecolor": f"{MISSED}66"}
-_LEGEND: dict[str, Any] = {"handlelength": 1.6, "handletextpad": 0.4, "columnspacing": 0.9, "labelspacing": 0.35}
+_LEGEND: dict[str, Any] = {"handlelength": 1.6, "handletextpad": 0.4, "columnspacing": 0.9, "labelspacing": 0.25}
 _ROOM = 1.4  # the axis ends this many times beyond today's cost, or beyond the advised one if that is higher
 _DESCRIPTION = "Expected cost against expected quality. Each line is a model, and each dot one of its thinking levels"
 
@@ -60,9 +60,9 @@ def _draw_line(axes: Axes, line: list[Option], **style: Any) -> list[Line2D]:
 
 
 def _name_levels(axes: Axes, line: list[Option]) -> None:
-    """The levels of one line are enough to show which way they run."""
-    for option in line:
-        text = axes.annotate(str(option.thinking), _place(option), (5, -12), textcoords="offset points")
+    """The two ends of one line are enough to show which way the levels run."""
+    for option in (line[0], line[-1]):
+        text = axes.annotate(str(option.thinking), _place(option), (4, -14), textcoords="offset points")
         text.set(color=_MODEL_COLOURS[0], fontsize="small", zorder=9)
         text.set_path_effects([withStroke(linewidth=3, foreground="white")])
 
@@ -78,7 +78,8 @@ def _draw_models(axes: Axes, lines: Lines, named: Sequence[str | None]) -> list[
         _name_levels(axes, lines[next(iter(coloured))])
     for model in lines.keys() - coloured.keys():
         _draw_line(axes, lines[model], color=PALE, linewidth=1, markersize=2, zorder=2)
-    return keys
+    keys.append(Line2D([], [], color=PALE, label="other models"))
+    return [*keys, Line2D([], [], color=GREY, linestyle="--", label="one source, or none")]
 
 
 def _draw_marks(axes: Axes, advice: Advice, routes: bool) -> list[Artist]:
@@ -97,8 +98,7 @@ def _draw_marks(axes: Axes, advice: Advice, routes: bool) -> list[Artist]:
     if advice.saving and _has_place(option := advice.option):
         width, height = option.high - option.low, 100 * (option.quality_high - option.quality_low)
         keys.insert(2, axes.add_patch(Rectangle((option.low, 100 * option.quality_low), width, height, **_RANGE)))
-    keys.append(Line2D([], [], color=PALE, label="other models"))
-    return [*keys, Line2D([], [], color=GREY, linestyle="--", label="one source, or none")]
+    return keys
 
 
 def _dollars(usd: float, _position: object) -> str:
@@ -111,66 +111,36 @@ def _frame(axes: Axes, advice: Advice) -> None:
         draw_rule(place, color=GREY, linewidth=0.6, linestyle=":", zorder=0)
     most = _ROOM * max(now, advice.option.expected)
     axes.set(xlim=(-most / 50, most), xlabel="expected cost of this work", ylabel="tasks solved in 100,\nagainst today")
+    axes.set_title(f"Your {label(family_name(advice.family))} work (upper left is best)")
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(FuncFormatter(_dollars))
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda points, _: f"{points:+g}" if points else "0"))
 
 
-def _draw(axes: Axes, recommendation: Recommendation, advice: Advice) -> tuple[list[Artist], list[Artist]]:
-    """It gives the legend's entries for the models, and those for the marks, which panels can share."""
+def _draw(axes: Axes, recommendation: Recommendation, advice: Advice) -> None:
     runners_up = [other.option for other in words.runners_up(advice).values()]
     named = list(dict.fromkeys(option.model for option in (advice.option, advice.today, *runners_up)))
-    lines = _lines(advice, named)
-    axes.set_title(f"Your {label(family_name(advice.family))} work (upper left is best)")
-    if not (lines and advice.today.expected > 0):
-        axes.text(0.5, 0.5, "There are no costs to compare.", ha="center", va="center")
-        axes.set_axis_off()
-        return [], []
-    keys = _draw_models(axes, lines, named), _draw_marks(axes, advice, recommendation.routes)
+    keys = _draw_marks(axes, advice, recommendation.routes) + _draw_models(axes, _lines(advice, named), named)
     _frame(axes, advice)
-    return keys
-
-
-def _legend_below(axes: Axes, keys: list[Artist], columns: int) -> None:
-    if keys:
-        axes.legend(
-            handles=keys, loc="upper center", bbox_to_anchor=(0.45, 0), borderaxespad=3.4, ncols=columns, **_LEGEND
-        )
+    below = {"loc": "upper center", "bbox_to_anchor": (0.45, 0), "borderaxespad": 3.4, "ncols": 2}
+    beside = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
+    axes.legend(handles=keys, **_LEGEND, **(below if is_narrow(axes) else beside))
 
 
 def cost_against_quality(recommendation: Recommendation, family: str | None = None) -> Plot:
     """One family's options, on one axes. The default is the dearest family."""
+    advice = next((each for each in recommendation.advice if family in (None, each.family)), None)
 
     def backdrop(axes: Axes) -> None:
-        chosen = [advice for advice in recommendation.advice if family in (None, advice.family)]
-        if not chosen:
-            axes.text(0.5, 0.5, "This needs agent logs.", ha="center", va="center")
+        if advice and advice.today.expected > 0:
+            _draw(axes, recommendation, advice)
+        else:
+            axes.text(0.5, 0.5, "There are no costs to compare.", ha="center", va="center")
             axes.set_axis_off()
-            return
-        models, marks = _draw(axes, recommendation, chosen[0])
-        if is_narrow(axes):
-            _legend_below(axes, marks + models, columns=2)
-        elif marks:
-            axes.legend(handles=marks + models, loc="center left", bbox_to_anchor=(1, 0.5), **_LEGEND)
 
-    return Plot(_DESCRIPTION, 2.8, backdrop)
+    return Plot(_DESCRIPTION, 2.6, backdrop)
 
 
 def side_by_side(recommendation: Recommendation, advice: Sequence[Advice]) -> Plot:
-    """A panel for each of these families."""
-    if len(advice) == 1:
-        return cost_against_quality(recommendation, advice[0].family)
-
-    def backdrop(*all_axes: Axes) -> None:
-        shared: dict[object, Artist] = {}
-        for axes, each in zip(all_axes, advice, strict=True):
-            models, marks = _draw(axes, recommendation, each)
-            _legend_below(axes, models, columns=2 if is_narrow(axes) else 3)
-            shared |= {key.get_label(): key for key in marks}
-        if shared:
-            columns = 3 if is_narrow(all_axes[0]) else len(shared)
-            below_both: dict[str, Any] = {"loc": "outside lower center", "ncols": columns}
-            all_axes[0].figure.legend(handles=list(shared.values()), **below_both, **_LEGEND)
-
-    return Plot(_DESCRIPTION, 3.2, backdrop, grid={"ncols": len(advice)})
+    return cost_against_quality(recommendation, advice[0].family)

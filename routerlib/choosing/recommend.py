@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from numbers import Real
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -28,6 +28,9 @@ from routerlib.plumbing.drawn import Drawn
 from routerlib.router.models import Level
 from routerlib.tuning.plain.decisions import Config
 from routerlib.tuning.replaying.replay import Replay, replay
+
+if TYPE_CHECKING:
+    from routerlib.tuning.searching import Tuning
 
 MOST_TRADED = 0.5
 
@@ -133,15 +136,6 @@ def _advice(now: Replay, verdict: Verdict) -> Advice:
     )
 
 
-class _Search(Protocol):
-    """What is read of a `Tuning`."""
-
-    @property
-    def before(self) -> Replay: ...
-    @property
-    def advised(self) -> Replay: ...
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Recommendation(Drawn):
     """The advice for each family, the dearest first, and the options that it was chosen from."""
@@ -188,7 +182,7 @@ class Recommendation(Drawn):
         """Whether a router runs or is advised."""
         return any(each.router_running or each.option.option == "routed" for each in self.advice)
 
-    def tuning_leads(self, tuning: _Search) -> bool:
+    def tuning_leads(self, tuning: "Tuning") -> bool:
         """Whether a search's advice on thresholds should come first. Without usage there is no other advice.
 
         It leads only where a router runs or is advised, and only if its change costs no more at measured use.
@@ -204,7 +198,7 @@ class Recommendation(Drawn):
     def blocks(self, *drawn: Plot) -> list[Block]:
         from routerlib.choosing import shown
 
-        return shown.blocks(self, *drawn)
+        return shown.blocks(self, *drawn) + shown.own_runs(self)
 
     def picture(self) -> Plot:
         from routerlib.choosing.picture import cost_against_quality

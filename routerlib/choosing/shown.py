@@ -1,6 +1,5 @@
 """How a recommendation is shown: what to run and why, the picture, how to act, and how to check."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from routerlib.catalogue.measured import Estimate
@@ -13,7 +12,7 @@ from routerlib.choosing.recommend import Advice, Recommendation
 from routerlib.choosing.runs import words as on_runs
 from routerlib.choosing.verdict import ALREADY_RUNS, Alternative, against
 from routerlib.plumbing.amounts import is_known, money, rough_money
-from routerlib.plumbing.blocks import Block, Column, Heading, Note, Table
+from routerlib.plumbing.blocks import Block, Column, Heading, Lead, Note, Table
 from routerlib.plumbing.canvas import Plot
 
 _COLUMNS = {
@@ -31,12 +30,11 @@ def _main_row(role: str, other: Alternative) -> dict[str, Any]:
         "expected": other.option.expected,
         "against today": cost_against_today(other.saving),
         "solved in 100": words.tasks_solved(other.quality),
-        "per_solved": other.option.cost_per_solved,
         "evidence": words.evidence(other.option),
     }
 
 
-def main_options(recommendation: Recommendation, advice: Advice) -> Table:
+def _main_options(advice: Advice) -> Table:
     """What runs today, the advice and its runners-up, all on the work of today's period. Today alone gives no rows."""
     today = advice.verdict.today
     others = words.runners_up(advice)
@@ -49,15 +47,10 @@ def main_options(recommendation: Recommendation, advice: Advice) -> Table:
         rows.append(_main_row("these settings", against(today, today.prices.routed)))
     if not rows:
         return Table("", [])
-    name = "the router" if today.router_running else option_name(advice.today).removesuffix(" thinking")
-    first = {
-        "role": "today",
-        "option": name if today.share >= ALREADY_RUNS else f"mostly {name}",
-        "evidence": "your logs",
-    }
-    first |= {"expected": advice.today.expected, "per_solved": advice.today.cost_per_solved}
-    title = f"{family_name(advice.family)} work" if len(recommendation.advice) > 1 else ""
-    return Table(title, [dict.fromkeys(rows[0]) | first, *rows], columns=_COLUMNS)
+    name = "a mix" if today.share < ALREADY_RUNS else option_name(advice.today).removesuffix(" thinking")
+    first = {"role": "today", "option": "the router" if today.router_running else name}
+    first |= {"expected": advice.today.expected, "evidence": "your logs"}
+    return Table("", [dict.fromkeys(rows[0]) | first, *rows], columns=_COLUMNS)
 
 
 def _full_row(option: Option) -> dict[str, Any]:
@@ -86,47 +79,44 @@ def own_runs(recommendation: Recommendation) -> list[Block]:
     return next(filter(None, tables), [])
 
 
-def _how_to_act(advice: Sequence[Advice]) -> list[Block]:
-    steps = [block for each in advice for block in words.how_to_act(each)]
-    return [Heading("How to act"), *steps] if steps else []
+def lead(recommendation: Recommendation, advice: Advice) -> Lead:
+    """What to run, what was spent, what the advice should cost, and how sure that is."""
+    return Lead(words.headline(advice, names_family=len(recommendation.advice) > 1), advice.reasons)
 
 
-def _how_to_check(recommendation: Recommendation, advice: Advice) -> list[Block]:
-    steps = [] if advice.tested else how_to_check(recommendation.history, advice)
-    whose = f" your {family_name(advice.family)} work" if len(recommendation.advice) > 1 else ""
-    return [Heading(f"How to check{whose}"), *steps] if steps else []
+def figures(recommendation: Recommendation, advice: Advice, *drawn: Plot) -> list[Block]:
+    """The table of the advice and its runners-up, any picture, and how to read them."""
+    return [_main_options(advice), *drawn, words.caption(recommendation, advice, has_picture=bool(drawn))]
 
 
-def _changes_first(advice: Sequence[Advice]) -> list[Advice]:
-    return sorted(advice, key=lambda each: each.saving is None)
+def next_steps(recommendation: Recommendation, advice: Advice) -> list[Block]:
+    """How to act and how to check, each under its heading if there is anything to say."""
+    check = [] if advice.tested else how_to_check(recommendation.history, advice)
+    parts = {"How to act": words.how_to_act(advice), "How to check": check}
+    return [block for heading, part in parts.items() if part for block in (Heading(heading), *part)]
 
 
-def further_checks(recommendation: Recommendation, advice: Sequence[Advice]) -> list[Block]:
-    """How to check the changes that `opening` has no room for."""
-    changes = [each for each in _changes_first(advice)[1:] if each.saving]
-    return [block for each in changes for block in _how_to_check(recommendation, each)]
-
-
-def opening(recommendation: Recommendation, advice: Sequence[Advice], *drawn: Plot) -> list[Block]:
-    """All that is needed to decide and to act."""
-    figures = [*(main_options(recommendation, each) for each in advice), *drawn]
-    caption = words.caption(recommendation, advice, has_picture=bool(drawn))
-    check = _how_to_check(recommendation, _changes_first(advice)[0])
-    return [words.lead(recommendation, advice), *figures, *caption, *_how_to_act(advice), *check]
+def notes(advice: Advice) -> list[Block]:
+    """What the figures assume, beyond what `figures` says."""
+    return [Note(sentence) for sentence in advice.assumptions if sentence != advice.assumed_level]
 
 
 def blocks(recommendation: Recommendation, *drawn: Plot, family: str | None = None) -> list[Block]:
-    """The advice for one family, or for all."""
-    advice = [each for each in recommendation.advice if family in (None, each.family)]
-    if not advice:
-        return ["Only agent logs show what work costs, so this data cannot say which model to run."]
-    remarks = map(Note, words.assumptions(recommendation, advice))
-    return [
-        *opening(recommendation, advice, *drawn),
-        *further_checks(recommendation, advice),
-        *own_runs(recommendation),
-        *remarks,
-    ]
+    """The whole advice for one family, or for each in turn. The pictures go to the families in their order."""
+    shown: list[Block] = []
+    for number, advice in enumerate(each for each in recommendation.advice if family in (None, each.family)):
+        shown += [lead(recommendation, advice), *figures(recommendation, advice, *drawn[number : number + 1])]
+        shown += [*next_steps(recommendation, advice), *notes(advice)]
+    return shown or ["Only agent logs show what work costs, so this data cannot say which model to run."]
+
+
+def opening(recommendation: Recommendation, advice: list[Advice], *drawn: Plot) -> list[Block]:
+    first = advice[0]
+    return [lead(recommendation, first), *figures(recommendation, first, *drawn), *next_steps(recommendation, first)]
+
+
+def further_checks(recommendation: Recommendation, advice: list[Advice]) -> list[Block]:
+    return [block for each in advice[1:] for block in blocks(recommendation, family=each.family)]
 
 
 def _alternative_json(alternative: Alternative) -> dict[str, Any]:

@@ -1,11 +1,9 @@
 """The recommendation of a model and a thinking level, in sentences."""
 
-from collections.abc import Sequence
-
 from routerlib.catalogue.measured import Estimate
 from routerlib.catalogue.names import family_name, model_id
 from routerlib.choosing.pricing import Option
-from routerlib.choosing.reasons import option_name
+from routerlib.choosing.reasons import cost_against_today, option_name
 from routerlib.choosing.recommend import Advice, Recommendation
 from routerlib.choosing.verdict import LEAST_SAVING, Alternative, against, is_no_worse
 from routerlib.plumbing.amounts import is_known, listed, rough_money
@@ -13,10 +11,9 @@ from routerlib.plumbing.blocks import Block, Code, Lead
 from routerlib.plumbing.display import counted
 
 _KEY = (
-    "In the picture, further left is cheaper and higher up solves more. Each line is a model, and its dots are its "
+    "Further left is cheaper than today, and higher up solves more. Each line is a model, and its dots are its "
     "thinking levels."
 )
-_SAVES_MORE = "Options that save more than the advised one are less sure to solve as much as today."
 
 
 def verdict(advice: Advice) -> str:
@@ -29,11 +26,17 @@ def verdict(advice: Advice) -> str:
     }[advice.action]
 
 
-def _headline(advice: Advice, names_family: bool) -> str:
+def headline(advice: Advice, names_family: bool) -> str:
     action = verdict(advice)
     if names_family:
         return f"For your {family_name(advice.family)} work, {action}."
     return f"{action[0].upper()}{action[1:]}."
+
+
+def in_short(advice: Advice) -> str:
+    """For a family whose advice is given in full further on."""
+    work = f"Your {family_name(advice.family)} work cost {rough_money(advice.spent_overall)}. There, {verdict(advice)}"
+    return f"{work}, which should cost {cost_against_today(advice.saving)}." if advice.saving else f"{work}."
 
 
 def tasks_solved(quality: Estimate) -> str:
@@ -44,23 +47,12 @@ def tasks_solved(quality: Estimate) -> str:
 
 
 def evidence(option: Option) -> str:
-    """Whose runs an option's figures rest on."""
+    """Whose runs an option's figures rest on: the team's with any published ones, or only the latter."""
     if option.borrowed_from:
-        return f"borrowed from {option.borrowed_from}"
-    sources = counted(option.sources, "source")
-    return f"{sources}, with {counted(option.own_tasks, 'own task')}" if option.own_tasks else sources
-
-
-def _for_family(advice: Advice, text: str, names_family: bool) -> str:
-    return f"{family_name(advice.family)}: {text}" if names_family else text
-
-
-def lead(recommendation: Recommendation, advice: Sequence[Advice]) -> Lead:
-    """What to run and why, for the families that this advice is for."""
-    headline = " ".join(_headline(each, names_family=len(recommendation.advice) > 1) for each in advice)
-    if len(advice) == 1:
-        return Lead(headline, advice[0].reasons)
-    return Lead(headline, [_for_family(each, each.reason, names_family=True) for each in advice])
+        return "borrowed"
+    if option.own_tasks:
+        return f"{option.own_tasks:,} own tasks"
+    return counted(option.sources, "source")
 
 
 def runners_up(advice: Advice) -> dict[str, Alternative]:
@@ -69,7 +61,7 @@ def runners_up(advice: Advice) -> dict[str, Alternative]:
         "looks better": advice.verdict.passed_over,
         "better known": advice.better_known,
         "same tier": advice.same_tier,
-        "cheaper, weaker": advice.next_best,
+        "cheaper": advice.next_best,
         "same model": advice.other_level,
     }
     named: dict[str, Alternative] = {}
@@ -80,28 +72,31 @@ def runners_up(advice: Advice) -> dict[str, Alternative]:
 
 
 def _why_not(advice: Advice) -> str:
-    """Why an option that is cheaper than the advised one, and solves no less, is not the advice."""
-    if advice.verdict.passed_over is None:
+    """Why the options that look better than the advised one are not the advice."""
+    if advice.tested:
+        return "The other rows are only estimates."
+    if not (advice.saving and advice.verdict.cheaper):
         return ""
+    general = "What saves still more is less sure to solve as much as today."
+    if advice.verdict.passed_over is None:
+        return general
     option = advice.verdict.passed_over.option
     why = "its quality is less sure"
-    if advice.tested:
-        why = "your test did not measure it"
+    if option.borrowed_from:
+        why = "its figures are borrowed"
     elif not advice.verdict.is_trusted(option):
-        why = "it rests on one source, and the best of many estimates is often a lucky one"
-        why = why if option.sources else "its figures are borrowed"
+        why = "it rests on one source, and may have been lucky"
     elif option.thinking == "max":
         why = "that level is slow, and its cost the hardest to predict"
-    return f"{option_name(option)} looks better, but is not advised, as {why}."
+    return f"{option_name(option)} looks better, but is not advised, as {why}. {general}"
 
 
-def _basis(recommendation: Recommendation) -> str:
+def _basis(recommendation: Recommendation, advice: Advice) -> str:
+    whose = "other people's tasks and on yours" if advice.evidence.by_task else "other people's tasks"
     text = (
-        "These are forecasts from how models did on other people's tasks, at the list prices of "
-        f"{recommendation.history.price_day}. A range in brackets should hold the true figure 8 times in 10."
+        f"These are forecasts from runs on {whose}, at the list prices of {recommendation.history.price_day}. "
+        "A range should hold the true figure 8 times in 10."
     )
-    if any(each.evidence.by_task for each in recommendation.advice):
-        text = text.replace("other people's tasks", "other people's tasks and on yours")
     if recommendation.trade:
         text += f" As you asked, solving up to {100 * recommendation.trade:g} fewer tasks in 100 counts as no worse."
     if ruled_out := [model_id(name) for name in recommendation.ruled_out]:
@@ -109,14 +104,10 @@ def _basis(recommendation: Recommendation) -> str:
     return text
 
 
-def caption(recommendation: Recommendation, advice: Sequence[Advice], has_picture: bool) -> list[str]:
+def caption(recommendation: Recommendation, advice: Advice, has_picture: bool) -> str:
     """How to read the picture, why what looks better is not advised, and what the figures rest on."""
-    key = [_KEY] if has_picture else []
-    if any(each.saving and each.today_allowed and not each.tested for each in advice):
-        key.append(_SAVES_MORE)
-    levels = [_for_family(each, each.assumed_level, len(advice) > 1) for each in advice if each.assumed_level]
-    paragraphs = [*key, *map(_why_not, advice)], [_basis(recommendation), *levels]
-    return [" ".join(filter(None, sentences)) for sentences in paragraphs if any(sentences)]
+    sentences = _KEY if has_picture else "", _why_not(advice), _basis(recommendation, advice), advice.assumed_level
+    return " ".join(filter(None, sentences))
 
 
 def how_to_act(advice: Advice) -> list[Block]:
@@ -148,21 +139,9 @@ def does_routing_pay(recommendation: Recommendation) -> str:
     )
 
 
-def routing_at_measured_use(recommendation: Recommendation, advice: Advice) -> str:
-    return does_routing_pay(recommendation) if advice is recommendation.advice[0] else ""
+def lead(recommendation: Recommendation, advice: list[Advice]) -> Lead:
+    return Lead(headline(advice[0], len(recommendation.advice) > 1), advice[0].reasons)
 
 
-def in_short(advice: Advice) -> str:
-    """For a family that is a small part of the work."""
-    return f"{_headline(advice, names_family=True)} {advice.reason}"
-
-
-def assumptions(recommendation: Recommendation, advice: Sequence[Advice]) -> list[str]:
-    """What else there is to know of these families' advice, beyond `lead` and `caption`."""
-    names_family = len(recommendation.advice) > 1
-    return [
-        _for_family(each, sentence, names_family)
-        for each in advice
-        for sentence in each.assumptions
-        if sentence != each.assumed_level
-    ]
+def assumptions(recommendation: Recommendation, advice: list[Advice]) -> list[str]:
+    return [sentence for sentence in advice[0].assumptions if sentence != advice[0].assumed_level]
