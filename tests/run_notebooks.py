@@ -12,11 +12,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import nbformat
-import pytest
 from matplotlib import pyplot
 from nbclient import NotebookClient
 
-from routerlib.plumbing.canvas import Canvas
 from routerlib.plumbing.files import bundled
 from routerlib.views.lab.saving import keep_pictures
 from routerlib.views.widgets import notebook as opening
@@ -51,12 +49,6 @@ class Kernel:
                     shown.append(eval(compile(ast.Expression(last.value), path, "eval"), self.variables))
         pyplot.close("all")
         return shown
-
-
-@pytest.fixture
-def undrawn(monkeypatch):
-    """Panels work out what they show, and draw no picture."""
-    monkeypatch.setattr(Canvas, "png", lambda canvas, plot: b"")
 
 
 def control(owner, name):

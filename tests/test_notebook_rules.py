@@ -14,7 +14,7 @@ from routerlib.views.lab import memory
 from routerlib.views.lab.given import DATA_VARIABLE
 from routerlib.views.widgets import notebook as opening
 from tests.logs import PiLog
-from tests.run_notebooks import Kernel, undrawn  # noqa: F401
+from tests.run_notebooks import Kernel
 
 pytestmark = [pytest.mark.usefixtures("here", "undrawn"), pytest.mark.filterwarnings("ignore:terms have no effect")]
 CHOSEN = {"switchPolicy": "always"}

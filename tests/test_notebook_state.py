@@ -17,7 +17,7 @@ from routerlib.views.lab.saving import WIDGET_VIEW
 from routerlib.views.widgets import open_notebook
 from routerlib.views.widgets.panel import Panel
 from tests.logs import PiLog
-from tests.run_notebooks import Kernel, button, control, enter, undrawn, upload  # noqa: F401
+from tests.run_notebooks import Kernel, button, control, enter, upload
 from tests.tables import save
 
 pytestmark = pytest.mark.usefixtures("here", "undrawn")

@@ -10,7 +10,7 @@ import routerlib
 from routerlib.plumbing.display import escape
 from routerlib.views import widgets
 from tests.logs import PiLog
-from tests.run_notebooks import button, control, undrawn  # noqa: F401
+from tests.run_notebooks import button, control
 from tests.tables import save
 
 pytestmark = [pytest.mark.usefixtures("here", "undrawn"), pytest.mark.filterwarnings("ignore:.*(unknown key|terms)")]

@@ -13,7 +13,7 @@ from routerlib.views.lab import copy_notebooks, open_lab
 from routerlib.views.lab.given import DATA_VARIABLE
 from routerlib.views.widgets.panel import Panel
 from tests.logs import PiLog
-from tests.run_notebooks import Kernel, undrawn  # noqa: F401
+from tests.run_notebooks import Kernel
 from tests.tables import save
 
 # Without their outputs, and under names that nbval does not collect.

@@ -12,7 +12,7 @@ from routerlib.plumbing.files import bundled
 from routerlib.views import widgets
 from routerlib.views.lab.memory import ALLOWED
 from tests.logs import PiLog
-from tests.run_notebooks import button, control, enter, undrawn, upload  # noqa: F401
+from tests.run_notebooks import button, control, enter, upload
 from tests.tables import save
 
 pytestmark = pytest.mark.usefixtures("here")

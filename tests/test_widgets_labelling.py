@@ -10,7 +10,6 @@ import pytest
 import routerlib
 from routerlib.views import widgets
 from tests.logs import PiLog
-from tests.run_notebooks import undrawn  # noqa: F401
 from tests.tables import save
 
 pytestmark = pytest.mark.usefixtures("here", "undrawn")
