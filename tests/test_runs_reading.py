@@ -98,7 +98,8 @@ def test_a_bad_table_is_refused_with_its_cause(text, message):
 
 def test_what_holds_no_runs_is_refused(here):
     (here / "empty").mkdir()
-    for given, message in (("absent", "no such file"), ("empty", "no runs"), (3, "paths")):
+    (here / "cut.gz").write_bytes(gzip.compress(CLEAN.encode())[:20])
+    for given, message in (("absent", "no such file"), ("cut.gz", "damaged"), ("empty", "no runs"), (3, "paths")):
         with pytest.raises(InputError, match=message):
             load_runs(given)
     with pytest.raises(InputError, match="no row has"):

@@ -1,6 +1,5 @@
 """Reading a team's own runs from tables and Harbor's job folders: what `routerlib.load_runs` returns."""
 
-import io
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -11,7 +10,7 @@ import pandas as pd
 from routerlib.choosing.runs.harbor import is_trial
 from routerlib.choosing.runs.rows import COLUMNS, Attempt, attempts_in, column
 from routerlib.errors import MAX_TABLE_ROWS, InputError, quote
-from routerlib.history.readers.files import unpacked
+from routerlib.history.readers.files import opened
 from routerlib.history.readers.log import Log
 from routerlib.history.readers.rows import column as prompt_column
 from routerlib.history.readers.sources import find
@@ -53,7 +52,7 @@ def _in_table(source: str, content: bytes | None = None) -> list[Attempt]:
     faults = []
     for kind in (("task", column), ("prompt", prompt_column)):
         try:
-            with unpacked(Path(source).open("rb") if content is None else io.BytesIO(content), source) as stream:
+            with opened(source, content) as stream:
                 return _in_rows(table_rows(stream, Log(source), *kind), source, "line")
         except NotATable as error:
             faults.append(error)
