@@ -86,7 +86,7 @@ def _data(command: _Parser) -> None:
 
 
 def _names(command: _Parser) -> None:
-    command.switch("--include-names", "Show the names of projects and conversations, which are otherwise numbered.")
+    command.switch("--include-names", "Name sources, projects and conversations, which are otherwise numbered.")
 
 
 def _private(command: _Parser) -> None:

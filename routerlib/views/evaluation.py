@@ -15,6 +15,7 @@ from routerlib.choosing.tested import Tested
 from routerlib.context import as_json as context_json
 from routerlib.context import words as context_words
 from routerlib.context.result import ContextCost, context_cost
+from routerlib.history import by_source
 from routerlib.history import tables as history_tables
 from routerlib.history import words as history_words
 from routerlib.history.history import History
@@ -162,7 +163,8 @@ class Evaluation:
         """For the terminal. The details are worked out only if they are asked for."""
         now = self.now
         shown: list[Block] = [history_words.whose(self.history), *checking.leading(self.history)]
-        shown += [*self._what_to_run(details), *self._routing(details), *checking.status(self.history)]
+        shown += self._what_to_run(details) + by_source.blocks(self.history, self.names)
+        shown += self._routing(details) + checking.status(self.history)
         if not now.has_usage:
             return [*shown, *map(Note, replaying_notes.on_replay(now))]
         assumptions = words.assumptions(self.recommendation, self.main_advice)
@@ -180,7 +182,7 @@ class Evaluation:
         return (
             replaying_as_json.of_replay(self.now)
             | checking.evidence_json(self.history)
-            | {"outcomes": outcomes}
+            | {"outcomes": outcomes, "sources": by_source.sources(self.history, self.names)}
             | choosing.as_json(self.recommendation)
             | self._context_json()
         )

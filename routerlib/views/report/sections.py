@@ -8,8 +8,8 @@ from routerlib.checking.evidence import evidence
 from routerlib.choosing import picture, words
 from routerlib.choosing import shown as choosing
 from routerlib.context import words as context_words
+from routerlib.history import by_source, pictures
 from routerlib.history import notes as history_notes
-from routerlib.history import pictures
 from routerlib.history import tables as history_tables
 from routerlib.history import words as history_words
 from routerlib.plumbing.blocks import Block, Code, Fold, Heading, Lead, Note, Table
@@ -197,6 +197,7 @@ def spending(evaluation: Evaluation) -> list[Block]:
         pictures.bill(history),
         *context_words.causes(evaluation.context),
     ]
+    shown += by_source.blocks(history, evaluation.names)
     for table in history_tables.spending(history, evaluation.names):
         shown.append(Fold(table.title, [table._replace(title="", most=len(table.rows))]))
     pinned = Note("A sub-agent that ran on another model than its parent counts as pinned, and stays on that model.")
