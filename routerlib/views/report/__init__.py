@@ -33,7 +33,7 @@ from routerlib.tuning.replaying import notes as replaying_notes
 from routerlib.tuning.replaying.replay import Replay, as_history
 from routerlib.tuning.searching.search import Tuning, tune
 from routerlib.views.evaluation import Evaluation
-from routerlib.views.report import printing, sections
+from routerlib.views.report import sections
 from routerlib.views.report.sliders import slider_data
 
 _MARK = '<meta name="generator" content="routerlib">'
@@ -101,7 +101,6 @@ def write_report(evaluation: Evaluation, tuning: Tuning | None, file: Path) -> s
         tuning=tuning,
         whose=words.whose(history),
         taken_away=replaying_notes.taken_away(evaluation.now),
-        font_size=printing.font_size(first_page),
         lead=first_page[0],
         summary=first_page[1:],
         advice=advice,
