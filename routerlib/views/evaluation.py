@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from routerlib.catalogue.measured import Estimate
+from routerlib.catalogue.names import family_name
 from routerlib.checking import shown as checking
 from routerlib.checking.evidence import evidence
 from routerlib.checking.observed import Observed
@@ -21,7 +22,6 @@ from routerlib.history import words as history_words
 from routerlib.history.history import History
 from routerlib.plumbing import as_json as plumbing_as_json
 from routerlib.plumbing.blocks import Block, Heading, Lead, Note
-from routerlib.plumbing.canvas import Plot
 from routerlib.tuning.outcomes import words as outcomes_words
 from routerlib.tuning.outcomes.outcomes import Outcomes
 from routerlib.tuning.replaying import as_json as replaying_as_json
@@ -31,7 +31,7 @@ from routerlib.tuning.replaying import words as replaying_words
 from routerlib.tuning.replaying.replay import Replay
 from routerlib.views.savings import Savings
 
-_MOST_MAIN_FAMILIES = 2  # more would not fit on one page
+_MOST_MAIN_FAMILIES = 2  # more would not fit in a headline
 _LEAST_MAIN_SHARE = 0.03  # of the cost
 _AT_EQUAL_TOKENS = (
     "That allows for how many tokens each model uses. The figures below do not, so use them only to compare settings "
@@ -80,15 +80,6 @@ class Evaluation:
         others = [each for each, cost in zip(advice[1:], costs[1:], strict=True) if cost > least]
         return [*advice[:1], *others][:_MOST_MAIN_FAMILIES]
 
-    def lesser_advice(self) -> list[Block]:
-        """The advice for the other families, in short."""
-        main = [each.family for each in self.main_advice]
-        shown: list[Block] = []
-        for advice in self.recommendation.advice:
-            if advice.family not in main:
-                shown += [words.in_short(advice), *words.how_to_act(advice)]
-        return [Heading("The rest of your work"), *shown] if shown else []
-
     @property
     def context(self) -> ContextCost:
         return context_cost(self.history)
@@ -97,24 +88,43 @@ class Evaluation:
     def savings(self) -> Savings:
         return Savings(self.recommendation.advice, self.context)
 
-    def opening(self, *drawn: Plot) -> list[Block]:
-        """What to run, what would save most, how to act and how to check. There must be advice."""
-        lead = words.lead(self.recommendation, self.main_advice)
-        verdict = f"{lead.verdict} {self.savings.headline()}".strip()
-        _, *rest = choosing.opening(self.recommendation, self.main_advice, *drawn)
-        figures = list(takewhile(lambda block: not isinstance(block, Heading), rest))
-        return [lead._replace(verdict=verdict), *figures, self.savings.table(), *rest[len(figures) :]]
+    def _advice_for(self, advice: Advice, pictured: bool) -> list[Block]:
+        if not pictured:
+            return choosing.opening(self.recommendation, [advice])
+        from routerlib.choosing.picture import cost_against_quality  # a terminal should not wait for matplotlib
 
-    def _on_context(self) -> list[Block]:
-        context = self.context
-        return [Heading("How to lower the cost of context"), *context_words.advice(context)] if context.advice else []
+        return choosing.opening(self.recommendation, [advice], cost_against_quality(self.recommendation, advice.family))
+
+    def opening(self, pictured: bool) -> list[Block]:
+        """The verdicts; the dearest family's figures; what would save most; how to act and how to check."""
+        dearest = self.main_advice[0]
+        verdicts = [words.lead(self.recommendation, self.main_advice).verdict, self.savings.headline()]
+        _, *rest = self._advice_for(dearest, pictured)
+        figures = list(takewhile(lambda block: not isinstance(block, Heading), rest))
+        lead = Lead(" ".join(filter(None, verdicts)), dearest.reasons)
+        return [lead, *figures, self.savings.table(), *rest[len(figures) :]]
+
+    def other_advice(self, pictured: bool) -> list[Block]:
+        """The advice for the other families: in full for a main one, and in short for the rest."""
+        shown: list[Block] = []
+        main = self.main_advice
+        for advice in main[1:]:
+            shown += [Heading(f"Your {family_name(advice.family)} work"), *self._advice_for(advice, pictured)]
+        lesser = [advice for advice in self.recommendation.advice if all(advice is not each for each in main)]
+        if lesser:
+            shown.append(Heading("The rest of your work"))
+        for advice in lesser:
+            shown += [words.in_short(advice), *words.how_to_act(advice)]
+        return shown
 
     def _what_to_run(self, details: bool) -> list[Block]:
-        recommendation, advice = self.recommendation, self.main_advice
-        if not advice:
+        recommendation = self.recommendation
+        if not recommendation.advice:
             return []
-        shown = self.opening() + choosing.further_checks(recommendation, advice) + self._on_context()
-        shown += choosing.own_runs(recommendation) + self.lesser_advice()
+        shown = self.opening(pictured=False)
+        if self.context.advice:
+            shown += [Heading("How to lower the cost of context"), *context_words.advice(self.context)]
+        shown += self.other_advice(pictured=False) + choosing.own_runs(recommendation)
         if details:
             shown += [choosing.all_options(recommendation, each) for each in recommendation.advice]
         return shown

@@ -5,8 +5,8 @@ import json
 from routerlib.catalogue.names import model_name
 from routerlib.checking import shown as checking
 from routerlib.checking.evidence import evidence
-from routerlib.choosing import picture, words
 from routerlib.choosing import shown as choosing
+from routerlib.choosing import words
 from routerlib.context import words as context_words
 from routerlib.history import by_source, pictures
 from routerlib.history import notes as history_notes
@@ -47,17 +47,16 @@ def _in_brief(lead: Lead, details: int) -> Lead:
 
 def summary(evaluation: Evaluation, tuning: Tuning | None) -> list[Block]:
     """The first page. Its first block is a `Lead`, whose verdict heads the report."""
-    recommendation, main = evaluation.recommendation, evaluation.main_advice
     measured = [_in_brief(result.blocks()[0], 1) for result in evidence(evaluation.history).decided]
     shown: list[Block] = [*measured, _TRUST_THE_MEASURED] if measured else []
-    if not main:
+    if not evaluation.main_advice:
         shown += evaluation.on_routing()
         if tuning:
             shown += [searching_words.recommendation(tuning), *map(Note, searching_words.optimistic(tuning))]
         return shown
     if tuning and _tuning_leads(evaluation, tuning):
         shown.append(_in_brief(searching_words.recommendation(tuning), 2))
-    return shown + evaluation.opening(picture.side_by_side(recommendation, main))
+    return shown + evaluation.opening(pictured=True)
 
 
 def conclusion(first_page: list[Block]) -> str:
@@ -86,7 +85,7 @@ def every_option(evaluation: Evaluation) -> list[Block]:
     for each in recommendation.advice:
         table = choosing.all_options(recommendation, each)
         shown.append(Fold(table.title, [table._replace(title="")]))
-    return [*shown, *choosing.further_checks(recommendation, main), *evaluation.lesser_advice()]
+    return shown
 
 
 def context(evaluation: Evaluation) -> list[Block]:
