@@ -31,7 +31,9 @@ def chat(day, number, tokens=300):
 
 
 def test_a_model_that_only_a_price_file_names_gets_advice_that_says_it_borrows_and_is_at_most_a_try(load):
-    advice = only_advice(load(in_pi("anthropic/claude-opus-9", rates=RATES), models=[NEW_OPUS]), trade=0.5)
+    advice = only_advice(
+        load(in_pi("anthropic/claude-opus-9", rates=RATES), models=[NEW_OPUS]), trade=0.5, available="claude-opus-9"
+    )
     assert advice.action == "try"
     assert "only a try, as fewer than two independent sources measured how much claude-opus-9 solves" in advice.reason
     assert (
