@@ -35,13 +35,11 @@ def _on_quality(paired: Paired) -> str:
     if math.isnan(paired.quality.value):
         return "Those runs record no score."
     more = math.ceil(paired.tasks * (100 * paired.quality.doubt / _QUALITY_SETTLED_WITHIN) ** 2) - paired.tasks
-    found = f"It solved {100 * paired.quality.value:+z.0f} tasks in 100, give or take {100 * paired.quality.doubt:.0f}"
+    found = f"It solved {100 * paired.quality.value:+z.0f} in 100, give or take {100 * paired.quality.doubt:.0f}"
     if more <= 0:
         return f"{found}, which settles the quality."
-    return (
-        f"{found}, which leaves the quality open: about {counted(about(more), 'more task')} "
-        f"would settle it to within {_QUALITY_SETTLED_WITHIN}."
-    )
+    needed = counted(about(more), "more task")
+    return f"{found}. To settle the quality to within {_QUALITY_SETTLED_WITHIN} would take about {needed}."
 
 
 def on_evidence(known: Combined, old: ModelAtLevel, new: ModelAtLevel) -> str:
