@@ -350,3 +350,9 @@ def test_a_codex_search_has_one_fee_and_opening_a_page_has_none():
         log.add("response_item", payload={"type": "web_search_call", "action": {"type": action}})
     log.reply(0, output=1000).reply(0, output=1000)
     assert history_of(log).requests["cost"].tolist() == pytest.approx([0.032, 0.012])
+
+
+def test_pis_one_hour_writes_cost_twice_the_input_price():
+    log = PiLog().prompt("a").reply(0, write=10**5, output=0, model="anthropic/claude-haiku-4-5")
+    log.records[-1]["message"]["usage"]["cacheWrite1h"] = 10**5
+    assert history_of(log).requests.loc[0, ["long_write", "cost"]].tolist() == [10**5, pytest.approx(0.2)]

@@ -41,7 +41,7 @@ class _Usage(msgspec.Struct, rename="camel", gc=False):
     cache_read: Tokens = 0
     cache_write: Tokens = 0
     output: Tokens = 0
-    cache_write1h: Tokens | None = 0
+    long_write: Tokens | None = msgspec.field(default=0, name="cacheWrite1h")
     cost: _Cost | Price | None = None
     turns: Annotated[int, msgspec.Meta(ge=0, lt=2**20)] = 1  # in the sum of a sub-agent's requests
 
@@ -390,7 +390,7 @@ class PiLog(Log):
             cache_read=usage.cache_read,
             cache_write=usage.cache_write,
             output=usage.output,
-            long_write=usage.cache_write1h or 0,
+            long_write=usage.long_write or 0,
             count=usage.turns or 1,
             kind=kind,
             level=self._level,
@@ -404,7 +404,7 @@ class PiLog(Log):
     def _learn_prices(rates: list[float], usage: _Usage, cost: _Cost) -> None:
         """Take each price that is still unknown from the first request that pays it."""
         for index, kind in enumerate(TOKENS):
-            if rates[index] or (kind == "cache_write" and usage.cache_write1h):
+            if rates[index] or (kind == "cache_write" and usage.long_write):
                 continue
             if tokens := getattr(usage, kind):
                 rates[index] = round((getattr(cost, kind) or 0) / tokens * 1e6, 6)
