@@ -129,7 +129,7 @@ class ClaudeLog(Log):
 
     agent = CLAUDE_CODE.name
     decoder = msgspec.json.Decoder(_Record, strict=False)
-    not_data = ("tool-results", "*.meta.json")
+    not_data = ("tool-results", "*.meta.json", "custom-title.json")
     edit_tools = ("Edit", "MultiEdit", "Write", "NotebookEdit")
     logs_output_early = True
     sums_up_children = False
