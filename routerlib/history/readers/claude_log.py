@@ -7,7 +7,7 @@ import math
 import os
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -33,7 +33,6 @@ _MODEL_CALLS = "model-calls"  # the sub-agent under whose name Claude Code logs 
 _CLEARS = ("/clear", "/new", "/reset")
 _PLANS_AFTER = {"EnterPlanMode": True, "ExitPlanMode": False}  # whether plan mode is on once each tool has succeeded
 _AWAITED = ("Agent", "Task", "WebSearch", *_PLANS_AFTER)
-_Choice = tuple[str | None, int]  # the model and the level that the user had set
 
 
 class _OutputConfig(msgspec.Struct, gc=False):
@@ -148,9 +147,6 @@ class ClaudeLog(Log):
         self._is_planning = False
         self._falls_back = False  # whether the agent has just given up on a model
         self._fallback: str | None = None  # the model that it then went on with
-        self._first_choice: _Choice | None = None
-        self._last_choice: _Choice | None = None
-        self._cleared_at = math.nan
         self._timestamp = ""  # the latest
         self._cost_records: list[CostRecord] = []
 
@@ -175,8 +171,7 @@ class ClaudeLog(Log):
             self.threads.add(record.session_id)
         if record.permission_mode:
             self._is_planning = record.permission_mode == "plan"
-        if not self.project:
-            self.in_folder(record.cwd)
+        self.folder = self.folder or record.cwd or ""
         if record.timestamp and record.timestamp > self._timestamp:
             self._timestamp = record.timestamp
 
@@ -224,7 +219,6 @@ class ClaudeLog(Log):
     @classmethod
     def relate(cls, logs: Sequence[Self]) -> None:
         """A session's cost record also covers its sub-agents, whose requests are in other files."""
-        cls._link_clears(logs)
         parts, children = defaultdict(list), defaultdict(list)
         for log in logs:
             parts[log.conversation].append(log)
@@ -233,18 +227,6 @@ class ClaudeLog(Log):
             if records := [record for log in own for record in log._cost_records]:
                 theirs = [child for thread in own[0].threads for child in children[thread] if child not in own]
                 apply_records(records, own, theirs)
-
-    @classmethod
-    def _link_clears(cls, logs: Sequence[Self]) -> None:
-        """A log does not name what `/clear` ended. It is taken for its project's latest on the same model and level."""
-        earlier = defaultdict[Hashable, list[Self]](list)
-        for log in sorted(logs, key=lambda log: log.ended):
-            place = Path(log.source).parent, log.project
-            if log.is_cleared:
-                ended = (each for each in reversed(earlier[place, log._first_choice]) if each.ended <= log._cleared_at)
-                log.cleared_from = next((each.conversation for each in ended), None)
-            if log._last_choice:
-                earlier[place, log._last_choice].append(log)
 
     def _said(self, record: _Record, content: str | list[ClaudeBlock] | None) -> None:
         """Take a message in the user's role. Most of these were not typed."""
@@ -270,7 +252,7 @@ class ClaudeLog(Log):
             self._command = _Command(f"{parts.get('name', '')} {parts.get('args', '')}".strip(), record, self.line)
             if parts.get("name") in _CLEARS and not self.turns:
                 self.is_cleared = True
-                self._cleared_at = seconds(record.timestamp)
+                self.opened = seconds(record.timestamp)
         elif typed or has_images(content):
             self._start(typed, record, self.line, "plan" if typed.startswith(_PLAN) else "typed")
 
@@ -336,9 +318,6 @@ class ClaudeLog(Log):
         self._falls_back = False
         is_commanded = record.attribution_skill or (self.turn >= 0 and self.turns[self.turn].kind == "command")
         request.imposed |= bool(self._is_planning or is_commanded or self._fallback)
-        if not request.imposed:
-            self._last_choice = model, request.level
-            self._first_choice = self._first_choice or self._last_choice
 
     def _used(self, response: Response, usage: Usage, model: str) -> None:
         """Bring a response's requests up to date with its latest usage."""

@@ -1,6 +1,5 @@
 """Codex CLI's session files, which it calls rollouts."""
 
-import math
 import os
 import re
 from collections import Counter
@@ -72,6 +71,7 @@ class _Payload(msgspec.Struct, gc=False):
     history_base: msgspec.Raw = NULL
     source: Any = None
     agent_role: str | None = None
+    timestamp: str | None = None
     cwd: str | None = None
     model_provider: str | None = None
     # Settings.
@@ -143,12 +143,12 @@ class CodexLog(Log):
 
     agent = CODEX.name
     decoder = msgspec.json.Decoder(_Record, strict=False)
+    clears_unmarked = True
 
     def __init__(self, source: str) -> None:
         super().__init__(source)
         self._thread: str | None = None  # that of the latest header, which in a fork's copy is the parent's
         self._origin: Hashable = None  # the thread where its earliest records were first written
-        self._opened = math.nan
         self._page = ""  # tells this file from the others of its thread; an edit or resend starts a new one
         self._kind = MAIN  # of its requests
         self._child = 0
@@ -235,10 +235,10 @@ class CodexLog(Log):
     def _own_header(self, record: _Record, header: _Payload) -> None:
         self.conversation = header.id or self.source
         self.threads.add(self.conversation)
-        self.in_folder(header.cwd)
+        self.folder = header.cwd or ""
         self.forked_from = header.forked_from_id
         self._origin = header.forked_from_id or header.id
-        self._opened = seconds(record.timestamp)
+        self.opened = seconds(header.timestamp or record.timestamp)
         self._provider = header.model_provider or self._provider
         if header.history_base != NULL:
             self._page = f"@{record.timestamp}{digest(str(bytes(header.history_base)))}"
@@ -366,7 +366,7 @@ class CodexLog(Log):
         """What the copies of a turn are known by, where its stamp does not serve."""
         if self._turn_id:
             return self._turn_id, self._messages
-        is_replayed = self.forked_from and seconds(record.timestamp) - self._opened < _REPLAY_SECONDS
+        is_replayed = self.forked_from and seconds(record.timestamp) - self.opened < _REPLAY_SECONDS
         return f"{self._origin}#{self._messages}" if is_replayed else None
 
     def _former_keys(self, message: str, text: str) -> tuple[str, ...]:

@@ -1,7 +1,6 @@
 """One file's turns and requests, as a reader finds them. `merge.py` then puts the files together."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
@@ -20,11 +19,6 @@ Tokens = Annotated[int, msgspec.Meta(ge=0, lt=2**28)]
 NULL = msgspec.Raw(b"null")
 REPLY_CHARS = 2000  # of the end of a reply, as much as the Pi extension sends
 LEVEL_INDEX: dict[object, int] = {level: index for index, level in enumerate(LEVELS)}
-_WORKTREES = [  # where agents and editors keep a repository's worktrees
-    re.compile(r"/\.codex/worktrees/[0-9a-f]{4,}/(?P<repository>[^/]+)"),
-    re.compile(r"/(?:\.cursor/worktrees|\.claude-worktrees)/(?P<repository>[^/]+)/"),
-    re.compile(r"(?:^|/)(?P<repository>[^/]+)(?:/\.(?:claude|codex|pi)/|/?\.)worktrees/"),
-]
 
 
 class Block(msgspec.Struct, gc=False):
@@ -76,15 +70,6 @@ def seconds(timestamp: str | None) -> float:
         return math.nan
 
 
-def project_of(folder: str) -> str:
-    """The name of a working folder, or of the repository whose worktree it lies in."""
-    path = folder.replace("\\", "/").rstrip("/")
-    for layout in _WORKTREES if "worktrees" in path else ():
-        if found := layout.search(path):
-            return found["repository"]
-    return path.rpartition("/")[2]
-
-
 def _no_rates() -> list[float]:
     return [0.0] * len(TOKENS)
 
@@ -102,13 +87,14 @@ class Log:
     not_data: ClassVar[tuple[str, ...]] = ()  # patterns for the files and folders beside its logs that hold no data
     edit_tools: ClassVar[tuple[str, ...]] = ()  # the tools whose arguments hold new lines of a file
     logs_output_early: ClassVar[bool] = False  # whether it may log a response's output count before that is final
+    clears_unmarked: ClassVar[bool] = False  # whether a conversation that `/new` began looks like any other
     sums_up_children: ClassVar[bool] = True  # whether a parent's log accounts for all that its sub-agents used
 
     def __init__(self, source: str) -> None:
         self.source = source
         self.given = source  # the path that the user gave, which may be a folder above it
         self.line = 0  # the one being read
-        self.project = ""
+        self.folder = ""  # the first that the agent worked in
         self.session_names: list[str] = []  # a table's, by `Turn.session`
         self.omissions = Omissions()
         # How it is related to other files.
@@ -117,7 +103,7 @@ class Log:
         self.parent: Hashable = None  # the thread that started it, if it is a sub-agent's
         self.forked_from: Hashable = None  # the thread that it opens with a copy of
         self.is_cleared = False  # whether it began where the user cleared another conversation
-        self.cleared_from: Hashable = None  # the thread of that one, if it is known
+        self.opened = math.nan  # when it was begun, which may be long before its first prompt
         self.agents: dict[int, str] = {}  # the name of each of its sub-agents, by `Request.child`
         self.child_threads: dict[int, Hashable] = {}  # likewise: what its own log, if there is one, is known by
         # What it holds.
@@ -127,6 +113,8 @@ class Log:
         self.marks = Marks()
         self.models: dict[tuple[str, str], int] = {}  # `Request.model`, by provider and id
         self.rates = defaultdict[tuple[str, str], list[float]](_no_rates)  # by model: the prices that its costs imply
+        self.first_choice: Hashable = None  # this and the next are a model and a level that the user had set
+        self.last_choice: Hashable = None
         # The conversation as it stands.
         self.turn = -1  # the index of the running turn
         self.latest: Request | None = None  # its own latest request
@@ -161,10 +149,6 @@ class Log:
     @classmethod
     def relate(cls, logs: Sequence[Self]) -> None:
         """Settle what only the other files of this format can tell, before they are merged. The eldest come first."""
-
-    def in_folder(self, path: str | None) -> None:
-        """Take note of the working folder. The first one names the project."""
-        self.project = self.project or project_of(path or "")
 
     def facts(self, prompt: str, time: float) -> Facts:
         """What a router would be told of a prompt now."""
@@ -216,6 +200,9 @@ class Log:
                 self.long_cache = request.long_write > 0
             request.long_cache = self.long_cache
             self.context = size - request.reread
+            if not request.imposed:
+                self.last_choice = model_id, request.level
+                self.first_choice = self.first_choice or self.last_choice
 
     def did(self, request: Request, block: Block) -> None:
         """Note a tool call in an answer, or its text as the reply so far."""

@@ -2,22 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from routerlib.history.readers.copies import each_once, join_keys
 from routerlib.history.readers.log import Log
+from routerlib.history.readers.origins import Conversation, project_of, with_origins
 from routerlib.history.records import MAIN, REQUEST, SCRIPTED, Omissions, Records, Session, Turn
 from routerlib.plumbing.arrays import Array
 from routerlib.router.models import Model, Rates, unlimited
 
 _Threads = Mapping[Hashable, Sequence[Log]]  # the files of each
-
-
-class _Conversation(NamedTuple):
-    log: Log  # the eldest of its files
-    turns: list[Turn]
 
 
 def _eldest_first(logs: Sequence[Log]) -> list[Log]:
@@ -37,10 +32,10 @@ def _carry_over(eldest_first: Sequence[Log]) -> None:
         latest[log.conversation] = log
 
 
-def _conversations(logs: Sequence[Log], eldest_first: Sequence[Log]) -> list[_Conversation]:
+def _conversations(logs: Sequence[Log], eldest_first: Sequence[Log]) -> list[Conversation]:
     """The conversations, in the order of the files. In each log, a copy of a turn is replaced by its original."""
     originals: dict[Hashable, Turn] = {}
-    found: dict[Hashable, _Conversation] = {}
+    found: dict[Hashable, Conversation] = {}
     for log in eldest_first:
         for index, turn in enumerate(log.turns):
             if log.identities:
@@ -48,34 +43,14 @@ def _conversations(logs: Sequence[Log], eldest_first: Sequence[Log]) -> list[_Co
             if log.turns[index] is turn:
                 name = log.agent, log.conversation, turn.session
                 if name not in found:
-                    found[name] = _Conversation(log, [])
+                    found[name] = Conversation(log, [])
                 found[name].turns.append(turn)
     place = {id(log): index for index, log in enumerate(logs)}
     return sorted(found.values(), key=lambda each: (place[id(each.log)], each.turns[0].session))
 
 
 def _session(log: Log, index: int = 0) -> Session:
-    return Session(log.session_names[index], log.project or "unknown", log.agent, log.given)
-
-
-def _with_origins(sessions: list[Session], conversations: Sequence[_Conversation]) -> list[Session]:
-    """The sessions, each with how it began. Forks of a conversation that is gone have the first of them as trunk."""
-    sessions = [session._replace(trunk=session.name, root=session.name) for session in sessions]
-    by_thread: dict[Hashable, int] = {}
-    logged = [conversation for conversation in conversations if conversation.log.identities]
-    for log, (first, *_) in sorted(logged, key=lambda conversation: conversation.turns[0].time):
-        opening, own = log.turns[0], first.session
-        parent = by_thread.get(log.forked_from, own) if opening is first else opening.session
-        before = by_thread.get(log.cleared_from, own) if parent == own else parent
-        sessions[own] = sessions[own]._replace(
-            began=opening.time,
-            start="fork" if log.forked_from or parent != own else "clear" if log.is_cleared else "new",
-            trunk=sessions[parent].trunk,
-            root=sessions[before].root,
-        )
-        for thread in filter(None, (*log.threads, log.forked_from)):
-            by_thread.setdefault(thread, own)
-    return sessions
+    return Session(log.session_names[index], project_of(log.folder) or "unknown", log.agent, log.given)
 
 
 def _lineage(log: Log, threads: _Threads) -> Iterator[Sequence[Log]]:
@@ -189,5 +164,5 @@ def merged(logs: Sequence[Log], omissions: Omissions) -> Records:
     requests = each_once(requests, np.flatnonzero(~is_superseded), clock)
     _add_omissions(omissions, logs, logged_children)
     agents = {child: name for log in logs for child, name in log.agents.items()}
-    sessions = _with_origins(_with_unique_names(sessions), conversations)
+    sessions = with_origins(_with_unique_names(sessions), conversations)
     return Records(turns, requests, sessions, models, agents, omissions)

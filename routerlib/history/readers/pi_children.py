@@ -4,7 +4,6 @@ Pi has no sub-agents of its own. Each package that adds them saves a child as an
 by clues: some in its own file, and some in its parent's.
 """
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
@@ -38,7 +37,6 @@ class Clues:
     """What one file shows of being a sub-agent's, and of having launched some."""
 
     thread: Hashable  # what its children may know it by
-    opened: float = math.nan
     parent: Hashable = None  # the thread that its header, its folder or our extension names
     agent: str = ""  # the agent that its title names
     first_task: int | None = None  # the first of its turns that is known to be a task
@@ -86,19 +84,19 @@ def _opens_during_a_launch(file: PiFile, parent: PiFile) -> bool:
     # A prompt that our extension routed after the call had returned was typed, in a new session.
     delay = 0 if file.log.turns[0].live else _START_SECONDS
     launches = parent.clues.launches.values()
-    return any(launch.called <= file.clues.opened <= launch.returned + delay for launch in launches)
+    return any(launch.called <= file.log.opened <= launch.returned + delay for launch in launches)
 
 
 def _claim_by_task(file: PiFile, by_task: dict[str, list[tuple[Launch, PiFile]]]) -> PiFile | None:
     """The file that had just launched a child with the words of this one's first prompt, which is then a task."""
     log, clues = file
-    first = next((index for index, turn in enumerate(log.turns) if turn.time >= clues.opened), None)
+    first = next((index for index, turn in enumerate(log.turns) if turn.time >= log.opened), None)
     if first is None:
         return None
     task = log.turns[first].facts.prompt.removeprefix(TASK_PREFIX).strip()
     for launch, parent in by_task.get(task, ()) if task else ():
         is_own_call = parent is file or log.identities[first] in parent.log.identities
-        if not is_own_call and 0 <= clues.opened - launch.called <= _QUEUE_SECONDS:
+        if not is_own_call and 0 <= log.opened - launch.called <= _QUEUE_SECONDS:
             clues.first_task = first
             clues.parent = parent.clues.thread
             return parent

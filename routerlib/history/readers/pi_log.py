@@ -200,14 +200,14 @@ class PiLog(Log):
     def close(self) -> None:
         self._route = self._aside = self._enrolment = None  # they point into the file's bytes
         self._asked_by_entry.clear()
-        if self.turns and self.turns[0].time >= self.clues.opened:  # it names a parent, but copies nothing from it
+        if self.turns and self.turns[0].time >= self.opened:  # it names a parent, but copies nothing from it
             self.forked_from = None
         super().close()
 
     def _header(self, entry: _Entry) -> None:
-        self.in_folder(entry.cwd)
+        self.folder = entry.cwd or ""
         self._format = entry.version or 1
-        self.clues.opened = seconds(entry.timestamp)
+        self.opened = seconds(entry.timestamp)
         if entry.id:
             self.conversation = entry.id
             self.threads.add(entry.id)
@@ -292,7 +292,7 @@ class PiLog(Log):
         """Note where a sub-agent's tasks begin and end. They are read as turns until `relate` has seen all files."""
         clues = self.clues
         if clues.first_task is None:
-            is_copied = time < clues.opened and not self._is_marked_child
+            is_copied = time < self.opened and not self._is_marked_child
             reads_as_a_task = bool(self.forked_from) and not self._route and text.startswith(TASK_PREFIX)
             if (self._is_child or reads_as_a_task) and not is_copied:
                 clues.first_task = self.turn

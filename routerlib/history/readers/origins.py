@@ -1,0 +1,69 @@
+"""Where each conversation came from: its project, the conversation that it was forked from, and its launch."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from routerlib.history.readers.log import Log
+from routerlib.history.records import Session, Turn
+
+_SAME_LAUNCH_SECONDS = 600  # from the end of one conversation to the opening of the next, where `/new` leaves no mark
+_NEAREST = 50  # earlier conversations among which the one that was cleared is looked for
+_WORKTREES = [  # where agents and editors keep a repository's worktrees
+    re.compile(r"/\.codex/worktrees/[0-9a-f]{4,}/(?P<repository>[^/]+)"),
+    re.compile(r"/(?:\.cursor/worktrees|\.claude-worktrees)/(?P<repository>[^/]+)/"),
+    re.compile(r"(?:^|/)(?P<repository>[^/]+)(?:/\.(?:claude|codex|pi)/|/?\.)worktrees/"),
+]
+
+
+class Conversation(NamedTuple):
+    log: Log  # the eldest of its files
+    turns: list[Turn]  # without those that it copied
+
+
+def project_of(folder: str) -> str:
+    """The name of a working folder, or of the repository whose worktree it lies in."""
+    path = folder.replace("\\", "/").rstrip("/")
+    for layout in _WORKTREES if "worktrees" in path else ():
+        if found := layout.search(path):
+            return found["repository"]
+    return path.rpartition("/")[2]
+
+
+def _cleared(log: Log, alike: Sequence[Conversation]) -> int | None:
+    """The session that `/clear` or `/new` ended where a log began, among the earlier ones of its folder and model.
+
+    No log names it, so it is taken for the one that ended last.
+    """
+    if not log.is_cleared and not log.clears_unmarked:
+        return None
+    ends = ((each.log.ended, each.turns[0].session) for each in alike if each.log.ended <= log.opened)
+    ended, session = max(ends, default=(0, None))
+    return session if log.is_cleared or log.opened - ended < _SAME_LAUNCH_SECONDS else None
+
+
+def with_origins(sessions: list[Session], conversations: Sequence[Conversation]) -> list[Session]:
+    """The sessions, each with how it began. Forks of a conversation that is gone have the first of them as trunk."""
+    sessions = [session._replace(trunk=session.name, root=session.name) for session in sessions]
+    by_thread: dict[Hashable, int] = {}
+    by_choice = defaultdict[Hashable, list[Conversation]](list)
+    logged = [conversation for conversation in conversations if conversation.log.identities]
+    for conversation in sorted(logged, key=lambda each: each.turns[0].time):
+        log, own = conversation.log, conversation.turns[0].session
+        opening = log.turns[0]
+        parent = by_thread.get(log.forked_from, own) if opening.session == own else opening.session
+        session = sessions[own]._replace(began=opening.time)
+        if log.forked_from or parent != own:
+            session = session._replace(start="fork", trunk=sessions[parent].trunk, root=sessions[parent].root)
+        elif (before := _cleared(log, by_choice[log.agent, log.folder, log.first_choice][-_NEAREST:])) is not None:
+            session = session._replace(start="clear", root=sessions[before].root)
+        elif log.is_cleared:
+            session = session._replace(start="clear")
+        sessions[own] = session
+
+        for thread in filter(None, (*log.threads, log.forked_from)):
+            by_thread.setdefault(thread, own)
+        if log.last_choice:
+            by_choice[log.agent, log.folder, log.last_choice].append(conversation)
+    return sessions
