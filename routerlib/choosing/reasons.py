@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import PureWindowsPath
 
 from routerlib.catalogue.measured import Estimate, ModelAtLevel, measured
-from routerlib.catalogue.names import canonical, mixes_tokenizers
+from routerlib.catalogue.names import canonical, family_name, mixes_tokenizers
 from routerlib.choosing.pricing import Option
 from routerlib.choosing.runs import words as own_runs
 from routerlib.choosing.today import Today
@@ -51,7 +51,10 @@ def _days(today: Today) -> str:
 
 def _spent(today: Today) -> str:
     """What today's work really cost, in a named period."""
-    which = f"Your latest {counted(today.conversations, 'conversation')}" if today.has_changed else "This work"
+    family = family_name(today.family.name)
+    which = f"Your {family} work"
+    if today.has_changed:
+        which = f"Your latest {counted(today.conversations, f'{family} conversation')}"
     ran = f"{which}{_days(today)} ran on {_name_of_today(today)}"
     spent, now = today.billed(today.prices.sessions), today.option.expected
     if math.isnan(now):
