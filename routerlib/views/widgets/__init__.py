@@ -7,6 +7,7 @@ makes every control, and so keeps them all.
 
 from routerlib.views.widgets.checker import Checker
 from routerlib.views.widgets.chooser import Chooser
+from routerlib.views.widgets.compaction import Compactor
 from routerlib.views.widgets.conversation import Conversation
 from routerlib.views.widgets.delegation import Delegator
 from routerlib.views.widgets.labeller import Labeller
@@ -21,6 +22,7 @@ from routerlib.views.widgets.tuner import Tuner
 __all__ = [
     "Checker",
     "Chooser",
+    "Compactor",
     "Conversation",
     "Delegator",
     "Labeller",
