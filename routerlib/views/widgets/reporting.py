@@ -13,7 +13,10 @@ from routerlib.views.widgets.panel import Panel, View
 from routerlib.views.widgets.source import typed_path
 
 PRIVATE = "The report holds no prompt or name unless you tick a box."
-_OPEN = "fetch(this.href).then(page => page.blob()).then(page => open(URL.createObjectURL(page))); return false"
+_OPEN = """
+    fetch(this.href).then(response => response.blob()).then(page => window.open(window.URL.createObjectURL(page)));
+    return false;
+"""
 
 
 def _link_to(report: Path) -> str:
