@@ -99,7 +99,8 @@ def _how_sure(verdict: Verdict) -> str:
     if verdict.winner:
         return "It won your own randomised test, which gives this cost and its range, and outranks every estimate."
     if reservations := list(verdict.reservations()):
-        return f"It is only a try, as {listed(reservations)}."
+        opening = "It is only a try, as" if verdict.today.is_allowed else "It is the best that you may use, though"
+        return f"{opening} {listed(reservations)}."
     return "The saving and the quality are both clear, and rest on at least two independent sources."
 
 

@@ -153,11 +153,10 @@ class Verdict:
 
     @property
     def successor(self) -> Model | None:
-        """The newest available model that succeeds the advised one, and lists no higher."""
+        """The newest allowed model that succeeds the advised one, and lists no higher."""
         prices = self.today.prices
-        offered = {option.model for option in prices.options if option.available}
         advised = (model for run in self.runs[:1] for model in prices.models if canonical(model.id) == run.model)
-        among = [model for model in prices.models if model.identity in offered]
+        among = [model for model in prices.models if canonical(model.id) not in prices.barred]
         return next((successor(model, among) for model in advised), None)
 
     def reservations(self) -> Iterator[str]:
@@ -166,7 +165,7 @@ class Verdict:
             return
         _, saving, quality = self.chosen
         if not saving.low > 0:
-            yield "a saving is not certain"
+            yield "it could cost more"
         if not quality.low >= CLEAR_MARGIN - self.trade:
             is_near = quality.low >= -self.trade
             yield "its range of quality comes very near to a loss" if is_near else "it could solve less"
