@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
 
 from routerlib.catalogue.measured import Estimate
 from routerlib.catalogue.names import family_name
@@ -22,6 +21,7 @@ from routerlib.history import words as history_words
 from routerlib.history.history import History
 from routerlib.plumbing import as_json as plumbing_as_json
 from routerlib.plumbing.blocks import Block, Heading, Lead, Note
+from routerlib.plumbing.canvas import Plot
 from routerlib.tuning.outcomes import words as outcomes_words
 from routerlib.tuning.outcomes.outcomes import Outcomes
 from routerlib.tuning.replaying import as_json as replaying_as_json
@@ -31,8 +31,7 @@ from routerlib.tuning.replaying import words as replaying_words
 from routerlib.tuning.replaying.replay import Replay
 from routerlib.views.savings import Savings
 
-_MOST_MAIN_FAMILIES = 2  # more would not fit in a headline
-_LEAST_MAIN_SHARE = 0.03  # of the cost
+_MOST_IN_SHORT = 2  # other families that the first page has room to name
 _AT_EQUAL_TOKENS = (
     "That allows for how many tokens each model uses. The figures below do not, so use them only to compare settings "
     "of the router."
@@ -72,13 +71,9 @@ class Evaluation:
         return self.now.history
 
     @property
-    def main_advice(self) -> list[Advice]:
-        """The advice for the families that make up most of the cost. It is empty without usage."""
-        advice = self.recommendation.advice
-        costs = [option.cost for option in self.recommendation.rows if option.option == "as run"]
-        least = _LEAST_MAIN_SHARE * sum(cost for cost in costs if cost > 0)
-        others = [each for each, cost in zip(advice[1:], costs[1:], strict=True) if cost > least]
-        return [*advice[:1], *others][:_MOST_MAIN_FAMILIES]
+    def advice(self) -> tuple[Advice, ...]:
+        """For each family, the dearest first. There is none without usage."""
+        return self.recommendation.advice
 
     @property
     def context(self) -> ContextCost:
@@ -88,43 +83,34 @@ class Evaluation:
     def savings(self) -> Savings:
         return Savings(self.recommendation.advice, self.context)
 
-    def _advice_for(self, advice: Advice, pictured: bool) -> list[Block]:
-        if not pictured:
-            return choosing.opening(self.recommendation, [advice])
-        from routerlib.choosing.picture import cost_against_quality  # a terminal should not wait for matplotlib
+    def opening(self, *drawn: Plot) -> list[Block]:
+        """What to run on the dearest family, what would save most, how to act and how to check."""
+        recommendation, savings = self.recommendation, self.savings
+        dearest, *others = self.advice
+        lead = choosing.lead(recommendation, dearest)
+        return [
+            lead._replace(verdict=f"{lead.verdict} {savings.headline()}".strip()),
+            *choosing.figures(recommendation, dearest, *drawn),
+            " ".join(map(words.in_short, others[:_MOST_IN_SHORT])),
+            savings.table(),
+            *choosing.next_steps(recommendation, dearest),
+        ]
 
-        return choosing.opening(self.recommendation, [advice], cost_against_quality(self.recommendation, advice.family))
-
-    def opening(self, pictured: bool) -> list[Block]:
-        """The verdicts; the dearest family's figures; what would save most; how to act and how to check."""
-        dearest = self.main_advice[0]
-        verdicts = [words.lead(self.recommendation, self.main_advice).verdict, self.savings.headline()]
-        _, *rest = self._advice_for(dearest, pictured)
-        figures = list(takewhile(lambda block: not isinstance(block, Heading), rest))
-        lead = Lead(" ".join(filter(None, verdicts)), dearest.reasons)
-        return [lead, *figures, self.savings.table(), *rest[len(figures) :]]
-
-    def other_advice(self, pictured: bool) -> list[Block]:
-        """The advice for the other families: in full for a main one, and in short for the rest."""
-        shown: list[Block] = []
-        main = self.main_advice
-        for advice in main[1:]:
-            shown += [Heading(f"Your {family_name(advice.family)} work"), *self._advice_for(advice, pictured)]
-        lesser = [advice for advice in self.recommendation.advice if all(advice is not each for each in main)]
-        if lesser:
-            shown.append(Heading("The rest of your work"))
-        for advice in lesser:
-            shown += [words.in_short(advice), *words.how_to_act(advice)]
-        return shown
+    def other_advice(self, advice: Advice, *drawn: Plot) -> list[Block]:
+        """The same for another family, under a heading of its own."""
+        heading = Heading(f"Your {family_name(advice.family)} work")
+        return [heading, *choosing.blocks(self.recommendation, *drawn, family=advice.family)]
 
     def _what_to_run(self, details: bool) -> list[Block]:
         recommendation = self.recommendation
         if not recommendation.advice:
             return []
-        shown = self.opening(pictured=False)
+        shown = self.opening()
         if self.context.advice:
             shown += [Heading("How to lower the cost of context"), *context_words.advice(self.context)]
-        shown += self.other_advice(pictured=False) + choosing.own_runs(recommendation)
+        for advice in self.advice[1:]:
+            shown += self.other_advice(advice)
+        shown += choosing.own_runs(recommendation)
         if details:
             shown += [choosing.all_options(recommendation, each) for each in recommendation.advice]
         return shown
@@ -132,7 +118,7 @@ class Evaluation:
     def on_routing(self) -> list[Block]:
         """Whether routing pays, by all that the data can show."""
         findings = replaying_words.findings(self.now, self.outcomes)
-        if not self.main_advice:
+        if not self.advice:
             return [*findings]
         return [Lead(words.does_routing_pay(self.recommendation)), _AT_EQUAL_TOKENS, *findings]
 
@@ -140,7 +126,7 @@ class Evaluation:
         """In full only for those who route, are advised to, or ask."""
         now = self.now
         shown: list[Block] = [Heading("Does routing pay?")] if now.has_usage else []
-        if self.main_advice and not (details or self.recommendation.routes):
+        if self.advice and not (details or self.recommendation.routes):
             shown.append(words.does_routing_pay(self.recommendation))
         else:
             shown += self.on_routing() + self._against_baselines()
@@ -177,10 +163,10 @@ class Evaluation:
         shown += self._routing(details) + checking.status(self.history)
         if not now.has_usage:
             return [*shown, *map(Note, replaying_notes.on_replay(now))]
-        assumptions = words.assumptions(self.recommendation, self.main_advice)
+        assumptions = choosing.notes(self.advice[0])
         if details:
-            return [*shown, *self._details(), *map(Note, [*assumptions, *replaying_notes.on_replay(now)])]
-        return [*shown, *map(Note, [*assumptions, *replaying_notes.weighty(now)]), _MORE]
+            return [*shown, *self._details(), *assumptions, *map(Note, replaying_notes.on_replay(now))]
+        return [*shown, *assumptions, *map(Note, replaying_notes.weighty(now)), _MORE]
 
     def _context_json(self) -> plumbing_as_json.Json:
         if not self.history.has_usage:

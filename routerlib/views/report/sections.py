@@ -6,7 +6,7 @@ from routerlib.catalogue.names import model_name
 from routerlib.checking import shown as checking
 from routerlib.checking.evidence import evidence
 from routerlib.choosing import shown as choosing
-from routerlib.choosing import words
+from routerlib.choosing.picture import cost_against_quality
 from routerlib.context import words as context_words
 from routerlib.history import by_source, pictures
 from routerlib.history import notes as history_notes
@@ -49,19 +49,28 @@ def summary(evaluation: Evaluation, tuning: Tuning | None) -> list[Block]:
     """The first page. Its first block is a `Lead`, whose verdict heads the report."""
     measured = [_in_brief(result.blocks()[0], 1) for result in evidence(evaluation.history).decided]
     shown: list[Block] = [*measured, _TRUST_THE_MEASURED] if measured else []
-    if not evaluation.main_advice:
+    if not evaluation.advice:
         shown += evaluation.on_routing()
         if tuning:
             shown += [searching_words.recommendation(tuning), *map(Note, searching_words.optimistic(tuning))]
         return shown
     if tuning and _tuning_leads(evaluation, tuning):
         shown.append(_in_brief(searching_words.recommendation(tuning), 2))
-    return shown + evaluation.opening(pictured=True)
+    return shown + evaluation.opening(cost_against_quality(evaluation.recommendation))
 
 
 def conclusion(first_page: list[Block]) -> str:
     """The verdicts of the first page, in one line."""
     return " ".join(block.verdict for block in first_page if isinstance(block, Lead))
+
+
+def other_families(evaluation: Evaluation) -> list[Block]:
+    """The advice for each family but the dearest, with a picture where it is to change."""
+    shown: list[Block] = []
+    for advice in evaluation.advice[1:]:
+        drawn = [cost_against_quality(evaluation.recommendation, advice.family)] if advice.saving else []
+        shown += evaluation.other_advice(advice, *drawn)
+    return shown
 
 
 def what_happened(evaluation: Evaluation) -> list[Block]:
@@ -79,9 +88,9 @@ def what_happened(evaluation: Evaluation) -> list[Block]:
 
 def every_option(evaluation: Evaluation) -> list[Block]:
     """The figures behind the first page's picture."""
-    recommendation, main = evaluation.recommendation, evaluation.main_advice
+    recommendation = evaluation.recommendation
     shown = choosing.own_runs(recommendation)
-    shown += map(Note, words.assumptions(recommendation, main))
+    shown += choosing.notes(evaluation.advice[0])
     for each in recommendation.advice:
         table = choosing.all_options(recommendation, each)
         shown.append(Fold(table.title, [table._replace(title="")]))
@@ -107,7 +116,7 @@ def routing(evaluation: Evaluation) -> list[Block]:
     """The router with its current settings, against the baselines."""
     now = evaluation.now
     shown: list[Block] = []
-    if evaluation.main_advice:  # otherwise these are the first page
+    if evaluation.advice:  # otherwise these are the first page
         shown += evaluation.on_routing()
     if now.is_priced:
         shown.append(replaying_pictures.four_figures(now))
@@ -148,7 +157,7 @@ def thresholds(evaluation: Evaluation, tuning: Tuning) -> list[Block]:
     shown: list[Block] = [
         " ".join(["The router has five settings that can be tuned.", *searching_words.SETTINGS.values()])
     ]
-    if evaluation.main_advice:  # otherwise the advice is on the first page
+    if evaluation.advice:  # otherwise the advice is on the first page
         if tuning.change and not _tuning_leads(evaluation, tuning):
             shown.append(Note(_ONLY_FOR_A_ROUTER, is_alert=True))
         shown += [searching_words.recommendation(tuning, alone=False), *map(Note, searching_words.optimistic(tuning))]
