@@ -14,14 +14,16 @@ def evaluate(args: Namespace) -> int:
     from routerlib.cli import gate
     from routerlib.plumbing.as_json import dumps
     from routerlib.plumbing.blocks import as_text
+    from routerlib.views import printout
 
     now = evaluation.now
     checked = gate.check(now, args)
     if args.json or args.routes:
-        figures = evaluation.to_json() | checked.to_json()
+        figures = printout.to_json(evaluation) | checked.to_json()
         if args.routes:
             figures["routes"] = now.turns[_ROUTE_COLUMNS].to_dict("records")
         print(dumps(figures), flush=True)
     else:
-        print(as_text(evaluation.blocks(args.details), details=args.details, width=text_width()), flush=True)
+        shown = printout.blocks(evaluation, args.details)
+        print(as_text(shown, details=args.details, width=text_width()), flush=True)
     return gate.conclude(now, checked, args)
