@@ -108,6 +108,15 @@ def test_runs_that_lack_todays_model_set_only_their_own_ratio():
         assert width(use) == pytest.approx(width(published), rel=0.3)
 
 
+def test_a_model_that_borrows_its_figures_is_no_way_round_bad_runs_of_the_lender():
+    unmeasured = SONNET._replace(model="claude-sonnet-99")
+    lender = SONNET._replace(model=measured().borrowed_from(unmeasured.model))
+    known = combined(runs_of(OPUS, 100), runs_of(lender, 100, 9, solved=0.2))
+    assert known.use(OPUS, unmeasured).value == pytest.approx(known.use(OPUS, lender).value)
+    assert known.quality(OPUS, unmeasured).value == pytest.approx(known.quality(OPUS, lender).value)
+    assert known.paired(OPUS, unmeasured) is None
+
+
 def test_a_model_that_nobody_knows_rests_on_the_runs_alone():
     known = combined(runs_of(OPUS, 20), runs_of(LOCAL, 20, 0.1, solved=0.9))
     assert known.use(OPUS, LOCAL).value == pytest.approx(0.1)

@@ -83,6 +83,7 @@ class Combined:
         pairs = (pair(old, new, self.by_task[old], self.by_task[new]) for old, new in permutations(self.by_task, 2))
         self._pairs = [paired for paired in pairs if paired.tasks]
         self._compared = {paired.new for paired in self._pairs}
+        self._models = {run.model for run in self._compared}
         self.runs = runs
         self._prices = prices
         self._unpriced = {canonical(model.id) for model in models if not model.tiers}
@@ -92,10 +93,10 @@ class Combined:
         return run in self._compared
 
     def sources(self, model: str) -> int:
-        return measured().sources(model) + any(run.model == model for run in self._compared)
+        return measured().sources(model) + (model in self._models)
 
     def has_quality(self, model: str) -> bool:
-        return measured().has_quality(model) or self.sources(model) > measured().sources(model)
+        return measured().has_quality(model) or model in self._models
 
     def cost_per_solved(self, run: ModelAtLevel) -> float:
         """USD on the team's tasks, failures included. It is NaN for a setting that was not run, or solved nothing."""
@@ -103,22 +104,30 @@ class Combined:
         return float(cost / solved) if solved else math.nan
 
     def _nearest(self, old: ModelAtLevel, new: ModelAtLevel) -> list[Paired]:
-        """The ways to the new model. One from a setting to itself has no tasks, and leaves the change as published."""
+        """The ways to the new model, if any has tasks. One from a setting to itself leaves the change as published.
+
+        A model that was not run, and borrows the figures of one that was, borrows the correction too.
+        """
+        start, end = (
+            run.model if run.model in self._models else measured().borrowed_from(run.model) for run in (old, new)
+        )
 
         def distance(way: Paired) -> tuple[float, ...]:
             """It best starts on the old model, and else on a published one."""
-            is_other = way.old.model != old.model
+            is_other = way.old.model != start
             steps = abs(STEPS[old.level] - STEPS[way.old.level]) + abs(STEPS[new.level] - STEPS[way.new.level])
             return is_other, is_other and not measured().has_quality(way.old.model), steps
 
         every = *self._pairs, *(Paired(run, run) for run in sorted(self._compared))
-        ways = [way for way in every if way.new.model == new.model and old != new]
+        ways = [way for way in every if way.new.model == end and old != new]
         least = min(map(distance, ways), default=None)
-        return [way for way in ways if distance(way) == least]
+        nearest = [way for way in ways if distance(way) == least]
+        return nearest if any(way.tasks for way in nearest) else []
 
     def paired(self, old: ModelAtLevel, new: ModelAtLevel) -> Paired | None:
-        """The largest comparison that speaks of this change, or None if only published runs do."""
-        return max((way for way in self._nearest(old, new) if way.tasks), key=lambda way: way.tasks, default=None)
+        """The largest comparison that speaks of this change, and in which the new model itself ran."""
+        ways = self._nearest(old, new) if new.model in self._models else []
+        return max(ways, key=lambda way: way.tasks, default=None)
 
     def _published_use(self, old: ModelAtLevel, new: ModelAtLevel) -> list[float]:
         """In logarithms. It tells nothing of dollars between two models unless both have a price."""
@@ -135,12 +144,12 @@ class Combined:
     def use(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
         """The factor on the cost at equal tokens when work moves from one setting to another."""
         own = {way: self._own_use(way) for way in self._nearest(old, new)}
-        use = _corrected(self._published_use, old, new, own) if self.paired(old, new) else self._published_use(old, new)
+        use = _corrected(self._published_use, old, new, own) if own else self._published_use(old, new)
         return Estimate(*map(math.exp, use))
 
     def quality(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
         """The change in the share of tasks solved."""
-        if not self.paired(old, new):
-            return measured().quality(old, new)
         own = {way: way.quality for way in self._nearest(old, new)}
+        if not own:
+            return measured().quality(old, new)
         return Estimate(*np.clip(_corrected(measured().quality, old, new, own), -1, 1).tolist())
