@@ -151,6 +151,13 @@ def test_twenty_tasks_settle_the_cost_and_the_stated_number_more_settle_the_qual
     assert "only narrows the cost" in said(2)
 
 
+def test_runs_are_told_of_when_the_advice_is_another():
+    known = combined(runs_of(OPUS, 20), runs_of(SONNET, 20, 2))
+    found = "You ran claude-sonnet-5 at high against claude-opus-4-8 at high on 20 tasks."
+    assert words.on_evidence(known, OPUS, OPUS).startswith(found)
+    assert f"this rests on published runs. {found}" in words.on_evidence(known, OPUS, NOT_RUN)
+
+
 def test_the_cost_for_each_solved_task_includes_the_failures():
     known = combined(runs_of(OPUS, 3, solved=[1, 0, 0.5]), runs_of(SONNET, 3, solved=0))
     assert known.cost_per_solved(OPUS) == 4

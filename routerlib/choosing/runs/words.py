@@ -42,22 +42,33 @@ def _on_quality(paired: Paired) -> str:
     return f"{found}. To settle the quality to within {_QUALITY_SETTLED_WITHIN} would take about {needed}."
 
 
+def _found(paired: Paired) -> str:
+    both = f"You ran {_name(paired.new)} against {_name(paired.old)} on {counted(paired.tasks, 'task')}."
+    return f"{both} {_on_cost(paired)} {_on_quality(paired)}"
+
+
 def on_evidence(known: Combined, old: ModelAtLevel, new: ModelAtLevel) -> str:
-    """Whose evidence the figures of a change rest on, and what the team's tasks settle. Nothing without runs."""
-    paired = known.paired(old, new)
-    if paired is None:
-        return "Your own runs do not compare these two, so this rests on published runs alone." if known.by_task else ""
-    is_alone = (paired.old, paired.new) == (old, new) and math.isnan(measured().quality(old, new).value)
-    whose = "your own runs alone" if is_alone else "published runs and your own"
-    both = f"ran {_name(paired.new)} against {_name(paired.old)} on {counted(paired.tasks, 'task')}"
-    return f"This rests on {whose}: you {both}. {_on_cost(paired)} {_on_quality(paired)}"
+    """Whose evidence the figures of a change rest on, and what the team's tasks settle. Nothing without runs.
+
+    Where the runs do not speak of the change, or there is none, it tells of their largest comparison.
+    """
+    if paired := known.paired(old, new):
+        is_alone = paired.old == old and math.isnan(measured().quality(old, new).value)
+        return f"This rests on {'your own runs alone' if is_alone else 'published runs and your own'}. {_found(paired)}"
+    others = filter(None, (known.paired(old, run) for run in known.by_task))
+    largest = max(others, key=lambda other: other.tasks, default=None)
+    whose = "Your own runs do not compare these two, so this rests on published runs. " if old != new else ""
+    return whose + _found(largest) if largest else ""
 
 
 def notes(known: Combined) -> list[str]:
     """What was left out of the runs, and which of them could not be compared."""
     said = list(known.runs.attrs.get("notes", ()))
     if unknown := int(known.runs["cost"].isna().sum()):
-        said.append(f"The cost is missing or zero in {counted(unknown, 'run')}, and is taken as unknown, not as free.")
+        said.append(
+            f"The cost is missing or zero in {counted(unknown, 'run')}, and is taken as unknown, not as free. "
+            "`--models` can give a price to a model that has none."
+        )
     if unstated := int(known.runs["thinking"].isna().sum()):
         said.append(f"No level is stated in {counted(unstated, 'run')}, so the agent's default is assumed.")
     if alone := [_name(run) for run in known.by_task if not known.was_run(run)]:
