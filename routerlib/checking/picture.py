@@ -1,4 +1,4 @@
-"""The picture of two groups of conversations, and of the two arms of a trial."""
+"""The picture of two groups of conversations."""
 
 import math
 
@@ -10,8 +10,6 @@ from routerlib.checking.observed import Observed
 from routerlib.plumbing.canvas import BLUE, GREY, INK, Plot
 from routerlib.plumbing.intervals import MIN_CONVERSATIONS, Interval
 from routerlib.plumbing.shapes import label, rows
-from routerlib.tuning.trial.picture import arms
-from routerlib.tuning.trial.trial import Trial
 
 _TICKS = {1 / 4: "a quarter", 1 / 2: "half", 1: "same", 2: "twice", 4: "4 times"}
 _WIDEST = 6  # a ratio further from 1 than this is drawn at the edge
@@ -29,7 +27,7 @@ def _ratios(result: Observed) -> dict[str, Interval]:
     return {name: ratio for name, ratio in ratios.items() if not math.isnan(ratio.value)}
 
 
-def _groups(result: Observed) -> Plot:
+def picture(result: Observed) -> Plot:
     ratios = _ratios(result)
     ends = np.array(list(ratios.values())).reshape(-1, 3)
     has_intervals = min(result.conversations.values()) >= MIN_CONVERSATIONS
@@ -57,7 +55,3 @@ def _groups(result: Observed) -> Plot:
         axes.set_title("The mean conversation, with 95% intervals" if has_intervals else "Too few for an interval")
 
     return Plot("The second group of conversations against the first", 1.3 + 0.36 * len(ratios), backdrop)
-
-
-def picture(result: Observed | Trial) -> Plot:
-    return arms(result) if isinstance(result, Trial) else _groups(result)

@@ -7,22 +7,8 @@ from routerlib.checking.evidence import evidence
 from routerlib.checking.observed import Observed
 from routerlib.history.history import History
 from routerlib.plumbing.blocks import Block, Note
-from routerlib.plumbing.canvas import Plot
 from routerlib.plumbing.display import counted
 from routerlib.tuning.trial import words as trial
-from routerlib.tuning.trial.trial import Trial
-
-
-def finding(result: Observed | Trial) -> Block:
-    return result.blocks()[0]
-
-
-def table(result: Trial) -> Block:
-    return result.blocks()[1]
-
-
-def blocks(result: Observed | Trial, *drawn: Plot, names: bool = False) -> list[Block]:
-    return result.blocks(*drawn)
 
 
 def opening(result: Observed, names: bool = False) -> list[Block]:
