@@ -320,7 +320,7 @@ def test_a_group_that_cost_nothing_may_be_first_or_second():
 def test_few_conversations_are_too_early_however_far_apart():
     result = observed(history_of(*before_and_after(9, model=HAIKU)), "model")
     assert (result.verdict, result.cost) == ("too early", pytest.approx((0.2, 0, math.inf)))
-    assert as_json(result)["cost"]["high"] is None
+    assert json.loads(dumps(as_json(result)))["cost"]["high"] is None
     assert "An interval needs 10 conversations in each group" in words(result)
 
 

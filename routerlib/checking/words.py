@@ -1,12 +1,12 @@
 """A comparison of two groups of real conversations, in sentences, tables and JSON."""
 
 import math
-from typing import Any
 
 from routerlib.checking.differences import Difference
 from routerlib.checking.observed import REAL_TROUBLE, Observed
 from routerlib.history.signs import TROUBLE_MEANS
 from routerlib.plumbing.amounts import about, duration, is_known, listed, money, percent
+from routerlib.plumbing.as_json import Json
 from routerlib.plumbing.blocks import Block, Lead, Note, Table
 from routerlib.plumbing.canvas import Plot
 from routerlib.plumbing.display import counted
@@ -20,6 +20,10 @@ _BELONGING = {
     "source": 'from the source "{}"',
     "groups": 'in the group "{}"',
 }
+_KEYS = (
+    *("by", "names", "conversations", "randomised", "verdict", "cost", "within", "price", "use", "table", "signs"),
+    *("more_conversations", "more_days", "needs_experiment", "cost_within_projects", "notes"),
+)
 _ANY_TIME = "The intervals allow for looking as often as you like, and for stopping at the first verdict."
 _AMOUNTS = {"cost": "cost", "turns": "turns", "requests": "requests", "minutes": "minutes at work"}
 _SIGNS = {
@@ -207,35 +211,10 @@ def blocks(result: Observed, *drawn: Plot) -> list[Block]:
     return [finding(result), *drawn, table(result), *map(Note, notes)]
 
 
-def _finite(value: float) -> float | None:
-    """JSON has no infinity."""
-    return value if math.isfinite(value) else None
-
-
-def _interval(ratio: Interval | None) -> dict[str, float | None] | None:
-    return ratio and {name: _finite(value) for name, value in ratio._asdict().items()}
-
-
-def as_json(result: Observed) -> dict[str, Any]:
+def as_json(result: Observed) -> Json:
     lead = finding(result)
-    return {
-        "by": result.by,
-        "names": result.names,
-        "conversations": result.conversations,
-        "randomised": result.randomised,
-        "verdict": result.verdict,
+    return {key: getattr(result, key) for key in _KEYS} | {
         "reason": " ".join([lead.verdict, *lead.details]),
-        "cost": _interval(result.cost),
-        "within": result.within,
-        "price": result.price,
-        "use": _interval(result.use),
-        "table": result.table.replace(math.inf, math.nan),
-        "signs": result.signs,
-        "more_conversations": result.more_conversations,
-        "more_days": result.more_days,
-        "needs_experiment": result.needs_experiment,
         "differences": [difference._asdict() for difference in result.differences],
-        "cost_within_projects": _interval(result.cost_within_projects),
         "price_day": str(result.price_day),
-        "notes": result.notes,
     }
