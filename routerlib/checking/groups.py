@@ -26,16 +26,9 @@ _BY_NAME = "The times do not show which group is the change, so their names set 
 
 
 class Groups(NamedTuple):
-    """Some conversations, each with the name of its `group`, and the two groups that are compared."""
-
-    names: list[str]
-    conversations: pd.DataFrame
+    names: list[str]  # of the first and the second
+    both: pd.DataFrame  # their conversations, each with the name of its `group`
     notes: list[str]  # sentences on what was left out, and on what was assumed
-
-    @property
-    def both(self) -> pd.DataFrame:
-        """The conversations of the two groups."""
-        return self.conversations[self.conversations["group"].isin(self.names)]
 
 
 def kind_of(by: object) -> Kind:
@@ -56,6 +49,13 @@ def _meant(given: str | None, choices: list[str]) -> str | None:
     if len(fits) != 1:
         raise InputError(f"{quote(given)} must name one of these groups: {listed(fits or choices, 20)}")
     return fits[0]
+
+
+def _pair(named: Named, groups: "pd.Series[Any]") -> Named:
+    first, second = (_meant(name, list(groups.value_counts().index)) for name in named)
+    if first and first == second:
+        raise InputError(f"The first and the second group are both {quote(first)}.")
+    return first, second
 
 
 def _usual(names: "pd.Series[Any]", fading: float = 1, least: int = 1) -> str:
@@ -82,14 +82,15 @@ def _two(conversations: pd.DataFrame, named: Named, fading: float = 1) -> Groups
     first, second = named
     second = second or _usual(group[group != first], fading, _STRAYS + 1)
     first = first or _usual(group[group != second], fading, MIN_CONVERSATIONS)
+    both = conversations[conversations["group"].isin([first, second])]
     if any(named):
-        return Groups([first, second], conversations, [])
+        return Groups([first, second], both, [])
 
     names = sorted([first, second], key=lambda name: (float(name) if name.isdecimal() else 0, name.casefold()))
-    began = [conversations["began"][conversations["group"] == name].dropna() for name in names]
+    began = [both["began"][both["group"] == name].dropna() for name in names]
     if _is_later(*began):
-        return Groups(names[::-1], conversations, [])
-    return Groups(names, conversations, [] if _is_later(*began[::-1]) else [_BY_NAME])
+        return Groups(names[::-1], both, [])
+    return Groups(names, both, [] if _is_later(*began[::-1]) else [_BY_NAME])
 
 
 def _by_date(conversations: pd.DataFrame, when: object, zone: tzinfo) -> Groups:
@@ -98,18 +99,18 @@ def _by_date(conversations: pd.DataFrame, when: object, zone: tzinfo) -> Groups:
 
     try:
         moment = span_of(when, "by", zone)[0]
-        names = [f"before {written(moment)}", f"from {written(moment)}"]
+        before, after = f"before {written(moment)}", f"from {written(moment)}"
     except (ValueError, OverflowError):
         choices = 'a date such as 2026-03-01, "model", "experiment", "project", "source", or your own groups'
         raise InputError(f"by: {quote(when)} is not {choices}") from None
     began = conversations["began"].dropna()
     if began.empty:
         raise InputError("by: these logs give no times, so they cannot be split at a date")
-    group = (began >= moment).map(dict(zip((False, True), names, strict=True)))
+    group = (began >= moment).map({False: before, True: after})
     if group.nunique() < 2:
         period = f"They began between {written(began.min())} and {written(began.max())}."
         raise InputError(f"by: every conversation began {group.iloc[0]}, so there is only one group. {period}")
-    return Groups(names, conversations.assign(group=group), [])
+    return Groups([before, after], conversations.join(group.rename("group"), how="inner"), [])
 
 
 def _in_one_agent(conversations: pd.DataFrame, named: Named, randomised: bool) -> pd.DataFrame:
@@ -131,14 +132,14 @@ def _side_by_side(groups: Groups) -> Groups:
     """A toss puts conversations into both arms all along. A long run of one arm, at either end, was not part of it."""
     both = groups.both
     began = both["began"]
-    start = began.groupby(both["group"]).min().max()
-    end = began.groupby(both["group"]).max().min()
+    arms = began.groupby(both["group"])
+    start, end = arms.min().max(), arms.max().min()
     for is_outside in (began < start, began > end):
         if start < end and is_outside.sum() > MIN_CONVERSATIONS:
             both = both.drop(began.index[is_outside])
             run = counted(is_outside.sum(), "conversation")
             groups.notes.append(f"A run of {run} in one group cannot have come from the toss, so it does not count.")
-    return groups._replace(conversations=both)
+    return groups._replace(both=both)
 
 
 def _by_model(conversations: pd.DataFrame, named: Named, randomised: bool) -> Groups:
@@ -160,7 +161,7 @@ def _by_experiment(conversations: pd.DataFrame, named: Named) -> Groups:
         raise InputError('by: these logs hold no experiment. Pi records one when its "experiment" setting is on.')
     latest = drawn[drawn["experiment"] == drawn["experiment"].iloc[-1]]
     arms = list(latest["arms"].iloc[-1])
-    first, second = (_meant(name, arms) for name in named)
+    first, second = _pair(named, pd.Series(arms))
     if first == arms[1] or second == arms[0]:
         arms.reverse()
     usual = latest.dropna(subset="began_on").groupby("arm")["began_on"].agg(_usual)
@@ -168,20 +169,22 @@ def _by_experiment(conversations: pd.DataFrame, named: Named) -> Groups:
     return Groups(arms, latest.assign(group=latest["arm"]), notes)
 
 
-def _own(conversations: pd.DataFrame, by: object, named: Named) -> tuple["pd.Series[Any]", list[str]]:
-    """Each conversation's group as the user gives it, and a note on the sessions that are no conversation."""
+def _by_own(conversations: pd.DataFrame, by: object, named: Named) -> Groups:
     given = own_groups(by)
-    names = list(given.unique())
-    if len(names) < 2 or (len(names) > 2 and not all(named)):
-        raise InputError(f"by: two groups of sessions are needed, but these name {len(names)}: {quote(names)}")
-    unknown = given[~given.index.isin(conversations["name"])]
-    for name in sorted(set(names) - set(given.drop(unknown.index))):
+    if given.nunique() != 2 and not all(named):
+        raise InputError(f"by: two groups of sessions are needed, but these name {quote(list(given.unique()))}")
+    group = conversations["name"].map(given)
+    if group.nunique() < 2:
+        example = conversations["name"].iloc[0]
         raise InputError(
-            f"by: the logs hold no conversation of the group {quote(name)}, such as "
-            f"{quote(unknown[unknown == name].index[0])}. Theirs have names like {conversations['name'].iloc[0]!r}."
+            f"by: the logs hold no conversation of one of your groups. Theirs have names like {example!r}."
         )
-    note = f"Your groups name {counted(len(unknown), 'session')} that the logs do not hold as a whole conversation."
-    return conversations["name"].map(given), [note] if len(unknown) else []
+    groups = _two(conversations.assign(group=group), _pair(named, group))
+    if unknown := len(given) - group.count():
+        groups.notes.append(
+            f"Your groups name {counted(unknown, 'session')} that the logs do not hold as a conversation."
+        )
+    return groups
 
 
 def grouped(conversations: pd.DataFrame, by: object, named: Named, randomised: bool, zone: tzinfo) -> Groups:
@@ -193,22 +196,12 @@ def grouped(conversations: pd.DataFrame, by: object, named: Named, randomised: b
         return _by_date(conversations, by, zone)
     if kind == "experiment":
         return _by_experiment(conversations, named)
-
     if kind == "groups":
-        group, notes = _own(conversations, by, named)
-    else:
-        group, notes = conversations["began_on" if kind == "model" else kind], []
-    choices = list(group.value_counts().index)
-    if len(choices) < 2:
+        return _by_own(conversations, by, named)
+
+    group = conversations["began_on" if kind == "model" else kind]
+    if group.nunique() < 2:
         what = "model and logged level" if kind == "model" else kind
         raise InputError(f"by: there are no two groups, as the logs show just one {what}.")
-    first, second = (_meant(name, choices) for name in named)
-    if first and first == second:
-        raise InputError(f"The first and the second group are both {quote(first)}.")
-
-    conversations = conversations.assign(group=group)
-    if kind == "model":
-        return _by_model(conversations, (first, second), randomised)
-    groups = _two(conversations, (first, second))
-    groups.notes.extend(notes)
-    return groups
+    conversations, named = conversations.assign(group=group), _pair(named, group)
+    return _by_model(conversations, named, randomised) if kind == "model" else _two(conversations, named)
