@@ -11,23 +11,21 @@ import pandas as pd
 from routerlib.catalogue.measured import ModelAtLevel
 from routerlib.checking.differences import Difference, differences
 from routerlib.checking.groups import By, Kind, grouped, kind_of
-from routerlib.checking.measures import measured
+from routerlib.checking.measures import amounts_of, measured, signs_of, strata_of
 from routerlib.checking.price_list import price_factor
 from routerlib.cost import planning
 from routerlib.cost.conversations import ROUTER, short_name, whole
 from routerlib.errors import InputError
 from routerlib.history.history import History
-from routerlib.history.signs import SIGNS
 from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.blocks import Block
 from routerlib.plumbing.canvas import Plot
 from routerlib.plumbing.display import counted
 from routerlib.plumbing.drawn import Drawn
 from routerlib.plumbing.intervals import MIN_CONVERSATIONS, Interval
-from routerlib.plumbing.sequences import are_enough, difference_of_rates, matched, ratio_of_means
+from routerlib.plumbing.sequences import are_enough, matched
 
 Conclusion = Literal["cheaper", "dearer", "more trouble", "less trouble", "no real difference", "too early"]
-AMOUNTS = ["cost", "turns", "requests", "minutes"]
 PRIVATE = ("project", "source")  # kinds of group whose names are not shared unless the user asks
 _LETTERS = "Letters stand for the names of the groups. The result's `names` has them, and `--include-names` shows them."
 REAL_TROUBLE = 0.01  # a share of turns; trouble counts as more only if the interval shows this much more
@@ -72,7 +70,7 @@ class Observed(Drawn):
         return self.cost if "project" in self.within else None
 
     def ratio(self, amount: str) -> Interval:
-        """The second group's mean of one of AMOUNTS over the first's."""
+        """The second group's mean of a row of `table` over the first's."""
         return _interval(self.table, amount)
 
     def difference(self, sign: str) -> Interval:
@@ -112,7 +110,7 @@ def _counting(notes: dict[str, int]) -> list[str]:
 
 def _conversations(history: History, line: str) -> tuple[pd.DataFrame, list[str]]:
     """The whole conversations, and sentences on the sessions that are none."""
-    sessions = measured(history)
+    sessions = history.remembered("measured", lambda: measured(history))
     conversations = whole(sessions, line)
     if conversations.empty:
         raise InputError("These logs hold no whole conversation with a typed prompt, so there is nothing to compare.")
@@ -138,39 +136,6 @@ def _unpriced_notes(history: History, both: pd.DataFrame) -> list[str]:
             share = f'{unpriced:,.0f} of the {counted(total, "request")} in the group "{name}"'
             raise InputError(f"The groups cannot be compared, as {share} have no price ({models}). {remedy}")
     return [f"The costs leave out {counted(both['unpriced'].sum(), 'request')} with no price ({models}). {remedy}"]
-
-
-def _strata(both: pd.DataFrame, is_second: Array) -> tuple[Array, tuple[str, ...]]:
-    """A number that like conversations share, and the traits that make them alike.
-
-    A trait is passed over if too few conversations would then have a like one in the other group. Those that are the
-    only one of their kind, as when each has a folder of its own, count as alike.
-    """
-    strata = np.zeros(len(both), int)
-    within = []
-    for trait in planning.ALIKE:
-        kinds = both[trait].where(both[trait].duplicated(keep=False), "")
-        finer = kinds.groupby([strata, kinds]).ngroup().to_numpy()
-        if finer.max() > strata.max() and are_enough(is_second[matched(is_second, finer)]):
-            strata = finer
-            within.append(trait)
-    return strata, tuple(within)
-
-
-def _amounts(both: pd.DataFrame, is_second: Array, strata: Array) -> pd.DataFrame:
-    amounts = both[AMOUNTS].astype(float)
-    table = pd.DataFrame({"first": amounts[~is_second].mean(), "second": amounts[is_second].mean()})
-    table[["ratio", "low", "high"]] = [ratio_of_means(amounts[name].to_numpy(), is_second, strata) for name in AMOUNTS]
-    return table
-
-
-def _signs(both: pd.DataFrame, is_second: Array, strata: Array) -> pd.DataFrame:
-    counts, turns = both[list(SIGNS)], both["turns"].to_numpy()
-    groups = {"first": ~is_second, "second": is_second}
-    table = pd.DataFrame({name: counts[rows].sum() / turns[rows].sum() for name, rows in groups.items()})
-    found = [difference_of_rates(counts[sign].to_numpy(), turns, is_second, strata) for sign in SIGNS]
-    table[["difference", "low", "high"]] = found
-    return table
 
 
 def _verdict(cost: Interval, trouble: Interval) -> Conclusion:
@@ -206,11 +171,12 @@ def _still_needed(both: pd.DataFrame, is_second: Array, cost: Interval, by: Kind
     return math.ceil(max(missing, len(both) / 4)), False
 
 
-def _began_on(group: pd.DataFrame) -> ModelAtLevel | None:
-    beginnings = group.dropna(subset="began_on").drop_duplicates("began_on")
-    if len(beginnings) != 1 or beginnings["began_on"].iloc[0] == ROUTER:
+def _run_of(group: "pd.Series[Any]") -> ModelAtLevel | None:
+    """What all of these conversations began on, if that is one model and level."""
+    if group.nunique() != 1 or ROUTER in set(group):
         return None
-    return ModelAtLevel(*beginnings[["model", "level"]].iloc[0])
+    model, _, level = group.dropna().iloc[0].partition(" at ")
+    return ModelAtLevel(model, level or None)
 
 
 def observed(
@@ -236,7 +202,7 @@ def observed(
     groups = grouped(conversations, by, (first, second), randomised, history.time_zone)
     both = groups.both
     is_second = (both["group"] == groups.names[1]).to_numpy()
-    strata, within = _strata(both, is_second)
+    strata, within = strata_of(both, is_second)
     counts = matched(is_second, strata)
 
     left_out = {
@@ -245,17 +211,17 @@ def observed(
     }
     notes += [*_counting(left_out), *groups.notes, *_unpriced_notes(history, both)]
 
-    table = _amounts(both, is_second, strata)
-    signs = _signs(both, is_second, strata)
+    table = amounts_of(both, is_second, strata)
+    signs = signs_of(both, is_second, strata)
     cost = _interval(table, "cost")
     verdict = _verdict(cost, _interval(signs, "trouble"))
     more, needs_experiment = _still_needed(both, is_second, cost, kind) if verdict == "too early" else (0, False)
-    sides = both[~is_second], both[is_second]
+    sides = both["began_on"][~is_second], both["began_on"][is_second]
     return Observed(
         history=history,
         by=kind,
         conversations=dict(zip(groups.names, map(len, sides), strict=True)),
-        arms=tuple(map(_began_on, sides)),
+        arms=tuple(map(_run_of, sides)),
         randomised=randomised,
         verdict=verdict,
         cost=cost,
