@@ -25,8 +25,14 @@ _KEYS = (
     *("more_conversations", "more_days", "needs_experiment", "cost_within_projects", "notes"),
 )
 _ANY_TIME = "The intervals allow for looking as often as you like, and for stopping at the first verdict."
-_AMOUNTS = {"cost": "cost", "turns": "turns", "requests": "requests", "minutes": "minutes at work"}
-_SIGNS = {
+_TRAITS = {
+    "project": "The projects differ: {} were in {}",
+    "agent": "The agents differ: {} ran in {}",
+    "model": "The models differ: {} began on {}",
+    "time": "The dates differ: {} had begun by {}",
+}
+_MEASURES = {
+    "minutes": "minutes at work",
     "interrupted": "interrupted turns",
     "escalated": "escalated turns",
     "manual_switch": "turns followed by a manual switch",
@@ -51,12 +57,12 @@ def relative(ratio: float) -> str:
     return f"{abs(ratio - 1):.0%} {'more' if ratio > 1 else 'less'}"
 
 
-def has_interval(ratio: Interval) -> bool:
+def _has_interval(ratio: Interval) -> bool:
     return ratio.low > 0 or ratio.high < math.inf
 
 
 def _with_interval(ratio: Interval) -> str:
-    if not has_interval(ratio):
+    if not _has_interval(ratio):
         return relative(ratio.value)
     return f"{relative(ratio.value)} (95% interval: {relative(ratio.low)} to {relative(ratio.high)})"
 
@@ -135,15 +141,9 @@ def _on_trouble(result: Observed) -> list[str]:
 
 def _difference(result: Observed, difference: Difference) -> str:
     first, second = _belonging(result)
-    project = f'the project "{difference.value}"' if difference.value else "one project"
-    subject, did = {
-        "project": ("projects", f"were in {project}"),
-        "agent": ("agents", f"ran in {difference.value}"),
-        "model": ("models", f"began on {difference.value}"),
-        "time": ("dates", f"had begun by {difference.value}"),
-    }[difference.trait]
-    shares = f"{difference.second:.0%} of the conversations {second} {did}, and {difference.first:.0%} of those {first}"
-    return f"The {subject} differ: {shares}."
+    share = f"{difference.second:.0%} of the conversations {second}"
+    opening = _TRAITS[difference.trait].format(share, difference.value or "one project")
+    return f"{opening}, and {difference.first:.0%} of those {first}."
 
 
 def _on_cause(result: Observed) -> list[str]:
@@ -167,43 +167,30 @@ def finding(result: Observed) -> Lead:
     return Lead(_headline(result), details)
 
 
-def _signed(ratio: float) -> str:
+def signed(ratio: float) -> str:
     return f"{ratio - 1:+z,.0%}" if math.isfinite(ratio) else "any"
 
 
 def table(result: Observed) -> Table:
     """The mean conversation of each group."""
-    # The headings are the keys of a row, so they must differ from ours whatever the groups are called.
-    first, second = (f"{name} ({count:,})" for name, count in result.conversations.items())
-    rows: list[dict[str, str | None]] = []
+    rows = []
+    for name, first, second, ratio, low, high in result.table.itertuples():
+        means = [money(mean) if name == "cost" or not is_known(mean) else f"{mean:,.1f}" for mean in (first, second)]
+        interval = f"{signed(low)} to {signed(high)}" if _has_interval(result.ratio(name)) else None
+        rows.append([_MEASURES.get(name, name), *means, signed(ratio) if math.isfinite(ratio) else None, interval])
 
-    def add(measure: str, cells: list[str], change: str | None, interval: str | None) -> None:
-        rows.append(
-            {
-                "in a conversation": measure,
-                first: cells[0],
-                second: cells[1],
-                "change": change,
-                "95% interval": interval,
-            }
-        )
-
-    for name, measure in _AMOUNTS.items():
-        means = result.table["first"][name], result.table["second"][name]
-        cells = [money(mean) if name == "cost" or not is_known(mean) else f"{mean:,.1f}" for mean in means]
-        ratio = result.ratio(name)
-        interval = f"{_signed(ratio.low)} to {_signed(ratio.high)}" if has_interval(ratio) else None
-        add(measure, cells, _signed(ratio.value) if math.isfinite(ratio.value) else None, interval)
-
-    for name, measure in _SIGNS.items():
-        first_share, second_share = result.signs["first"][name], result.signs["second"][name]
-        difference, low, high = result.difference(name)
-        if name == "trouble" or first_share > 0 or second_share > 0:
+    for name, first, second, difference, low, high in result.signs.itertuples():
+        if name == "trouble" or first > 0 or second > 0:
             change = f"{100 * difference:+z.1f} points" if is_known(difference) else None
             interval = f"{100 * low:+z.1f} to {100 * high:+z.1f}" if is_known(low) else None
-            add(measure, [percent(first_share), percent(second_share)], change, interval)
+            rows.append([_MEASURES[name], percent(first), percent(second), change, interval])
+
+    # The headings are the keys of a row, so they must differ from ours whatever the groups are called.
+    groups = [f"{name} ({count:,})" for name, count in result.conversations.items()]
+    headings = ["in a conversation", *groups, "change", "95% interval"]
     within = f". Changes are within each {listed(result.within)}" if result.within else ""
-    return Table(f"The two groups, with the number of conversations in each{within}", rows)
+    title = f"The two groups, with the number of conversations in each{within}"
+    return Table(title, [dict(zip(headings, row, strict=True)) for row in rows])
 
 
 def blocks(result: Observed, *drawn: Plot) -> list[Block]:
