@@ -19,14 +19,6 @@ class LiveChecks(NamedTuple):
         """The experiment and the trial, where they have a verdict."""
         return [each for each in (self.experiment, self.trial) if each and each.verdict != "too early"]
 
-    @property
-    def undecided(self) -> list[Observed | Trial]:
-        return [each for each in (self.experiment, self.trial) if each and each.verdict == "too early"]
-
-    @property
-    def has_verdict(self) -> bool:
-        return bool(self.decided)
-
 
 def _evidence(history: History) -> LiveChecks:
     lives = [turn.live for turn in history.records.turns if turn.live]

@@ -33,7 +33,10 @@ def leading(history: History) -> list[Block]:
 def status(history: History) -> list[Block]:
     """What the logs say of checks that have no verdict yet, or else how to make one."""
     found = evidence(history)
-    shown = [block for result in found.undecided for block in result.blocks()]
+    shown: list[Block] = []
+    for result in (found.experiment, found.trial):
+        if result and result.verdict == "too early":
+            shown += result.blocks()
     if found.problem:
         shown.append(Note(f"These logs hold an experiment. {found.problem}", is_alert=True))
     if found.shadow_turns:
