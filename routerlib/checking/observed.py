@@ -115,7 +115,7 @@ def _conversations(history: History, line: str) -> tuple[pd.DataFrame, list[str]
     if conversations.empty:
         raise InputError("These logs hold no whole conversation with a typed prompt, so there is nothing to compare.")
     kept = sessions[line].isin(conversations["name"]).sum()
-    why = "a fork or `/clear` is no new toss" if line == "root" else "a fork carries on the same work"
+    why = "a fork, `/clear` or `/new` is no new toss" if line == "root" else "a fork carries on the same work"
     notes = {
         "The comparison leaves out {} of which the dates cut a part, or the beginning.": len(sessions) - kept,
         f"The comparison joins {{}} to what came before, since {why}.": kept - len(conversations),
