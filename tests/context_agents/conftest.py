@@ -1,0 +1,3 @@
+from tests.agents.box import box
+
+__all__ = ["box"]
