@@ -102,6 +102,12 @@ def test_a_surcharge_is_all_that_is_paid_over_the_plain_price():
     assert wide.causes["long context"] > 0 == narrow.causes["long context"]
 
 
+def test_a_discount_is_no_cause():
+    log = CodexLog().prompt("a").add("turn_context", payload={"service_tier": "flex"}).reply(0, output=1000)
+    cost = cost_of(log)
+    assert cost.causes["output"] == cost.bill > 0
+
+
 def test_opening_context_costs_what_a_longer_opening_adds_to_the_bill():
     contexts, breaks = np.array(SHORT), {7: 400, 20: 5000}
     lean, padded = (cost_of(grown((contexts + more).tolist(), breaks)) for more in (0, 10_000))
@@ -181,6 +187,13 @@ def test_an_hour_is_advised_for_many_short_breaks_and_five_minutes_for_none():
     assert names(cost_of(grown(SHORT, OFTEN))) == ["Keep Claude Code's cache for an hour"]
     assert names(cost_of(grown(SHORT, long=True))) == ["Keep Claude Code's cache for five minutes"]
     assert names(cost_of(grown(SHORT, OFTEN, long=True))) == names(cost_of(grown(SHORT))) == []
+
+
+def test_five_minutes_are_not_advised_on_breaks_of_unknown_length():
+    log = grown(SHORT, long=True)
+    for record in log.records:
+        del record["timestamp"]
+    assert cost_of(log).advice == []
 
 
 def test_each_agent_gets_the_life_that_suits_it():

@@ -13,7 +13,7 @@ _ALL_REREAD = 2**31 - 1  # tokens; with this many taken off, no context is long
 def causes_of(threads: Threads) -> "pd.Series[float]":
     """USD by cause. They add up to the bill."""
     not_fast = at_standard_speed(threads.requests)
-    no_fees = changed(not_fast, service=0, us_only=False, searches=0)
+    no_fees = changed(not_fast, us_only=False, searches=0)
     plain = changed(no_fees, reread=_ALL_REREAD)
     context = changed(plain, output=0)
     fresh = changed(context, cache_read=0)

@@ -71,12 +71,12 @@ class ContextReplay:
         is_reached = (threads.agent == agent) & ((threads.requests["child"] == 0) | (not long) | (agent == PI.name))
         moves = is_reached & sells_both & threads.writes & (threads.is_long != long)
 
-        is_cold = threads.idle + _SLACK > threads.lifetime(long)
+        is_warm = threads.idle + _SLACK <= threads.lifetime(long)  # a break of unknown length promises nothing
         if long:  # a cache that missed for another reason than its age would miss with either life
-            is_rescued = threads.had_expired & (model == model[threads.previous]) & ~is_cold
+            is_rescued = threads.had_expired & (model == model[threads.previous]) & is_warm
             more_read = np.minimum(threads.lost * _FOUND, requests["cache_write"]).astype(int) * is_rescued
         else:
-            more_read = -requests["cache_read"] * is_cold
+            more_read = -requests["cache_read"] * ~is_warm
         more_read *= moves[threads.previous]
 
         written = requests["cache_write"] - more_read
