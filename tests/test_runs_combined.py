@@ -177,7 +177,7 @@ def test_the_offer_gives_two_commands_and_what_they_will_cost():
     today, new = map(shlex.split, code.text.splitlines())
     assert " ".join(today) == "harbor run -p ./tasks -a codex -m openai/gpt-5.5 --effort high -o routerlib-jobs"
     assert new[6:10] == ["-m", "openai/a b;c", "--effort", "none"]
-    assert "about $40.00 and $10.00" in text
+    assert "about $40 and $10" in text
     assert "--runs routerlib-jobs" in reading_back
 
 
