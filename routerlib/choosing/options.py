@@ -12,7 +12,7 @@ from routerlib.catalogue.prices import full_catalogue, listed
 from routerlib.choosing.family import families_of
 from routerlib.choosing.pricing import FamilyPrices, Option
 from routerlib.choosing.runs import words
-from routerlib.choosing.runs.reading import GivenRuns, as_runs
+from routerlib.choosing.runs.reading import GivenRuns, load_runs
 from routerlib.errors import InputError, quote
 from routerlib.history.history import History, PathLike
 from routerlib.plumbing.files import located
@@ -54,7 +54,7 @@ def _allowed(history: History, available: Available, runs: pd.DataFrame) -> set[
 
 def prices_of(now: Replay, available: Available, thinking: Level | None, runs: GivenRuns) -> list[FamilyPrices]:
     """The options for all the conversations of each family, the dearest family first."""
-    own_runs = as_runs(runs)
+    own_runs = load_runs(runs)
     allowed = _allowed(now.history, available, own_runs)
     families = families_of(now, as_level(thinking, "thinking"))
     return [FamilyPrices(family, family.sessions, own_runs, allowed) for family in families]

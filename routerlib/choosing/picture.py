@@ -85,7 +85,7 @@ def _draw_models(axes: Axes, lines: Lines, named: Sequence[str | None]) -> list[
 def _draw_marks(axes: Axes, advice: Advice, routes: bool) -> list[Artist]:
     today = advice.verdict.today
     own = [priced.option for run, priced in today.alone.items() if advice.evidence.was_run(run)]
-    marks = [
+    marks: list[tuple[list[Option], dict[str, Any]]] = [
         ([advice.today._replace(quality=0)], _TODAY),
         ([advice.option] if advice.saving else [], _ADVISED),
         ([today.prices.routed.option] if routes else [], _ROUTER),
@@ -140,7 +140,3 @@ def cost_against_quality(recommendation: Recommendation, family: str | None = No
             axes.set_axis_off()
 
     return Plot(_DESCRIPTION, 2.6, backdrop)
-
-
-def side_by_side(recommendation: Recommendation, advice: Sequence[Advice]) -> Plot:
-    return cost_against_quality(recommendation, advice[0].family)

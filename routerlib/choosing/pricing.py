@@ -80,13 +80,13 @@ class FamilyPrices:
         """USD on each run that the turns ran on."""
         known = [candidate.model for candidate in family.candidates]
         self._foreign = models_run(runs, known, family.history.prices)
-        self.models = [*known, *self._foreign] if self.compared.any() else []
+        self.models = {canonical(model.id): model for model in (*known, *self._foreign) if self.compared.any()}
         self.barred = self._barred()
 
     def _barred(self) -> set[str]:
         """The models that are not allowed, or not on offer. One that the team ran is on offer unless it is retired."""
         agents = [agent_named(name) for name in self.family.agents]
-        barred = set() if self.allowed is None else {canonical(model.id) for model in self.models} - self.allowed
+        barred = set() if self.allowed is None else self.models.keys() - self.allowed
         for model, is_current in self.family.candidates:
             was_run = any(named(name, [model]) for name in self.runs["model"].unique())
             if not is_current and (not was_run or any(agent.is_retired(model) for agent in agents)):
@@ -111,13 +111,14 @@ class FamilyPrices:
     @cached_property
     def grounds(self) -> Grounds:
         family = self.family
-        prices = {canonical(model.id): sum(self._dollars_on(model).values()) for model in self.models}
+        prices = {name: sum(self._dollars_on(model).values()) for name, model in self.models.items()}
         runs = self.runs if self.models else self.runs[:0]
-        evidence = Combined(runs, self.models, prices, lambda model: assumed_level(model, family.agents[0]))
-        is_assumed = family.logged.thinking is None
-        return Grounds(
-            evidence, {run: usd / self.spent[run] for run, usd in self.unnamed.items() if is_assumed and usd}
+        evidence = Combined(
+            runs, list(self.models.values()), prices, lambda model: assumed_level(model, family.agents[0])
         )
+        is_assumed = family.logged.thinking is None
+        shares = {run: usd / self.spent[run] for run, usd in self.unnamed.items() if is_assumed and usd}
+        return Grounds(evidence, shares)
 
     def _priced(self, kind: Kind, dollars: Moves, turns: Moves, staying: float) -> Priced:
         """An option that makes these moves, and leaves `staying` USD of requests as they ran.
@@ -200,14 +201,12 @@ class FamilyPrices:
             is_compared = model not in self._foreign or priced.option.own_tasks > 0
             available = new.model not in self.barred and fits and is_compared
             option = priced.option._replace(model=model.identity, thinking=level, available=available)
-            if not model.tiers:
-                option = option._replace(cost=math.nan)
-            priced = priced._replace(option=option)
+            priced = priced._replace(option=option if model.tiers else option._replace(cost=math.nan))
             yield priced if model.tiers or self.is_priced else _without_cost(priced)
 
     @cached_property
     def fixed(self) -> list[Priced]:
-        return [priced for model in self.models for priced in self._on_one_model(model)]
+        return [priced for model in self.models.values() for priced in self._on_one_model(model)]
 
     @property
     def options(self) -> list[Option]:

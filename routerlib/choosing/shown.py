@@ -48,7 +48,7 @@ def _main_options(advice: Advice) -> Table:
     if not rows:
         return Table("", [])
     name = "a mix" if today.share < ALREADY_RUNS else option_name(advice.today).removesuffix(" thinking")
-    first = {"role": "today", "option": "the router" if today.router_running else name}
+    first: dict[str, Any] = {"role": "today", "option": "the router" if today.router_running else name}
     first |= {"expected": advice.today.expected, "evidence": "your logs"}
     return Table("", [dict.fromkeys(rows[0]) | first, *rows], columns=_COLUMNS)
 
@@ -108,15 +108,6 @@ def blocks(recommendation: Recommendation, *drawn: Plot, family: str | None = No
         shown += [lead(recommendation, advice), *figures(recommendation, advice, *drawn[number : number + 1])]
         shown += [*next_steps(recommendation, advice), *notes(advice)]
     return shown or ["Only agent logs show what work costs, so this data cannot say which model to run."]
-
-
-def opening(recommendation: Recommendation, advice: list[Advice], *drawn: Plot) -> list[Block]:
-    first = advice[0]
-    return [lead(recommendation, first), *figures(recommendation, first, *drawn), *next_steps(recommendation, first)]
-
-
-def further_checks(recommendation: Recommendation, advice: list[Advice]) -> list[Block]:
-    return [block for each in advice[1:] for block in blocks(recommendation, family=each.family)]
 
 
 def _alternative_json(alternative: Alternative) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from routerlib.catalogue.ladder import serving, standing_of, successor
-from routerlib.catalogue.measured import MEASURED_LEVELS, STEPS, UNKNOWN, Estimate, ModelAtLevel, measured
+from routerlib.catalogue.measured import MEASURED_LEVELS, STEPS, UNKNOWN, Estimate, ModelAtLevel, measured, run_of
 from routerlib.catalogue.names import canonical, model_id
 from routerlib.choosing.grounds import LEAST_TASKS
 from routerlib.choosing.pricing import Option, Priced
@@ -47,9 +47,8 @@ def _is_known(priced: Priced, today: Today) -> bool:
         return all(evidence.has_quality(each.model) for each in priced.runs)
     if evidence.was_run(run) and run.level == option.thinking:
         return True
-    return option.thinking in MEASURED_LEVELS and (
-        measured().has_quality(run.model) or option.model == today.option.model
-    )
+    is_comparable = measured().has_quality(run.model) or option.model == today.option.model
+    return is_comparable and option.thinking in MEASURED_LEVELS
 
 
 def _is_a_change(priced: Priced, today: Today) -> bool:
@@ -62,8 +61,13 @@ def is_no_worse(each: Alternative, trade: float) -> bool:
     return each.quality.value >= -trade - (TIE if each.option.own_tasks else 0)
 
 
+def _model_of(option: Option) -> str:
+    """Its canonical id, which is empty for the router."""
+    return canonical((option.model or "").partition("/")[2])
+
+
 def _tier(option: Option) -> str | None:
-    place = standing_of(option.model.partition("/")[2]) if option.model else None
+    place = standing_of(_model_of(option))
     return place.tier if place else None
 
 
@@ -106,8 +110,8 @@ class Verdict:
 
     def _succeeds(self, option: Option) -> bool:
         """Whether its model takes the place of the models that get most of today's dollars."""
-        models = {canonical(model.id): model for model in self.today.prices.models}
-        new = next((model for model in models.values() if model.identity == option.model), None)
+        models = self.today.prices.models
+        new = models.get(_model_of(option))
         shares = (share for run, share in self.today.mix.items() if new and _takes_the_place_of(new, models[run.model]))
         return sum(shares) >= ALREADY_RUNS
 
@@ -144,20 +148,15 @@ class Verdict:
         if self.chosen is None:
             return self.today.chief if self.today.is_allowed else []
         prices, option = self.today.prices, self.chosen.option
-        alone = (
-            each
-            for each in prices.fixed
-            if (each.option.model, each.option.thinking) == (option.model, option.thinking)
-        )
-        return next(alone, prices.routed).runs
+        return [run_of(prices.models[_model_of(option)], option.thinking)] if option.thinking else prices.routed.runs
 
     @property
     def successor(self) -> Model | None:
         """The newest allowed model that succeeds the advised one, and lists no higher."""
         prices = self.today.prices
-        advised = (model for run in self.runs[:1] for model in prices.models if canonical(model.id) == run.model)
-        among = [model for model in prices.models if canonical(model.id) not in prices.barred]
-        return next((successor(model, among) for model in advised), None)
+        among = [model for name, model in prices.models.items() if name not in prices.barred]
+        advised = prices.models.get(self.runs[0].model) if self.runs else None
+        return advised and successor(advised, among)
 
     def reservations(self) -> Iterator[str]:
         """What keeps the chosen option from being a sure switch, as parts of a sentence."""

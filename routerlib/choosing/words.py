@@ -7,7 +7,7 @@ from routerlib.choosing.reasons import cost_against_today, option_name
 from routerlib.choosing.recommend import Advice, Recommendation
 from routerlib.choosing.verdict import LEAST_SAVING, Alternative, against, is_no_worse
 from routerlib.plumbing.amounts import is_known, listed, rough_money
-from routerlib.plumbing.blocks import Block, Code, Lead
+from routerlib.plumbing.blocks import Block, Code
 from routerlib.plumbing.display import counted
 
 _KEY = (
@@ -137,11 +137,3 @@ def does_routing_pay(recommendation: Recommendation) -> str:
     return (
         f"No: {cost}, but {'solve fewer hard tasks' if is_known(routed.quality.value) else 'its quality is unknown'}."
     )
-
-
-def lead(recommendation: Recommendation, advice: list[Advice]) -> Lead:
-    return Lead(headline(advice[0], len(recommendation.advice) > 1), advice[0].reasons)
-
-
-def assumptions(recommendation: Recommendation, advice: list[Advice]) -> list[str]:
-    return [sentence for sentence in advice[0].assumptions if sentence != advice[0].assumed_level]
