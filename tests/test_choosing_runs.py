@@ -81,6 +81,13 @@ def test_a_saving_on_own_tasks_comes_before_a_larger_one_that_a_single_source_pr
     assert only_advice(load(in_pi(SOL, "medium")), runs=own).option.own_tasks == 20
 
 
+def test_runs_that_speak_against_a_change_are_told_of_too(load):
+    own = runs((OPUS, "high"), (OPUS, "low"), 0.5, 20, solved=(0.9, 0.2))
+    advice = only_advice(load(in_pi(OPUS)), runs=own, available=[OPUS])
+    assert advice.action == "keep"
+    assert "on 20 tasks" in advice.reason
+
+
 def test_a_tie_on_own_tasks_counts_as_no_worse(load):
     own = runs((OPUS, "high"), (OPUS, "medium"), 0.5, solved=(0.7, 0.7))
     assert only_advice(load(in_pi(OPUS)), runs=own, available=[OPUS]).option.thinking == "medium"

@@ -145,7 +145,7 @@ def reasons(verdict: Verdict) -> Iterator[str]:
         yield " ".join([_why_keep(verdict), *_on_new_models(verdict)])
     else:
         yield "No model that could take this work is available either."
-    if chosen and not verdict.winner:
+    if verdict.runs and not verdict.winner:
         yield own_runs.on_evidence(today.prices.grounds.evidence, today.main, verdict.runs[0])
 
 
@@ -160,7 +160,7 @@ def assumed_level(today: Today) -> str:
         return f"{text}, so it is taken to have run at {stated}, as you stated."
     dearest = sorted(unnamed, key=lambda run: -unnamed[run])[:3]
     levels = ", ".join(f"{run.level} for {_short(run.model)}" for run in dearest)
-    return f"{text}, so the default is assumed ({levels}) and the ranges are wider. See `--thinking`."
+    return f"{text}, so the default is assumed ({levels}). The ranges allow for that; see `--thinking`."
 
 
 def assumptions(verdict: Verdict) -> Iterator[str]:
