@@ -13,7 +13,18 @@ from routerlib.catalogue.measured import Estimate, ModelAtLevel
 from routerlib.choosing import shown, tested, words
 from routerlib.plumbing.blocks import Code, Table
 from tests.logs import ClaudeLog, PiLog
-from tests.test_choosing import OPUS, RATES, TERRA, in_claude_code, in_pi, only_advice, routed_in_pi, row, saved
+from tests.test_choosing import (
+    OPUS,
+    RATES,
+    TERRA,
+    converse,
+    in_claude_code,
+    in_pi,
+    only_advice,
+    routed_in_pi,
+    row,
+    saved,
+)
 
 SONNET, SOL = "anthropic/claude-sonnet-4-6", "openai-codex/gpt-5.6-sol"
 NEW_OPUS = {"provider": "anthropic", "id": "claude-opus-9", "reasoning": True}
@@ -157,6 +168,15 @@ def test_a_price_file_limits_nothing_until_it_is_given_as_the_available_models(l
         assert only_advice(load(in_pi(OPUS)), available=given).option.model == "anthropic/claude-opus-5-5"
     with pytest.raises(routerlib.InputError, match=r"missing\.json"):
         only_advice(load(in_pi(OPUS)), available="missing.json")
+
+
+def test_the_part_of_a_saving_that_is_a_lost_fast_mode_is_known(load):
+    plain, fast = (
+        load(converse(ClaudeLog(), model="claude-opus-4-6", usage=usage)) for usage in ({}, {"speed": "fast"})
+    )
+    surcharge = 1 - plain.cost.sum() / fast.cost.sum()
+    assert only_advice(fast, available="claude-sonnet-5-5").shed == pytest.approx(surcharge) != 0
+    assert only_advice(fast, available="claude-opus-4-7").shed == only_advice(plain).shed == 0
 
 
 def test_nothing_costs_less_than_a_free_model(load):

@@ -25,7 +25,7 @@ from routerlib.history.history import History
 from routerlib.plumbing.blocks import Block
 from routerlib.plumbing.canvas import Plot
 from routerlib.plumbing.drawn import Drawn
-from routerlib.router.models import Level
+from routerlib.router.models import Level, as_model
 from routerlib.tuning.plain.decisions import Config
 from routerlib.tuning.replaying.replay import Replay, replay
 
@@ -73,6 +73,13 @@ class Advice:
     def evidence(self) -> Combined:
         """The published runs, with the team's own."""
         return self.verdict.today.prices.grounds.evidence
+
+    @property
+    def shed(self) -> float:
+        """The part of `saving` that comes from giving up a fast mode, which the advised model lacks."""
+        if not (self.saving and self.option.model and self.today.expected > 0) or self.tested:
+            return 0
+        return self.verdict.today.shed_by(as_model(self.option.model)) / self.today.expected
 
     def _saved_of(self, usd: float) -> Estimate | None:
         return self.saving and Estimate(*(usd * share for share in self.saving))

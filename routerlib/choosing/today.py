@@ -6,11 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from routerlib.catalogue.measured import ModelAtLevel
+from routerlib.catalogue.prices import SERVICES, surcharge
 from routerlib.choosing.family import Family
 from routerlib.choosing.pricing import FamilyPrices, Option, Priced
 from routerlib.history.dates import known_times
+from routerlib.history.records import MAIN
 from routerlib.history.today import recent
 from routerlib.plumbing.arrays import Array
+from routerlib.router.models import Model
 
 SAME_MIX = 0.95  # two periods ran on the same if this much of their money is spread over the runs alike
 CHIEF = 0.1  # a run with this share of the dollars is part of what runs today
@@ -100,6 +103,16 @@ class Today:
         """USD of these sessions' requests, each at the prices of its day."""
         history = self.family.history
         return float(np.nansum(history.cost[sessions[history.records.requests["session"]]]))
+
+    def shed_by(self, model: Model) -> float:
+        """USD of the turns' surcharges for a faster service that this model does not sell."""
+        history = self.family.history
+        requests = history.records.requests
+        moved = self.prices.sessions[requests["session"]] & (requests["kind"] == MAIN)
+        paid = np.array([[surcharge(each, service) for service in SERVICES] for each in history.models])
+        is_lacked = np.array([surcharge(model, service) == 1 for service in SERVICES])[requests["service"]]
+        factors = np.maximum(paid[requests["model"], requests["service"]], 1)
+        return float(np.nansum(history.comparable_cost * (1 - 1 / factors), where=moved & is_lacked))
 
     @property
     def period(self) -> tuple[date, date] | None:
