@@ -80,11 +80,10 @@ def test_a_tier_prices_the_whole_request_once_it_is_exceeded(tokens, rate):
     )
 
 
-@pytest.mark.parametrize("fields", [{}, {"cost": {"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0}}])
-def test_an_unknown_or_plan_price_is_never_free(fields):
-    figures = priced(conversation(ORDINARY), **own(**fields))
-    assert figures["cost"] is None
-    assert figures["unpriced_requests"] == 1
+def test_an_unknown_price_is_never_free_but_a_users_zero_is():
+    free = {"cost": {"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0}}
+    figures = [priced(conversation(ORDINARY), **own(**fields)) for fields in ({}, free)]
+    assert [(each["cost"], each["unpriced_requests"]) for each in figures] == [(None, 1), (0, 0)]
 
 
 def test_a_pi_log_gives_the_prices_of_a_model_that_the_catalogue_lacks():
@@ -188,7 +187,7 @@ def test_named_models_take_every_family_but_a_results_own_config_names_none():
 
 
 def test_a_family_with_no_ladder_stays_as_it_was_logged():
-    other = PiLog(day=1).prompt("Rename it").reply(10**6, output=0, model="my/llama", rates=(1, 1, 1, 1))
+    other = PiLog("other").prompt("Rename it").reply(10**6, output=0, model="my/llama", rates=(1, 1, 1, 1))
     now = routerlib.replay(mixed(other), {})
     without = routerlib.replay(mixed(), {})
     assert now.left_as_logged == pytest.approx({"other": 1})
@@ -279,7 +278,7 @@ LOGS = st.lists(st.lists(STEPS, min_size=2, max_size=16), min_size=1, max_size=2
 
 
 def generated(day, steps):
-    log, context = PiLog(day=day), 60_000
+    log, context = PiLog(str(day), day), 60_000
     for step in steps:
         if step["prompt"]:
             log.wait(step["idle"]).prompt(step["prompt"])
@@ -342,7 +341,7 @@ TURNS = st.tuples(st.booleans(), st.sampled_from([5, 5, 100, 400]), st.sampled_f
 def test_the_ceiling_is_the_least_of_all_routings_that_keep_heavy_turns_on_balanced(turns, models):
     """Each conversation of the log is one such routing, which the router follows since it is told by the prompts."""
     routings = list(product(*([ORDINARY] if is_heavy else [ORDINARY, "Rename it"] for is_heavy, *_ in turns)))
-    logs = [PiLog(day=day) for day in range(len(routings))]
+    logs = [PiLog(str(day), day) for day in range(len(routings))]
     for log, prompts in zip(logs, routings, strict=True):
         context = 0
         for prompt, (is_heavy, idle, output, more_requests) in zip(prompts, turns, strict=True):

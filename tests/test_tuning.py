@@ -224,7 +224,7 @@ def test_advice_that_leaves_the_limit_broken_says_so_in_its_verdict():
 
 def work(heavy_prompts):
     """Forty conversations in which a rename, an explanation and a feature each cost the same tokens."""
-    logs = [PiLog(day=day) for day in range(40)]
+    logs = [PiLog(str(day), day) for day in range(40)]
     for log in logs:
         for prompt in ("Rename it", "Explain it", "Add a page"):
             log.wait(900).prompt(prompt).reply(10_000, edit=30 * (prompt in heavy_prompts))
@@ -301,7 +301,7 @@ def test_an_interval_is_as_wide_as_the_textbook_95_percent_one():
 
 
 def test_a_refit_learns_from_what_turns_did_and_keeps_none_of_their_words():
-    logs = [PiLog(day=day) for day in range(30)]
+    logs = [PiLog(str(day), day) for day in range(30)]
     for log in logs:
         for prompt, lines in (("Update the zebra readme", 30), ("Add a zebra toggle", 0)) * 3:
             log.wait(9).prompt(prompt).reply(edit=lines)
