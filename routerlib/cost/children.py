@@ -17,13 +17,13 @@ from routerlib.history.records import SUBAGENT
 from routerlib.plumbing.arrays import Array
 from routerlib.router.delegation.child import delegate
 from routerlib.router.delegation.targets import ROLES, role_of
-from routerlib.router.models import Model, as_models, catalogue, exact
+from routerlib.router.models import Model, as_models, exact
 from routerlib.router.settings import Settings
 
 
 def _child_model(history: History, parent: Model, role: str, settings: Settings) -> Model | None:
     """The model that `delegate` picks among those of the parent's provider. None if the child stays."""
-    known = as_models([*full_catalogue(), *catalogue(), *history.prices])
+    known = as_models([*full_catalogue(), *history.prices])
     reachable = [model for model in known if model.provider == parent.provider]
     decision = delegate(parent, role, models=reachable, config=settings)
     chosen = None if decision.retained else exact(decision.model, reachable)

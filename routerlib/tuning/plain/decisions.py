@@ -6,11 +6,11 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from routerlib.catalogue.prices import listed, priced
+from routerlib.catalogue.prices import common_models, listed, priced
 from routerlib.history.history import History, PathLike
 from routerlib.history.records import Turn
 from routerlib.plumbing.files import located, project
-from routerlib.router.models import PROFILES, Model, as_models, assumed_available, catalogue, matches, resolve
+from routerlib.router.models import PROFILES, Model, as_models, assumed_available, matches, resolve
 from routerlib.router.reading import Memory, Reading
 from routerlib.router.selection import Situation
 from routerlib.router.settings import ConfigLike, Settings, as_settings, layered, load_settings, read_settings
@@ -46,7 +46,7 @@ def _with_price(model: Model, own: Sequence[Model]) -> Model:
 
 def _known_models(history: History) -> list[Model]:
     """All that a name in the settings may mean: our models, the user's, the logs', and the columns of outcomes."""
-    known = {model.identity: model for model in (*catalogue(), *history.prices)}
+    known = {model.identity: model for model in (*common_models(), *history.prices)}
     ids = {model.id for model in (*known.values(), *history.models)}
     columns = {name for turn in history.records.turns for name in turn.outcomes or () if name.strip()}
     in_columns = as_models(f"outcomes/{name}" for name in sorted(columns - ids))
