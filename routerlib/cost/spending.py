@@ -49,42 +49,36 @@ class Ledger:
     def __init__(self, history: History, choices: Sequence[Choice], settings: Settings) -> None:
         children = child_models(history, settings) if settings.delegation else []
         chosen = [*(choice.model for choice in choices if choice.model), *(model for model, _ in children)]
-        self._models = list({model.identity: model for model in reversed(chosen)}.values())
-        number = {model.identity: index for index, model in enumerate(self._models)}
+        self._chosen = {model.identity: model for model in chosen}
+        self._segments = segments = segments_of(history, chosen, settings.escalate_after)
+
+        # A model is known by its number in this list. The route -1, which is added here, is that of no choice.
+        models = [*history.models, *self._chosen.values()]
+        self._first_chosen = len(history.models)
+        number = {identity: index for index, identity in enumerate(self._chosen, self._first_chosen)}
+        choices = [*choices, Choice()]
         self._model = np.array([number[choice.model.identity] if choice.model else -1 for choice in choices])
         self._level = np.array([LEVELS.index(choice.thinking) if choice.thinking else -1 for choice in choices])
-        self._segments = segments = segments_of(history, self._models, settings.escalate_after)
-        self._child_model = np.full(len(segments.turn), -1)
+        self._unrouted_model = segments.first["model"].astype(int)
         for model, requests in children:
-            self._child_model[segments.of_request[requests]] = number[model.identity]
+            self._unrouted_model[segments.of_request[requests]] = number[model.identity]
 
-        # In these tables, the logged models are followed by the chosen ones.
-        self._first_chosen = len(history.models)
-        every_model = [*history.models, *self._models]
-        self._is_unpriced = np.array([not model.tiers for model in every_model])
-        self._rates = np.nan_to_num([rates_of(model, segments.examples) for model in every_model])
+        self._is_unpriced = np.array([not model.tiers for model in models])
+        self._rates = np.nan_to_num([rates_of(model, segments.examples) for model in models])
         self._charges = charges_of(self._rates)  # (models, price classes, RATES)
-        self._caches = Caches(segments, every_model, settings.cache_seconds)
+        self._caches = Caches(segments, models, settings.cache_seconds)
 
-    def _run_on(self, segment: Array, routes: Array) -> tuple[Array, Array]:
-        """The model, as a row of the tables, and the level of each of these segments on its route."""
-        first = self._segments.first
+    def _run_on(self, segment: Array | slice, routes: Array) -> tuple[Array, Array]:
+        """The model and the level of each of these segments on its route."""
         model = self._model[routes]
-        stays = model < 0
-        return (
-            np.where(stays, first["model"][segment], self._first_chosen + model),
-            np.where(stays, first["level"][segment], self._level[routes]),
-        )
-
-    def _placed(self, model: Array) -> tuple[Array, Array]:
-        """Given a model for each segment's turn, the model of the segment, and its row of the tables."""
-        model = np.where(self._segments.follows, model, self._child_model)
-        return model, np.where(model < 0, self._segments.first["model"], self._first_chosen + model)
+        level = np.where(model < 0, self._segments.first["level"][segment], self._level[routes])
+        return np.where(model < 0, self._unrouted_model[segment], model), level
 
     def _charges_at(self, segment: Array | slice, model: Array) -> Array:
         """(segments, RATES): USD for a token of each of these segments."""
         cell = model * self._charges.shape[1] + self._segments.price_class[segment]
-        return self._charges.reshape(-1, len(RATES)).take(cell, axis=0)
+        charges: Array = self._charges.reshape(-1, len(RATES)).take(cell, axis=0)
+        return charges
 
     def _usd(self, tokens: Array, segment: Array | slice, model: Array) -> Array:
         usd: Array = np.einsum("sr,sr->s", tokens, self._charges_at(segment, model))
@@ -93,17 +87,17 @@ class Ledger:
     def spending(self, routes: Array, once_stuck: Array) -> Spending:
         """The spending, given a route for every turn."""
         segments, first = self._segments, self._segments.first
-        route = np.zeros(len(segments.turn), int)  # any will do where a segment follows none
+        route = np.full(len(segments.turn), -1)
         turn = segments.turn[segments.follows]
         route[segments.follows] = np.where(segments.is_stuck[segments.follows], once_stuck[turn], routes[turn])
-        model, row = self._placed(self._model[route])
+        model, level = self._run_on(_ALL, route)
 
         own = np.arange(segments.starts[-1])
-        switch, found, unswitched = self._caches.at_switches(own, *self._run_on(own, route[own]))
+        switch, found, unswitched = self._caches.at_switches(own, model[own], level[own])
         tokens = segments.amounts.copy()
         tokens[switch] += self._caches.added_tokens(switch, found)
-        rates = self._rates[row[switch], segments.price_class[switch]]
-        parts = dict(zip(RATES, np.einsum("sr,sr->r", tokens, self._charges_at(_ALL, row)).tolist(), strict=True))
+        rates = self._rates[model[switch], segments.price_class[switch]]
+        parts = dict(zip(RATES, np.einsum("sr,sr->r", tokens, self._charges_at(_ALL, model)).tolist(), strict=True))
         parts["cache_write"] += parts.pop("long_write")
         parts["input"] += parts.pop("searches")  # as in the bill
         parts["switching"] = float(rewrite_cost(unswitched - found, rates, first["long_cache"][switch]).sum())
@@ -114,11 +108,11 @@ class Ledger:
             ran_on=first["model"],
             ran_level=first["level"],
             ran_cost=self._usd(segments.amounts, _ALL, first["model"]),
-            model=model,
-            level=np.where(segments.follows, self._level[route], -1),
-            cost=self._usd(tokens, _ALL, row),
-            unpriced=segments.requests * self._is_unpriced[row],
-            models=list(self._models),
+            model=np.maximum(model - self._first_chosen, -1),
+            level=self._level[route],
+            cost=self._usd(tokens, _ALL, model),
+            unpriced=segments.requests * self._is_unpriced[model],
+            models=list(self._chosen.values()),
             parts=parts,
             row_of_request=segments.of_request,
         )
@@ -126,15 +120,17 @@ class Ledger:
     # The same costs, for trying many routings quickly.
 
     @cached_property
-    def _at_logged_reads(self) -> Array:
-        """(models + 1, turns, 2): USD before and after a turn is stuck, on each model and last as it was logged."""
+    def _at_logged_reads(self) -> tuple[Array, Array]:
+        """USD for each turn before and after it is stuck, as (models, turns, 2), and each route's row of that."""
         segments = self._segments
         cell = 2 * (segments.turn + 1) + segments.is_stuck
+        _, examples, row = np.unique(self._model, return_index=True, return_inverse=True)
         by_model = []
-        for model in [*range(len(self._models)), -1]:
-            usd = self._usd(segments.amounts, _ALL, self._placed(np.array(model))[1])
-            by_model.append(np.bincount(cell, usd, 2 * len(segments.starts)).reshape(-1, 2)[1:])
-        return np.array(by_model)
+        for route in examples:
+            model, _ = self._run_on(_ALL, np.where(segments.follows, route, -1))
+            usd = np.bincount(cell, self._usd(segments.amounts, _ALL, model), 2 * len(segments.starts))
+            by_model.append(usd.reshape(-1, 2)[1:])
+        return np.array(by_model), row
 
     def turn_costs(self, turns: Array, routes: Array, once_stuck: Array) -> Array:
         """USD for each of these turns. They must be whole conversations, which may repeat."""
@@ -146,8 +142,8 @@ class Ledger:
         model, level = self._run_on(segments, route)
         place, found, _ = self._caches.at_switches(segments, model, level)
         added = self._usd(self._caches.added_tokens(segments[place], found), segments[place], model[place])
-        table = self._at_logged_reads
-        costs: Array = table[self._model[routes], turns, 0] + table[self._model[once_stuck], turns, 1]
+        table, row = self._at_logged_reads
+        costs: Array = table[row[routes], turns, 0] + table[row[once_stuck], turns, 1]
         return costs + np.bincount(owner[place], added, len(turns))
 
     def switch_costs(self, turns: Array, routes: Array, routes_before: Array, last_turn: Array) -> Array:
@@ -173,12 +169,6 @@ def opening_contexts(history: History) -> Array:
     """The tokens of context with which each turn opens; 0 if that is unknown."""
     turns = history.records.turns
     return history.remembered("contexts", lambda: np.array([turn.facts.context_tokens or 0 for turn in turns]))
-
-
-def too_much_for(history: History, model: Model) -> Array:
-    """Whether each turn opens with more context than this model holds."""
-    too_much: Array = opening_contexts(history) > model.most_context
-    return too_much
 
 
 def spending_on(history: History, model: Model | None = None, cache_seconds: float | None = None) -> Spending:

@@ -42,9 +42,9 @@ def _own_values(config: dict[str, Any], settings: Settings) -> tuple[int, ...]:
     return tuple(value if name in valid else -1 for name, value in zip(SWEPT, row_of(settings), strict=True))
 
 
-def _effects(turn: Situation, ladder: Sequence[Model]) -> list[bool | None]:
+def _effects(turn: Situation, ladder: Sequence[Model]) -> list[Hashable]:
     """All that a turn's size and idle time mean to the router: which models can take it, and which switches pay."""
-    effects: list[bool | None] = [not turn.obstacle(model) for model in (*turn.models, *ladder)]
+    effects: list[Hashable] = [not turn.obstacle(model) for model in (*turn.models, *ladder)]
     outlooks = [outlook(model, turn) for model in turn.models]
     effects += [each and each.expired for each in outlooks]
     for old, new in permutations(filter(None, outlooks), 2):

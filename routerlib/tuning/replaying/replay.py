@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from msgspec.structs import replace
 
 from routerlib.contextual.classifier import SHIPPED
 from routerlib.cost.children import delegated
-from routerlib.cost.spending import Ledger, Spending, opening_contexts
+from routerlib.cost.spending import Spending, opening_contexts
 from routerlib.errors import InputError, quote
 from routerlib.history.frames import named
 from routerlib.history.history import History, load
@@ -21,8 +20,7 @@ from routerlib.plumbing.blocks import Block, Note
 from routerlib.plumbing.canvas import Plot
 from routerlib.plumbing.drawn import Drawn
 from routerlib.plumbing.intervals import Interval, ratio
-from routerlib.router.models import LEVELS, PROFILES, Model
-from routerlib.router.selection import Choice
+from routerlib.router.models import LEVELS, PROFILES
 from routerlib.router.settings import Settings, warnings_of
 from routerlib.tuning import _arrays
 from routerlib.tuning.fitted_on import was_fitted_on
@@ -299,11 +297,6 @@ class Replay(Drawn):
     def spending(self) -> Spending:
         """The router's cost, split by what each part ran on and would run on. The history must have usage."""
         return self.router.spending()
-
-    def spending_on(self, model: Model | None) -> Spending:
-        """The same with every turn on one model, or with None as it ran."""
-        routes = np.zeros(self.history.turn_count, int)
-        return Ledger(self.history, [Choice(model)], replace(self.settings, delegation=False)).spending(routes, routes)
 
     def whose(self) -> str:
         return self.history.whose()
