@@ -6,8 +6,8 @@ import numpy as np
 
 from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.intervals import Interval, ratio
+from routerlib.tuning.replaying.replay import Replay
 from routerlib.tuning.searching.objective import Objective
-from routerlib.tuning.searching.space import Space, Values
 
 
 class HeldOut(NamedTuple):
@@ -19,16 +19,16 @@ class HeldOut(NamedTuple):
     saving_over_balanced: Interval | None = None  # the share of always-balanced's cost saved
 
 
-def _by_conversation(space: Space, by_fold: list[Values]) -> dict[str, Array]:
-    """Each conversation's figures under the settings that are given for its fold."""
-    sums = [space.replay(values).router.by_conversation for values in by_fold]
-    return {name: np.choose(space.fold, [each[name] for each in sums]) for name in sums[0]}
+def _by_conversation(by_fold: list[Replay], fold: Array) -> dict[str, Array]:
+    """Each conversation's figures in the replay of its fold."""
+    sums = [each.router.by_conversation for each in by_fold]
+    return {name: np.choose(fold, [each[name] for each in sums]) for name in sums[0]}
 
 
-def evidence_for(space: Space, objective: Objective, picks: list[Values], others: list[Values]) -> HeldOut:
-    """How `picks` compare with `others`. Both give settings for each fold."""
-    new, old = _by_conversation(space, picks), _by_conversation(space, others)
-    balanced = space.replay(others[0]).routing("always balanced").by_conversation["cost"]
+def evidence_for(picks: list[Replay], others: list[Replay], fold: Array, objective: Objective) -> HeldOut:
+    """How `picks` compare with `others`. Both have a replay for each fold, and `fold` is each conversation's."""
+    new, old = _by_conversation(picks, fold), _by_conversation(others, fold)
+    balanced = others[0].routing("always balanced").by_conversation["cost"]
     labelled = new["labelled"]
     return HeldOut(
         gain=ratio(objective.errors(old, labelled) - objective.errors(new, labelled), labelled),

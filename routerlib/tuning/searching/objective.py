@@ -7,7 +7,7 @@ import scipy  # loads its submodules on first use
 
 from routerlib.errors import InputError
 from routerlib.plumbing.arrays import Array
-from routerlib.tuning.searching.space import AXES, Point, Space, moved
+from routerlib.tuning.searching.space import AXES, Point, Searched, moved
 
 MISS_WEIGHT = 2.0  # how many false escalations a missed one is worth
 HEAVY_LIMIT = 0.15  # the share of heavy turns that may run on fast, where there are no labels
@@ -84,37 +84,37 @@ def _at_most(values: Array, limit: float, allowed: Array) -> Array:
     return within
 
 
-def _within_limits(space: Space, objective: Objective, current: Point, folds: Array) -> Array:
+def _within_limits(searched: Searched, objective: Objective, current: Point, folds: Array) -> Array:
     """The points that may be chosen, judging by these folds alone."""
-    allowed = space.searched.included.copy()
+    allowed = searched.included.copy()
     allowed[current] = True
     if objective.by_cost:  # the logs do not show what needs the advanced model, so its threshold stays
         allowed &= np.indices(allowed.shape, sparse=True)[_ADVANCED] == current[_ADVANCED]
 
     limit = objective.heavy_limit
     if limit is not None:
-        heavy = space.heavy[folds].sum()
+        heavy = searched.total("heavy", folds)
         margin = _MARGIN * np.sqrt(heavy * limit * (1 - limit))
-        allowed = _at_most(space.total("heavy_on_fast", folds), limit * heavy - margin, allowed)
+        allowed = _at_most(searched.total("heavy_on_fast", folds), limit * heavy - margin, allowed)
 
     if objective.budget is not None and not objective.by_cost:
-        whole_cost = space.searched.totals["cost"]
-        cost = whole_cost if folds.all() else space.total("cost", folds)
+        whole_cost = searched.totals["cost"]
+        cost = whole_cost if folds.all() else searched.total("cost", folds)
         share_of_budget = 1 if folds.all() else cost[current] / whole_cost[current]
         allowed = _at_most(cost, objective.budget * share_of_budget, allowed)
     return allowed
 
 
-def best(space: Space, objective: Objective, current: Point, folds: Array) -> Point:
+def best(searched: Searched, objective: Objective, current: Point, folds: Array) -> Point:
     """The point to run, judging by the folds that are marked. Points within noise of the best are all as good."""
-    allowed = _within_limits(space, objective, current, folds)
+    allowed = _within_limits(searched, objective, current, folds)
     if objective.by_cost:
-        loss = space.total("cost", folds)
+        loss = searched.total("cost", folds)
         least = loss[allowed].min()
         noise = least * _COST_NOISE
     else:
-        counts = {name: space.total(name, folds) for name in ("in_range", "missed_escalation")}
-        loss = objective.errors(counts, space.labelled[folds].sum())
+        counts = {name: searched.total(name, folds) for name in ("in_range", "missed_escalation")}
+        loss = objective.errors(counts, searched.total("labelled", folds))
         least = loss[allowed].min()
         noise = np.sqrt(max(least, 0)) / 2 + 1e-9  # half the standard error of a count of this size
     return middle_of(_at_most(loss, least + noise, allowed), current)

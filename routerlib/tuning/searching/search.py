@@ -15,23 +15,13 @@ from routerlib.plumbing.canvas import Plot
 from routerlib.plumbing.drawn import Drawn
 from routerlib.plumbing.files import located, project
 from routerlib.plumbing.intervals import MIN_CONVERSATIONS, Interval
-from routerlib.router.settings import Settings
+from routerlib.router.settings import POLICIES, Settings
 from routerlib.tuning.plain.decisions import Config
 from routerlib.tuning.replaying.replay import Replay, replay
 from routerlib.tuning.replaying.warning import warn
 from routerlib.tuning.searching.held_out import HeldOut, evidence_for
 from routerlib.tuning.searching.objective import Objective, best, objective_of
-from routerlib.tuning.searching.space import (
-    AXES,
-    FOLDS,
-    Point,
-    Searched,
-    Space,
-    Values,
-    space_for,
-    values_of,
-    with_values,
-)
+from routerlib.tuning.searching.space import AXES, FOLDS, Point, Searched, moved, searched_around, values_of
 from routerlib.tuning.settings_file import check_writable, is_layer, save_result, settings_in, stored
 
 MIN_LABELS = MIN_HEAVY = 30  # turns, in MIN_CONVERSATIONS
@@ -48,7 +38,7 @@ Ground = ForChange | ForKeeping
 class Tuning(Drawn):
     """Advice on the thresholds, and the evidence for it. docs/api.md describes the fields."""
 
-    _space: Space
+    searched: Searched
     objective: Objective
     ground: Ground  # why to change or to keep the settings
     before: Replay  # of the current settings
@@ -71,7 +61,7 @@ class Tuning(Drawn):
     @property
     def settings(self) -> Settings:
         """The settings to run."""
-        return with_values(self.before.settings, values_of(self.advised.settings))
+        return self.advised.settings
 
     @property
     def config(self) -> dict[str, Any]:
@@ -81,17 +71,13 @@ class Tuning(Drawn):
     @property
     def changes(self) -> dict[str, tuple[Any, Any]]:
         """The current and the advised value of each setting in which they differ."""
-        pairs = zip(AXES, values_of(self.before.settings), values_of(self.settings), strict=True)
-        return {name: (old, new) for name, old, new in pairs if old != new}
+        old, new = values_of(self.before.settings), values_of(self.settings)
+        return {name: (old[name], new[name]) for name in AXES if old[name] != new[name]}
 
     @property
     def broken(self) -> list[str]:
         """Which of "budget" and "limit" the settings to run break, on all of the data."""
         return _broken(self.objective, self.advised)
-
-    @property
-    def searched(self) -> Searched:
-        return self._space.searched
 
     @property
     def point(self) -> Point:
@@ -101,12 +87,16 @@ class Tuning(Drawn):
     @property
     def no_effect(self) -> list[str]:
         """The settings that change no figure on this data, whatever their value, with the others as advised."""
-        return self._space.without_effect(self.point)
+        point, figures = self.point, self.searched.totals.values()
+        lines = {name: moved(point, axis, slice(None)) for axis, name in enumerate(AXES)}
+        return [
+            name for name, line in lines.items() if all(np.allclose(each[line], each[point], 1e-9) for each in figures)
+        ]
 
     @property
     def grid(self) -> pd.DataFrame:
         """A row for each searched setting, with its figures on all of the data."""
-        return pd.DataFrame(self._space.figures_at(self.searched.included.nonzero()))
+        return self.searched.table_of(np.argwhere(self.searched.included))
 
     @property
     def alternatives(self) -> pd.DataFrame:
@@ -114,7 +104,7 @@ class Tuning(Drawn):
         current = self.searched.nearest(self.before.settings)
         included = self.searched.included
         modes = [mode for mode in np.ndindex(included.shape[:2]) if included[mode].any() or mode == current[:2]]
-        return pd.DataFrame([self._space.figures_at((*mode, *current[2:])) for mode in modes])
+        return self.searched.table_of(np.array([(*mode, *current[2:]) for mode in modes]))
 
     def errors_moved(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The errors that the best setting found removes, and those that it adds."""
@@ -205,7 +195,7 @@ def _ground(objective: Objective, now: Replay, candidate: Replay, evidence: Held
         return "over the budget"
     if _breaks_limit(objective, evidence) or "limit" in _broken(objective, candidate):
         return "over the limit"
-    if values_of(candidate.settings) == values_of(now.settings):
+    if candidate is now:
         return "nothing is better"
     if "limit" in _broken(objective, now):
         return "back within the limit"
@@ -216,35 +206,40 @@ def _ground(objective: Objective, now: Replay, candidate: Replay, evidence: Held
     return "fewer errors" if _is_clear(evidence.gain) else "no clear gain"
 
 
-def _search(space: Space, objective: Objective, now: Replay) -> tuple[Tuning, list[Values]]:
+def _search(searched: Searched, objective: Objective, now: Replay) -> tuple[Tuning, list[Replay]]:
     """Choose on all of the data, and judge that by a choice made without each fold. Those choices are returned too."""
-    start = space.searched.nearest(now.settings)
+    start = searched.nearest(now.settings)
 
-    def chosen_on(folds: Array) -> Values:
-        return space.values_at(best(space, objective, start, folds), now.settings)
+    def chosen_without(fold: int | None) -> Replay:
+        return searched.replay_at(best(searched, objective, start, np.arange(FOLDS) != fold), now)
 
-    after = space.replay(chosen_on(np.ones(FOLDS, bool)))
-    picks = [chosen_on(np.arange(FOLDS) != left_out) for left_out in range(FOLDS)]
-    evidence = evidence_for(space, objective, picks, [values_of(now.settings)] * FOLDS)
-    return Tuning(space, objective, _ground(objective, now, after, evidence), now, after, evidence), picks
+    after = chosen_without(None)
+    picks = [chosen_without(fold) for fold in range(FOLDS)]
+    evidence = evidence_for(picks, [now] * FOLDS, searched.fold, objective)
+    return Tuning(searched, objective, _ground(objective, now, after, evidence), now, after, evidence), picks
 
 
-def _with_cache_aware(space: Space, tuning: Tuning, picks: list[Values]) -> Tuning:
+def _with_cache_aware(tuning: Tuning, picks: list[Replay]) -> Tuning:
     """The advice with the cache-aware policy added, if that clearly saves and does no harm.
 
     That policy is for cost, which needs no labels. It is one comparison, fixed in advance.
     """
-    objective = tuning.objective
-    current = [values_of(tuning.before.settings)] * FOLDS
+    searched, objective = tuning.searched, tuning.objective
+
+    def made_aware(tried: Replay) -> Replay:
+        point = moved(searched.nearest(tried.settings), AXES.index("switchPolicy"), POLICIES.index("cache-aware"))
+        return searched.replay_at(point, tried)
+
+    current = [tuning.before] * FOLDS
     without = picks if tuning.change else current
-    aware = [values._replace(switch_policy="cache-aware") for values in without]
-    extra = evidence_for(space, objective, aware, without)
+    aware = list(map(made_aware, without))
+    extra = evidence_for(aware, without, searched.fold, objective)
     adds_errors = extra.gain is not None and extra.gain.value < 0
     if not _is_clear(extra.saving) or adds_errors or _breaks_limit(objective, extra):
         return tuning
     ground = tuning.ground if tuning.change else "cache-aware is cheaper"
-    after = space.replay(values_of(tuning.settings)._replace(switch_policy="cache-aware"))
-    return Tuning(space, objective, ground, tuning.before, after, evidence_for(space, objective, aware, current))
+    evidence = evidence_for(aware, current, searched.fold, objective)
+    return Tuning(searched, objective, ground, tuning.before, made_aware(tuning.advised), evidence)
 
 
 def tune(
@@ -270,14 +265,14 @@ def tune(
     if max_heavy_on_fast is not None and (history.heavy < 0).all():
         raise InputError("a limit on heavy turns needs agent logs, or the columns requests and edit_lines")
 
-    space = space_for(now)
+    searched = searched_around(now)
     has_enough = _are_enough(history, history.heavy == 1, MIN_HEAVY) if by_cost else has_enough_labels(history)
     if has_enough:
-        tuning, picks = _search(space, objective, now)
+        tuning, picks = _search(searched, objective, now)
     else:
-        tuning, picks = Tuning(space, objective, "too little data", now, now, HeldOut()), []
+        tuning, picks = Tuning(searched, objective, "too little data", now, now, HeldOut()), []
 
     has_weighed_cost = (by_cost and has_enough) or budget is not None
-    if has_weighed_cost or not space.searched.has_cache_facts or tuning.settings.switch_policy == "cache-aware":
+    if has_weighed_cost or not searched.has_cache_facts or tuning.settings.switch_policy == "cache-aware":
         return tuning
-    return _with_cache_aware(space, tuning, picks)
+    return _with_cache_aware(tuning, picks)

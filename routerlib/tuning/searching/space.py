@@ -1,11 +1,11 @@
 """The settings that are searched, with every figure for each. They are the same wherever the current ones stand."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from msgspec.structs import replace
 
 from routerlib.errors import InputError
@@ -13,10 +13,10 @@ from routerlib.history.history import History
 from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.memo import Memo
 from routerlib.router.models import FAST
-from routerlib.router.settings import CLASSIFIERS, KEYS, POLICIES, Classifier, Policy, Scorer, Settings
+from routerlib.router.settings import CLASSIFIERS, KEYS, POLICIES, Settings
 from routerlib.tuning._arrays import Scores, grid_over, plan_for, totals, without_swept
 from routerlib.tuning.replaying.replay import Replay
-from routerlib.tuning.replaying.routing import SHARES
+from routerlib.tuning.replaying.routing import WHOLES
 
 AXES = ("classifier", "switchPolicy", "fastThreshold", "advancedThreshold", "hysteresis")
 FOLDS = 5
@@ -25,22 +25,9 @@ Point = tuple[int, ...]
 """One searched setting, as an index into the values of each of AXES."""
 
 
-class Values(NamedTuple):
-    """A value for each of AXES, whether or not it is one of those searched."""
-
-    classifier: Classifier | Scorer
-    switch_policy: Policy
-    fast_threshold: float
-    advanced_threshold: float
-    hysteresis: float
-
-
-def values_of(settings: Settings) -> Values:
-    return Values(*(getattr(settings, name) for name in Values._fields))
-
-
-def with_values(settings: Settings, values: Values) -> Settings:
-    return replace(settings, **values._asdict())
+def values_of(settings: Settings) -> dict[str, Any]:
+    """The value of each of AXES."""
+    return {name: getattr(settings, KEYS[name]) for name in AXES}
 
 
 def moved(point: Point, axis: int, index: Any) -> Point:
@@ -92,19 +79,43 @@ def _included(axes: dict[str, list[Any]], has_cache_facts: bool) -> Array:
     return included
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Searched:
-    """Every searched setting with its figures, as arrays for drawing. `Tuning.grid` gives the same as a table.
+    """Every searched setting with its figures, on each fold of conversations. `Tuning.grid` gives them as a table.
 
     A *point* is one setting, as an index into each of the `axes`. The arrays have one dimension for each axis.
     """
 
-    axes: dict[str, list[Any]]  # the values that were tried for each of AXES; a classifier is given by its name
-    totals: dict[str, Array]  # by figure, on all of the data: a number of turns, or USD for "cost"
-    included: Array  # whether the search may advise each point
-    labelled: int  # the labelled turns, of which "in_range" and the two kinds of escalation are a part
-    heavy: int  # the heavy turns, of which "heavy_on_fast" is a part
-    has_cache_facts: bool  # whether the data tells the cache-aware policy anything
+    def __init__(self, history: History, settings: Settings, unavailable: tuple[str, ...]) -> None:
+        self._history = history
+        self._replays = Memo()
+        classifiers = [settings.classifier] if callable(settings.classifier) else CLASSIFIERS
+        plans = [plan_for(history, replace(settings, classifier=each), unavailable) for each in classifiers]
+        self._is_priced = plans[0].has_price.all()
+        self.has_cache_facts = plans[0].has_cache_facts  # whether the data tells the cache-aware policy anything
+        self.axes = _axes([plan.settings.classifier_name for plan in plans], plans[0].scores)
+        self.included = _included(self.axes, self.has_cache_facts)
+        self.fold = deal(history)  # (conversations,)
+
+        grid = grid_over(*(self.axes[name] for name in AXES[1:]))
+        folds = [np.flatnonzero(self.fold == fold) for fold in range(FOLDS)]
+        by_classifier = [totals(history, plan, grid, folds) for plan in plans]
+        self._by_fold = {  # by figure: (FOLDS, *AXES)
+            name: np.hstack([sums[name] for sums in by_classifier]).reshape(FOLDS, *self.included.shape)
+            for name in by_classifier[0]
+        }
+        # By figure, on all of the data: a number of turns, or USD for "cost".
+        self.totals = {name: values.sum(axis=0) for name, values in self._by_fold.items()}
+        if history.has_usage:
+            self.totals["cost"] += np.nansum(history.comparable_cost[history.records.requests["turn"] < 0])
+
+        wholes = {"labelled": history.expected.labelled, "heavy": history.heavy == 1}
+        self._by_fold |= {name: np.bincount(self.fold[history.records.session], wholes[name], FOLDS) for name in wholes}
+        self.labelled, self.heavy = (int(turns.sum()) for turns in wholes.values())
+
+    def total(self, name: str, folds: Array) -> Array:
+        """One figure at every point, or the "labelled" or "heavy" turns, summed over the folds that are marked."""
+        total: Array = self._by_fold[name][folds].sum(axis=0)
+        return total
 
     def nearest(self, settings: Settings) -> Point:
         """The point that is nearest to these settings."""
@@ -114,98 +125,38 @@ class Searched:
             point.append(int(distances.argmin()))
         return tuple(point)
 
+    def replay_at(self, point: Point, now: Replay) -> Replay:
+        """The replay of a point. A value of `now` stays, even off the grid, if the point is the nearest to it."""
+        steps = zip(AXES, point, self.nearest(now.settings), strict=True)
+        changes = {KEYS[name]: self.axes[name][index] for name, index, nearest in steps if index != nearest}
+        if not changes:
+            return now
+        settings = replace(now.settings, **changes)
+        key = values_of(settings), settings.warnings
+        return self._replays.get(key, lambda: Replay(self._history, settings, now.unavailable))
 
-class Space:
-    """The searched settings with their figures on each fold of conversations, so that some folds can be left out."""
-
-    def __init__(self, history: History, settings: Settings, unavailable: tuple[str, ...]) -> None:
-        self.history = history
-        self.fold = deal(history)  # (conversations,)
-        self._settings = settings
-        self._unavailable = unavailable
-        self._replays = Memo()
-        self._sums: dict[tuple[str, bytes], Array] = {}
-
-        classifiers = [settings.classifier] if callable(settings.classifier) else CLASSIFIERS
-        plans = [plan_for(history, replace(settings, classifier=each), unavailable) for each in classifiers]
-        axes = _axes([plan.settings.classifier_name for plan in plans], plans[0].scores)
-        has_cache_facts = plans[0].has_cache_facts
-        included = _included(axes, has_cache_facts)
-        self._is_priced = plans[0].has_price.all()
-
-        grid = grid_over(*(axes[name] for name in AXES[1:]))
-        folds = [np.flatnonzero(self.fold == fold) for fold in range(FOLDS)]
-        by_classifier = [totals(history, plan, grid, folds) for plan in plans]
-        self._by_fold = {}  # by figure: (FOLDS, *AXES)
-        for name in by_classifier[0]:
-            stacked = np.stack([sums[name] for sums in by_classifier], axis=1)
-            self._by_fold[name] = stacked.reshape(FOLDS, *included.shape)
-
-        fold_of_turn = self.fold[history.records.session]
-        self.labelled = np.bincount(fold_of_turn, history.expected.labelled, FOLDS)  # turns in each fold
-        self.heavy = np.bincount(fold_of_turn, history.heavy == 1, FOLDS)  # turns in each fold
-
-        overall = {name: values.sum(axis=0) for name, values in self._by_fold.items()}
-        if history.has_usage:
-            overall["cost"] += np.nansum(history.comparable_cost[history.records.requests["turn"] < 0])
-        labelled, heavy = int(self.labelled.sum()), int(self.heavy.sum())
-        self.searched = Searched(axes, overall, included, labelled, heavy, has_cache_facts)
-
-    def total(self, name: str, folds: Array) -> Array:
-        """One figure at every point, summed over the folds that are marked."""
-        key = name, folds.tobytes()
-        if key not in self._sums:
-            self._sums[key] = self._by_fold[name][folds].sum(axis=0)
-        return self._sums[key]
-
-    def replay(self, values: Values) -> Replay:
-        """The replay with these values. The latest few are kept."""
-        settings = with_values(self._settings, values)
-        return self._replays.get(values, lambda: Replay(self.history, settings, self._unavailable))
-
-    def values_at(self, point: Point, current: Settings) -> Values:
-        """The values of a point. A current value stays, even off the grid, if the point is the nearest to it."""
-        nearest = self.searched.nearest(current)
-        values: list[Any] = list(values_of(current))
-        for axis, tried in enumerate(self.searched.axes.values()):
-            if point[axis] != nearest[axis]:
-                values[axis] = tried[point[axis]]
-        return Values(*values)
-
-    def figures_at(self, point: tuple[Any, ...]) -> dict[str, Any]:
-        """The settings at a point, or at arrays of points, and their figures on all of the data."""
-        searched = self.searched
-        figures = {name: np.array(searched.axes[name])[index] for name, index in zip(AXES, point, strict=True)}
-        for name, values in searched.totals.items():
-            total = values[point]
-            if name in SHARES:
-                figures[name] = total / (searched.labelled or np.nan)
-            elif name == "heavy_on_fast":
-                figures[name] = total / (searched.heavy or np.nan)
+    def table_of(self, points: Array) -> pd.DataFrame:
+        """A row for each of these points, with its settings and its figures on all of the data."""
+        columns = {name: np.array(self.axes[name])[index] for name, index in zip(AXES, points.T, strict=True)}
+        for name, values in self.totals.items():
+            total = values[tuple(points.T)]
+            if name in WHOLES:
+                columns[name] = total / (getattr(self, WHOLES[name]) or np.nan)
             elif name == "cost":
-                figures[name] = total if self._is_priced else total * np.nan
+                columns[name] = total if self._is_priced else np.nan
             else:
-                figures[name] = total.astype(int)
-        return figures
-
-    def without_effect(self, point: Point) -> list[str]:
-        """The settings that change no figure on this data, whatever their value, with the others as at `point`."""
-        names = []
-        for axis, name in enumerate(AXES):
-            line = moved(point, axis, slice(None))
-            if all(np.allclose(values[line], values[point], 1e-9) for values in self.searched.totals.values()):
-                names.append(name)
-        return names
+                columns[name] = total.astype(int)
+        return pd.DataFrame(columns)
 
 
-def space_for(now: Replay) -> Space:
-    """The space around a replay's settings. The history keeps it, for any values of AXES."""
+def searched_around(now: Replay) -> Searched:
+    """The search around a replay's settings. The history keeps it, for any values of AXES."""
     history = now.history
     if not history.turn_count:
         raise InputError("the data holds no typed prompt")
     fixed = without_swept(now.settings)
     if not callable(fixed.classifier):  # a user's function stays, and the other classifiers are all searched
         fixed = replace(fixed, classifier="rules")
-    # Labels matter here, so the key names the history. A space keeps its history alive, so the id stays its own.
-    key = "space", id(history), fixed, now.unavailable
-    return history.remembered(key, lambda: Space(history, fixed, now.unavailable))
+    # Labels matter here, so the key names the history. The result keeps its history alive, so the id stays its own.
+    key = "searched", id(history), fixed, now.unavailable
+    return history.remembered(key, lambda: Searched(history, fixed, now.unavailable))
