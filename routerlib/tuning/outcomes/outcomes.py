@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -50,27 +49,19 @@ class Outcomes(Drawn):
         return pictures.solved_against_cost(self)
 
 
-class _Tasks(NamedTuple):
-    """The outcomes of some tasks on some models."""
-
-    solved: Array  # (tasks, models)
-    cost: Array  # (tasks, models), NaN if unknown
-    conversation: Array  # (tasks,)
-
-    def resampled(self, values: Array) -> Array:
-        """The column sums of values that have a row for each task, and then those of each resample."""
-        return resampled_sums(pd.DataFrame(values).groupby(self.conversation).sum().to_numpy())
+def _attempts(history: History) -> pd.DataFrame:
+    """A row for each outcome of each turn."""
+    rows = [
+        (position, name, outcome.solved, outcome.cost)
+        for position, turn in enumerate(history.records.turns)
+        for name, outcome in (turn.outcomes or {}).items()
+    ]
+    return pd.DataFrame(rows, columns=["turn", "model", "solved", "cost"]).astype({"solved": float, "cost": float})
 
 
 def single_models(history: History) -> pd.DataFrame:
     """Each outcome column's share solved and mean cost, weakest first. Empty if the table has no outcomes."""
-    rows = [
-        (name, outcome.solved, outcome.cost)
-        for turn in history.records.turns
-        for name, outcome in (turn.outcomes or {}).items()
-    ]
-    table = pd.DataFrame(rows, columns=["model", "solved", "cost"]).astype({"solved": float, "cost": float})
-    return table.groupby("model").mean().sort_values("solved", kind="stable")
+    return _attempts(history).groupby("model")[["solved", "cost"]].mean().sort_values("solved", kind="stable")
 
 
 def _column(name: str, columns: Sequence[str]) -> str | None:
@@ -90,11 +81,11 @@ def _chosen_column(name: str | None, columns: Sequence[str], default: str) -> st
     return found
 
 
-def _tasks(history: History, positions: list[int], columns: Sequence[str]) -> _Tasks:
-    outcomes = [history.turn(position).outcomes or {} for position in positions]
-    solved = np.array([[each[name].solved for name in columns] for each in outcomes], float)
-    cost = np.array([[each[name].cost for name in columns] for each in outcomes], float)
-    return _Tasks(solved, cost, history.records.session[positions])
+def _resampled_means(values: Array, conversation: Array) -> Array:
+    """The column means of values that have a row for each task, and then those of each resample."""
+    sums = resampled_sums(pd.DataFrame(values).assign(tasks=1).groupby(conversation).sum().to_numpy())
+    means: Array = sums[:, :-1] / sums[:, -1:]
+    return means
 
 
 def _best_mix(solved: Array, cost: Array, budget: Array) -> Array:
@@ -110,45 +101,17 @@ def _best_mix(solved: Array, cost: Array, budget: Array) -> Array:
     return best
 
 
-def _against_random(tasks: _Tasks, profile: Array) -> tuple[Array, Array]:
-    """In each resample, the share that the router solves, and that the best random mix of equal cost does."""
-    count = tasks.resampled(np.ones((len(profile), 1)))
-
-    def mean(values: Array) -> Array:
-        means: Array = tasks.resampled(values) / count
-        return means
-
-    routed = np.arange(len(profile)), profile
-    router_solved = mean(tasks.solved[routed])[:, 0]
-    if np.isnan(tasks.cost).any():
-        return router_solved, np.full(len(router_solved), np.nan)
-    router_cost = mean(tasks.cost[routed])[:, 0]
-    return router_solved, _best_mix(mean(tasks.solved), mean(tasks.cost), router_cost)
-
-
-def _curve(tasks: _Tasks, score: Array) -> tuple[pd.DataFrame, Array]:
+def _curve(solved: Array, cost: Array, score: Array, conversation: Array) -> tuple[pd.DataFrame, Array]:
     """The curve as tasks move from a weak model to a strong one, highest score first; and each resample's area."""
-    weak_solved, strong_solved = tasks.solved.T
-    weak_cost, strong_cost = tasks.cost.T
-    _, rank = np.unique(-score, return_inverse=True)  # tasks with one score move together
-    is_at_rank = np.eye(rank.max() + 1, dtype=np.float32)[rank]
-
-    def so_far(values: Array) -> Array:
-        """(resamples, ranks + 1): the sum over the tasks that have moved, starting with none."""
-        sums = tasks.resampled(is_at_rank * values[:, None]).cumsum(axis=1)
-        return np.pad(sums, ((0, 0), (1, 0)))
-
-    moved = so_far(np.ones(len(rank), np.float32))
-    won = so_far(strong_solved - weak_solved)
-    whole_gap = np.where(won[:, -1:] > 0, won[:, -1:], np.nan)
-    strong_share = moved / moved[:, -1:]
-    gap_recovered = won / whole_gap
-    spent = np.append(0, np.bincount(rank, strong_cost - weak_cost).cumsum())
+    has_moved = score[:, None] >= [np.inf, *np.unique(score)[::-1]]  # (tasks, steps); equal scores move together
+    strong_share = _resampled_means(has_moved, conversation)
+    won = _resampled_means(has_moved * np.diff(solved), conversation)
+    gap_recovered = won / np.where(won[:, -1:] > 0, won[:, -1:], np.nan)
     curve = {
         "strong_share": strong_share[0],
         "gap_recovered": gap_recovered[0],
-        "solved": weak_solved.mean() + won[0] / len(rank),
-        "cost": weak_cost.mean() + spent / len(rank),
+        "solved": solved[:, 0].mean() + won[0],
+        "cost": np.where(has_moved, cost[:, 1:], cost[:, :1]).mean(axis=0),
     }
     return pd.DataFrame(curve), np.asarray(np.trapezoid(gap_recovered, strong_share, axis=1))
 
@@ -170,30 +133,37 @@ def judge(
     weak = _chosen_column(weak, names, default=columns[0])
     strong = _chosen_column(strong, names, default=columns[-1])
 
-    needed = {*columns, weak, strong}
-    positions = [
-        position
-        for position, turn in enumerate(history.records.turns)
-        if profile[position] >= 0 and needed.issubset(turn.outcomes or ())
-    ]
-    if not positions:
+    tasks = _attempts(history).pivot(index="turn", columns="model")
+    tasks = tasks[tasks["solved"][[*columns, weak, strong]].notna().all(axis=1) & (profile[tasks.index] >= 0)]
+    if tasks.empty:
         return None
-    tasks = _tasks(history, positions, columns)
-    router, random = _against_random(tasks, profile[positions])
-    curve, areas = _curve(_tasks(history, positions, [weak, strong]), score[positions])
-    enough = len(set(tasks.conversation)) >= MIN_CONVERSATIONS
+    turns = tasks.index.to_numpy()
+    conversation = history.records.session[turns]
+    # Both have a column for each profile, and then one for the weak model and one for the strong.
+    solved, cost = (tasks[name][[*columns, weak, strong]].to_numpy() for name in ("solved", "cost"))
+    routed = np.arange(len(turns)), profile[turns]
+    router_solved, router_cost = _resampled_means(np.column_stack([solved[routed], cost[routed]]), conversation).T
+    solved_alone, cost_alone = (_resampled_means(each[:, :-2], conversation) for each in (solved, cost))
+    random = (
+        router_solved * np.nan if np.isnan(cost[:, :-2]).any() else _best_mix(solved_alone, cost_alone, router_cost)
+    )
+    curve, areas = _curve(solved[:, -2:], cost[:, -2:], score[turns], conversation)
+
+    def estimate(values: Array) -> Interval | None:
+        return interval(values) if len(set(conversation)) >= MIN_CONVERSATIONS and not np.isnan(values[0]) else None
+
     return Outcomes(
         history=history,
         singles=singles,
         columns=columns,
         assumed=None in named,
-        tasks=len(positions),
-        solved=float(router[0]),
-        cost=float(tasks.cost[np.arange(len(positions)), profile[positions]].mean()),
+        tasks=len(turns),
+        solved=float(router_solved[0]),
+        cost=float(cost[routed].mean()),
         random_solved=float(random[0]),
-        gain=interval(router - random) if enough and not np.isnan(random[0]) else None,
+        gain=estimate(router_solved - random),
         weak=weak,
         strong=strong,
-        apgr=interval(areas) if enough and not np.isnan(areas[0]) else None,
+        apgr=estimate(areas),
         curve=curve,
     )
