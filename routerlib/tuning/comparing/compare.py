@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.plotting import PlotAccessor
 
 from routerlib.errors import InputError
 from routerlib.history.history import History
 from routerlib.plumbing.blocks import Block, Note
 from routerlib.plumbing.canvas import Plot
-from routerlib.plumbing.intervals import ratio
+from routerlib.plumbing.drawn import Drawn
+from routerlib.plumbing.intervals import Interval, ratio
 from routerlib.router.models import PROFILES
-from routerlib.tuning.drawn_table import DrawnTable
 from routerlib.tuning.plain.decisions import Config
 from routerlib.tuning.replaying.notes import IN_SAMPLE, is_optimistic
 from routerlib.tuning.replaying.replay import Replay, as_history, as_names, replay
@@ -26,8 +27,31 @@ MEASURES = ("cost", "in_range", "heavy_on_fast")  # those that get a change and 
 MOVES = {f"{_PROFILE_NAMES[old]}_to_{_PROFILE_NAMES[new]}": (old, new) for old, new in permutations(_PROFILE_NAMES, 2)}
 
 
-class Comparison(DrawnTable):
-    """A DataFrame with a row for each setting, which draws their differences. docs/api.md describes the columns."""
+class _Plots(PlotAccessor):
+    """`table.plot(ax)` draws the differences. `table.plot.bar()` and `table.plot(y=...)` are pandas's."""
+
+    _parent: "Comparison"
+
+    def __call__(self, ax: Any = None, **options: Any) -> Any:  # type: ignore[override]
+        return super().__call__(ax=ax, **options) if options else self._parent.picture().on(ax)
+
+
+class Comparison(Drawn, pd.DataFrame):  # type: ignore[misc]
+    """A DataFrame with a row for each setting, which draws their differences. docs/api.md describes the columns.
+
+    Its slices and copies are plain DataFrames. It shows as one too, once the user has changed its rows or columns.
+    """
+
+    plot = property(_Plots)  # type: ignore[assignment]
+
+    def _shown_by(self) -> Any:
+        return Drawn if self.attrs["labels"] == [list(axis) for axis in self.axes] else pd.DataFrame
+
+    def _repr_html_(self) -> str:
+        return str(self._shown_by()._repr_html_(self))
+
+    def __repr__(self) -> str:
+        return str(self._shown_by().__repr__(self))
 
     def whose(self) -> str:
         from routerlib.history.words import whose_data
@@ -43,6 +67,11 @@ class Comparison(DrawnTable):
         from routerlib.tuning.comparing import pictures
 
         return pictures.comparison(self)
+
+
+def difference(row: "pd.Series[Any]", measure: str) -> Interval:
+    """One of MEASURES in a row of a comparison, against the first row. What is unknown is NaN."""
+    return Interval(*(row[f"{measure}_{end}"] for end in ("change", "low", "high")))
 
 
 def _change(first: Replay, other: Replay, name: str) -> dict[str, float]:
@@ -77,6 +106,7 @@ def compare(
     replays = [replay(history, config, unavailable=gone) for config in configs.values()]
     names = pd.Index(list(configs), name="name", tupleize_cols=False)
     table = Comparison([_row(replays[0], each) for each in replays], names)
+    table.attrs["labels"] = [list(axis) for axis in table.axes]
     table.attrs["warnings"] = list(dict.fromkeys(warning for each in replays for warning in each.warnings))
     table.attrs["notes"] = [IN_SAMPLE] if any(map(is_optimistic, replays)) else []
     for note in table.attrs["notes"]:

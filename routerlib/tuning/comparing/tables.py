@@ -9,12 +9,12 @@ from routerlib.plumbing.amounts import is_known
 from routerlib.plumbing.blocks import Table
 from routerlib.plumbing.tables import figure_table, rows_of
 from routerlib.router.models import PROFILES
-from routerlib.tuning.comparing.compare import MEASURES, MOVES
+from routerlib.tuning.comparing.compare import MEASURES, MOVES, difference
 
 
 def _difference(row: "pd.Series[Any]", measure: str) -> str | None:
     """One measure of a comparison's row against the first row, with its interval."""
-    value, low, high = (100 * row[f"{measure}_{end}"] for end in ("change", "low", "high"))
+    value, low, high = difference(row, measure).times(100)
     if not is_known(value):
         return None
     unit = "%" if measure == "cost" else " points"
