@@ -20,18 +20,6 @@ _SCORED: WeakKeyDictionary[Records, Memo] = WeakKeyDictionary()
 _TELLING = 10  # characters; a shorter prompt may be a part of any message
 
 
-class _Scored:
-    """A classifier that knows its scores for a history's prompts already."""
-
-    def __init__(self, scorer: Scorer, scores: dict[str, int]) -> None:
-        self._scorer = scorer
-        self._scores = scores
-        self.__name__ = getattr(scorer, "__name__", type(scorer).__name__)
-
-    def __call__(self, prompt: str) -> float:
-        return self._scores[prompt] if prompt in self._scores else self._scorer(prompt)
-
-
 def _without_prompt(message: str, prompt: str) -> str:
     """An exception may quote its input, and a notebook saves what an error says."""
     if len(prompt) < _TELLING:
@@ -41,7 +29,7 @@ def _without_prompt(message: str, prompt: str) -> str:
     return message
 
 
-def _score_all(history: History, scorer: Scorer, name: str) -> _Scored:
+def _score_all(history: History, scorer: Scorer, name: str) -> Scorer:
     scores = {}
     for position, turn in enumerate(history.records.turns):
         prompt = turn.facts.prompt
@@ -52,7 +40,12 @@ def _score_all(history: History, scorer: Scorer, name: str) -> _Scored:
             if history.frame_index is None:
                 where += f" ({turn.source}, line {turn.line})"
             raise ScorerError(f"{where}: {_without_prompt(str(error), prompt)}") from error.__cause__
-    return _Scored(scorer, scores)
+
+    def stand_in(prompt: str) -> float:
+        return scores[prompt]
+
+    stand_in.__name__ = name.removesuffix("()")
+    return stand_in
 
 
 def with_known_scores(history: History, settings: Settings) -> Settings:
