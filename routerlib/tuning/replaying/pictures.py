@@ -1,7 +1,6 @@
 """The pictures of a replay: what it costs, where its turns go, and how they score."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -35,6 +34,7 @@ _CURVES: dict[str, dict[str, Any]] = {
     "missed_escalation": {"label": "missed escalations", "color": MISSED, "linewidth": 2, "linestyle": "--"},
 }
 _CURRENT: dict[str, Any] = {"label": "current value", "color": INK, "linewidth": 1}
+_SCORE_EDGES = np.arange(101) - 0.5, np.arange(101) + 0.5
 _SMALLEST_LABELLED_SHARE = 0.14  # a narrower part of a bar has no room for its figure
 
 _TOKEN_COLOURS = dict(zip(TOKENS, (GREY, BLUE, FALSE, PALE), strict=True))
@@ -45,6 +45,10 @@ _ROWS = {
     "ceiling": "4. ceiling",
 }
 _AXIS_STEP = 1.5  # the axis grows by this factor at a time, so that a moving slider seldom redraws it
+
+
+def _keys(colours: dict[str, str]) -> list[Patch]:
+    return [Patch(color=colour, label=name.replace("_", " ")) for name, colour in colours.items()]
 
 
 def _axis_end(fixed: float, moving: float) -> float:
@@ -76,8 +80,7 @@ def four_figures(now: Replay) -> Plot:
         bar(axes, "ceiling", ", no heavy turn on fast")
         axes.axvline(balanced, color=INK, linewidth=0.8, linestyle=":")
         rows(axes, list(_ROWS.values()), xlim=(0, axis_end), xlabel="USD at equal tokens")
-        keys = [Patch(color=colour, label=kind.replace("_", " ")) for kind, colour in _TOKEN_COLOURS.items()]
-        legend(axes, [*keys, Line2D([], [], color=INK, marker="|", label="95% interval")])
+        legend(axes, [*_keys(_TOKEN_COLOURS), Line2D([], [], color=INK, marker="|", label="95% interval")])
 
     def overlay(axes: Axes) -> None:
         heavy = "" if now.heavy_on_fast is None else f", {percent(now.heavy_on_fast)} of heavy turns on fast"
@@ -89,9 +92,9 @@ def four_figures(now: Replay) -> Plot:
     return Plot(description, 2.4, backdrop, overlay, (now.basis, axis_end))
 
 
-def _stacked(axes: Axes, row: int, shares: Array, colours: Sequence[str]) -> None:
+def _stacked(axes: Axes, row: int, shares: Array, colours: dict[str, str]) -> None:
     ends = shares.cumsum()
-    boxes(axes, (ends - shares, ends), (row - 0.38, row + 0.38), colours)
+    boxes(axes, (ends - shares, ends), (row - 0.38, row + 0.38), list(colours.values()))
     for end, share in zip(ends, shares, strict=True):
         if share >= _SMALLEST_LABELLED_SHARE:
             axes.text(end - share / 2, row, f"{share:.1%}", ha="center", va="center")
@@ -102,31 +105,25 @@ def shares(now: Replay) -> Plot:
     names = ["router", *BASELINES]
     turns = now.history.turn_count or 1
 
-    def sent(name: str) -> Array:
-        counts = now.turns_by_profile(name)
-        return np.array([counts[profile] / turns for profile in PROFILES])
-
-    def judged(name: str) -> Array:
-        return np.array([now.figures[name][share] or 0 for share in SHARES])
-
-    panels = [(sent, _PROFILES, "share of all turns, by where they run")]
+    sent = [[now.turns_by_profile(name)[profile] / turns for profile in PROFILES] for name in names]
+    panels = [(np.array(sent), _PROFILES, "share of all turns, by where they run")]
     if now.history.expected.labelled.any():
-        panels.append((judged, _VERDICTS, "share of labelled turns"))
+        judged = [[now.routing(name).figures[share] for share in SHARES] for name in names]
+        panels.append((np.array(judged), _VERDICTS, "share of labelled turns"))
 
     def backdrop(*all_axes: Axes) -> None:
-        for axes, (shares_of, colours, unit) in zip(all_axes, panels, strict=True):
-            for row, name in enumerate(BASELINES, 1):
-                _stacked(axes, row, shares_of(name), list(colours.values()))
+        for axes, (by_policy, colours, unit) in zip(all_axes, panels, strict=True):
+            for row in range(1, len(names)):
+                _stacked(axes, row, by_policy[row], colours)
             rows(axes, names, xlim=(0, 1), xticks=[], xlabel=unit)
             axes.spines[:].set_visible(False)
-            keys = [Patch(color=colour, label=name) for name, colour in colours.items()]
             columns = 2 if is_narrow(axes) and colours is _VERDICTS else 3
             style: dict[str, Any] = {"columnspacing": 0.8, "handlelength": 1, "handletextpad": 0.4, "borderaxespad": 0}
-            axes.legend(handles=keys, loc="lower right", bbox_to_anchor=(1, 1), ncols=columns, **style)
+            axes.legend(handles=_keys(colours), loc="lower right", bbox_to_anchor=(1, 1), ncols=columns, **style)
 
     def overlay(*all_axes: Axes) -> None:
-        for axes, (shares_of, colours, _) in zip(all_axes, panels, strict=True):
-            _stacked(axes, 0, shares_of("router"), list(colours.values()))
+        for axes, (by_policy, colours, _) in zip(all_axes, panels, strict=True):
+            _stacked(axes, 0, by_policy[0], colours)
 
     description = "The share of turns that run on each profile, and that are judged in or out of range"
     return Plot(description, 1.8, backdrop, overlay, now.basis, {"ncols": len(panels), "sharey": True})
@@ -173,51 +170,39 @@ def threshold_keys() -> list[Line2D]:
     return [Line2D([], [], **style) for style in _THRESHOLDS]
 
 
-def _ridges(axes: Axes, scores: Array, groups: Array, order: Array, title: str) -> None:
+def _ridges(axes: Axes, turns: pd.DataFrame) -> None:
     """A histogram of the scores of each group, each at its own scale, from the lowest mean `order` down the page."""
-    names = pd.Series(order, dtype=float).groupby(groups).mean().sort_values().index
-    for row, name in enumerate(names):
-        counts = np.bincount(scores[groups == name], minlength=101)
-        found = np.flatnonzero(counts)
-        boxes(axes, (found - 0.5, found + 0.5), (row + 0.4, row + 0.32 - 0.72 * counts[found] / counts.max()), BLUE)
+    names = []
+    for row, (name, group) in enumerate(sorted(turns.groupby("group"), key=lambda each: each[1]["order"].mean())):
+        counts = np.bincount(group["score"], minlength=101)
+        heights = (counts > 0) * (0.08 + 0.72 * counts / counts.max())
+        boxes(axes, _SCORE_EDGES, (row + 0.4, row + 0.4 - heights), BLUE)
         axes.axhline(row + 0.4, color=PALE, linewidth=0.8)
-    axes.set_yticks(range(len(names)), [f"{name} ({np.count_nonzero(groups == name):,})" for name in names])
-    axes.set(xlim=(-1, 101), ylim=(max(len(names), 1) - 0.5, -0.6), xlabel="score", title=title)
-    axes.tick_params(axis="y", length=0)
-
-
-def _by_label(axes: Axes, now: Replay) -> None:
-    expected = now.history.expected
-    low, high = expected.low[expected.labelled], expected.high[expected.labelled]
-    _ridges(axes, now.scores.score[expected.labelled], RANGE_NAMES[low, high], low + high, "By label (turns)")
-
-
-def _by_work(axes: Axes, now: Replay) -> None:
-    is_known = now.history.heavy >= 0
-    heavy = now.history.heavy[is_known]
-    names = np.where(heavy, "heavy", "not heavy")
-    _ridges(axes, now.scores.score[is_known], names, heavy, "By what the turn did (turns)")
+        names.append(f"{name} ({len(group):,})")
+    rows(axes, names)
 
 
 def distributions(now: Replay) -> Plot:
     """The scores by category and, where the data says so, by label or else by the work that followed."""
-    scores = now.scores
-    has_labels = now.history.expected.labelled.any()
-    has_second_panel = has_labels or (now.history.heavy >= 0).any()
+    score, expected, heavy = now.scores.score, now.history.expected, now.history.heavy
+    # Each panel has each turn's group, and a number by whose mean the groups are sorted. At -1, a turn is in none.
+    panels = {"By category (turns)": (now.scores.category, score)}
+    if expected.labelled.any():
+        panels["By label (turns)"] = RANGE_NAMES[expected.low, expected.high], expected.low + expected.high
+    elif (heavy >= 0).any():
+        panels["By what the turn did (turns)"] = np.where(heavy, "heavy", "not heavy"), heavy
 
-    def backdrop(first: Axes, second: Axes | None = None) -> None:
-        _ridges(first, scores.score, scores.category, scores.score, "By category (turns)")
-        if second and has_labels:
-            _by_label(second, now)
-        elif second:
-            _by_work(second, now)
-        legend(first, threshold_keys())
+    def backdrop(*all_axes: Axes) -> None:
+        for axes, (title, (groups, order)) in zip(all_axes, panels.items(), strict=True):
+            _ridges(axes, pd.DataFrame({"score": score, "group": groups, "order": order})[order >= 0])
+            axes.set(xlim=(-1, 101), xlabel="score", title=title)
+        legend(all_axes[0], threshold_keys())
 
     def overlay(*all_axes: Axes) -> None:
         for axes in all_axes:
             draw_thresholds(axes, now.settings)
 
-    grid = {"ncols": 2 if has_second_panel else 1}
+    grid = {"ncols": len(panels)}
     return Plot("Histograms of the scores, with the two thresholds", 3.3, backdrop, overlay, now.basis, grid)
 
 
@@ -234,8 +219,7 @@ def by_profile(now: Replay) -> Plot:
         below = np.zeros(101)
         for profile, colour in (*enumerate(PROFILE_COLOURS), (-1, GREY)):
             counts = np.bincount(score[now.profile == profile], minlength=101)
-            found = np.flatnonzero(counts)
-            boxes(axes, (found - 0.5, found + 0.5), (below[found], below[found] + counts[found]), colour)
+            boxes(axes, _SCORE_EDGES, (below, below + counts), colour)
             below += counts
         draw_thresholds(axes, now.settings)
 
@@ -243,4 +227,4 @@ def by_profile(now: Replay) -> Plot:
 
 
 def profile_keys() -> list[Patch]:
-    return [Patch(color=colour, label=name) for name, colour in zip(PROFILES, PROFILE_COLOURS, strict=True)]
+    return _keys(_PROFILES)

@@ -15,7 +15,7 @@ from routerlib.plumbing.shapes import in_percent, is_narrow, label, legend
 from routerlib.router.models import FAST, PROFILES
 from routerlib.tuning.plain.ladders import BASELINES
 from routerlib.tuning.replaying.replay import Replay
-from routerlib.tuning.replaying.routing import SHARES
+from routerlib.tuning.replaying.routing import Routing
 from routerlib.tuning.searching import AXES, Point, Tuning
 
 _PAIRS = (("advancedThreshold", "hysteresis"), ("fastThreshold", "hysteresis"), ("fastThreshold", "advancedThreshold"))
@@ -44,6 +44,10 @@ def _marks(tuning: Tuning) -> list[tuple[Replay, Style]]:
 
 def _mark_keys(tuning: Tuning) -> list[Line2D]:
     return [Line2D([], [], **style) for _, style in _marks(tuning)]
+
+
+def _totals(routing: Routing) -> Totals:
+    return {name: values.sum() for name, values in routing.by_conversation.items()}
 
 
 def _errors_per_100(tuning: Tuning, totals: Totals) -> Array:
@@ -135,7 +139,7 @@ def _scatter(
 
     def overlay(axes: Axes) -> None:
         for replay, style in _marks(tuning):
-            x, y = place({name: replay.count(name) for name in replay.counts} | {"cost": replay.cost})
+            x, y = place(_totals(replay.router))
             axes.add_line(Line2D([np.clip(x, *axes.get_xlim())], [np.clip(y, *axes.get_ylim())], **style))
 
     return Plot(description, 3.3, backdrop, overlay, (searched, tuning.objective, tuning.change))
@@ -178,9 +182,7 @@ def frontier(tuning: Tuning) -> Plot:
 
     def frame(axes: Axes) -> None:
         for name, colour in zip(BASELINES, PROFILE_COLOURS, strict=True):
-            figures = now.figures[name]
-            totals = {share: figures[share] * labelled for share in SHARES} | {"cost": figures["cost"] or 0}
-            axes.plot(*place(totals), "s", color=colour, markeredgecolor=INK, label=name)
+            axes.plot(*place(_totals(now.routing(name))), "s", color=colour, markeredgecolor=INK, label=name)
         if tuning.objective.budget:
             axes.axvline(tuning.objective.budget, color=INK, linestyle=":", label="budget")
         if now.is_priced:
