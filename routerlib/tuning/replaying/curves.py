@@ -32,16 +32,8 @@ def error_curves(history: History, plan: Plan, settings: Settings) -> dict[str, 
     conversations = min(int(np.searchsorted(starts, last_turn)), len(starts) - 1)
     labelled_turns = labelled[: starts[conversations]].sum()
 
-    values = {name: np.unique([1, *range(5, 101, 5), getattr(settings, KEYS[name])]) for name in THRESHOLDS}
-    moved = [replace(settings, **{KEYS[name]: value}) for name in THRESHOLDS for value in values[name]]
+    values = np.unique([1, *range(5, 101, 5), settings.fast_threshold, settings.advanced_threshold])
+    moved = [replace(settings, **{KEYS[name]: value}) for name in THRESHOLDS for value in values]
     sums = totals(history, plan, grid_of(moved), [np.arange(conversations)], priced=False)
-
-    curves = {}
-    start = 0
-    for name in THRESHOLDS:
-        own = slice(start, start + len(values[name]))
-        false = sums["false_escalation"][0, own] / labelled_turns
-        missed = sums["missed_escalation"][0, own] / labelled_turns
-        curves[name] = ErrorCurve(values[name], false, missed, conversations)
-        start = own.stop
-    return curves
+    false, missed = (sums[kind].reshape(2, -1) / labelled_turns for kind in ("false_escalation", "missed_escalation"))
+    return {name: ErrorCurve(values, false[row], missed[row], conversations) for row, name in enumerate(THRESHOLDS)}

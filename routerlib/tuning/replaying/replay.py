@@ -251,13 +251,12 @@ class Replay(Drawn):
     @property
     def outgrown(self) -> dict[str, int]:
         """The turns that open with more context than each profile's model can hold, and than `all` of them can."""
-        plan = self._plan
-        room = np.full((len(PROFILES), len(plan.ladders)), np.inf)
-        for situation, ladder in enumerate(plan.ladders):
-            room[: len(ladder), situation] = [model.most_context for model in ladder]
-        too_much = opening_contexts(self.history) > room[:, plan.situation]
-        counts = {name: int(turns.sum()) for name, turns in zip(PROFILES, too_much, strict=True)}
-        return counts | {"all": int(np.all(too_much, axis=0).sum())}
+        rooms = [[model.most_context for model in ladder] or [np.inf] * len(PROFILES) for ladder in self._plan.ladders]
+        room = np.reshape(rooms, (-1, len(PROFILES)))[self._plan.situation]
+        too_much = opening_contexts(self.history)[:, None] > room
+        return dict(zip(PROFILES, too_much.sum(axis=0).tolist(), strict=True)) | {
+            "all": int(too_much.all(axis=1).sum())
+        }
 
     def turns_by_profile(self, name: str = "router") -> dict[str, int]:
         """How many turns run on each profile, and how many are `unrouted`, under the router or a row of `summary`."""
