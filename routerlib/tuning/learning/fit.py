@@ -27,6 +27,8 @@ _NOISE = 10  # points of score to one unit of log-odds
 _CUTS = np.array([DEFAULTS.fast_threshold, DEFAULTS.advanced_threshold])
 # Each hard cue, alone, as if it had been seen many times: whatever else moves, hard work keeps its score.
 _ANCHORS = [{"base": 1.0, name: 1.0} for name, role in ROLES.items() if role == "hard"] * 50
+_Target = tuple[int, int, bool | None]  # what is known of a row of amounts: its range, and whether it was heavy
+_UNKNOWN = FAST, ADVANCED, None
 
 
 class Example(NamedTuple):
@@ -36,15 +38,6 @@ class Example(NamedTuple):
     low: int | None = None
     high: int | None = None
     heavy: bool | None = None
-
-
-class _Target(NamedTuple):
-    """What is known about one row of amounts."""
-
-    low: int = FAST
-    high: int = ADVANCED
-    was_heavy: bool = False
-    was_light: bool = False
 
 
 def stamped(points: Points, conversations: Sequence[Sequence[Example]], most_marks: int = 200) -> Weights:
@@ -105,9 +98,7 @@ def _target(turn: Example) -> _Target:
     high = ADVANCED if turn.high is None else turn.high
     if not FAST <= low <= high <= ADVANCED:
         raise InputError(f"a label must be a range of the profiles 0 to 2, not {low} to {high}")
-    if turn.heavy is None:
-        return _Target(low, high)
-    return _Target(low, high, was_heavy=turn.heavy, was_light=not turn.heavy)
+    return low, high, turn.heavy
 
 
 def _rows(conversations: Sequence[Sequence[Example]]) -> tuple[list[Points], list[_Target]]:
@@ -121,7 +112,7 @@ def _rows(conversations: Sequence[Sequence[Example]]) -> tuple[list[Points], lis
             seen = see(Text(turn.facts.prompt), turn.facts.previous_reply)
             steps, memory = weigh(seen, SHIPPED.points, VOCABULARY, memory)
             has_own_score = seen.readable and "continues the task" not in steps
-            if has_own_score and target != _Target():
+            if has_own_score and target != _UNKNOWN:
                 share = term_share(seen.terms)
                 wording = {name: count * share for name, count in Counter(buckets(seen.terms)).items()}
                 rows.append(seen.amounts | wording)
@@ -135,14 +126,14 @@ def _pulls(rows: list[Points], targets: list[_Target]) -> tuple[Array, Array]:
     What a turn did speaks only where no label does, and never of advanced: there the shipped verdict is held. A heavy
     turn counts three times, since a light one may still have needed more than the fast model.
     """
-    low, high, was_heavy, was_light = np.array(targets).T
+    low, high, heavy = np.array(targets, float).T
     shipped = np.array([sum(amount * SHIPPED.points.get(name, 0) for name, amount in row.items()) for row in rows])
     seems_hard = scipy.special.expit((shipped - DEFAULTS.advanced_threshold) / _NOISE)
     fast_is_open = (low == FAST) & (high > FAST)
     is_unlabelled = (low == FAST) & (high == ADVANCED)
 
-    above_fast = 1.5 * (low > FAST) + 3 * fast_is_open * was_heavy
-    below_fast = (high == FAST) + fast_is_open * was_light * (seems_hard < 0.5)
+    above_fast = 1.5 * (low > FAST) + 3 * fast_is_open * (heavy == 1)
+    below_fast = (high == FAST) + fast_is_open * (heavy == 0) * (seems_hard < 0.5)
     above_advanced = 2 * (low == ADVANCED) + is_unlabelled * seems_hard
     below_advanced = (high < ADVANCED) + is_unlabelled * (1 - seems_hard)
     return np.column_stack([above_fast, above_advanced]), np.column_stack([below_fast, below_advanced])
@@ -162,7 +153,7 @@ def fit(conversations: Sequence[Sequence[Example]]) -> Weights:
     if len(rows) < MIN_TURNS:
         raise InputError(f"fitting needs at least {MIN_TURNS} readable turns, labelled or logged; found {len(rows)}")
     rows += _ANCHORS
-    targets += [_Target()] * len(_ANCHORS)
+    targets += [_UNKNOWN] * len(_ANCHORS)
     up, down = _pulls(rows, targets)
     points = solve(rows, up, down, _priors(rows))
     return stamped(points | {"your wording": 10.0}, conversations)

@@ -105,8 +105,8 @@ def _known(values: Array) -> list[Any]:
 def _examples(history: History) -> list[list[learning.Example]]:
     """The turns of each conversation, with their labels and whether they were heavy."""
     facts = [turn.facts for turn in history.records.turns]
-    heavy = [None if value is None else bool(value) for value in _known(history.heavy)]
-    examples = list(map(learning.Example, facts, _known(history.expected.low), _known(history.expected.high), heavy))
+    known = map(_known, (history.expected.low, history.expected.high, history.heavy))
+    examples = list(map(learning.Example, facts, *known))
     return [examples[start:end] for start, end in pairwise(history.records.starts)]
 
 
@@ -131,8 +131,8 @@ def _judged_by_labels(now: Replay, rival: Replay, profile: Array) -> tuple[Inter
     """The gain over the rival in the share in range, and whether as many turns are in range as now."""
     history = now.history
     in_range = judged(history, np.arange(len(profile)), profile)["in_range"]
-    gained = history.by_conversation(in_range) - history.by_conversation(rival.counts["in_range"])
-    gain = ratio(gained, history.by_conversation(history.expected.labelled))
+    old = rival.router.by_conversation
+    gain = ratio(history.by_conversation(in_range) - old["in_range"], old["labelled"])
     return gain, bool(in_range.sum() >= now.count("in_range"))
 
 
