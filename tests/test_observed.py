@@ -115,6 +115,7 @@ def test_more_trouble_outranks_a_saving():
     result = observed(history_of(*before_and_after(model=HAIKU, prompts=["Add a page", "That didn't work"])), LATER)
     assert (result.verdict, result.cost.high < 1) == ("more trouble", True)
     assert result.signs.loc["complaint", ["first", "second"]].tolist() == [0, 0.5]
+    assert result.plot().get_yticklabels()[-1].get_text() == "trouble"
 
 
 def test_a_wait_for_the_user_is_not_time_at_work():

@@ -12,7 +12,8 @@ from routerlib.plumbing.intervals import Interval
 from routerlib.plumbing.shapes import label, rows
 
 _TICKS = {1 / 4: "a quarter", 1 / 2: "half", 1: "same", 2: "twice", 4: "4 times"}
-_EDGE = 5  # a ratio further from 1 than this is drawn at the edge
+_EDGE = 5  # a ratio further from 1 than this is drawn as this
+_FRAME = 6  # leaves room for a label at the edge
 
 
 def _ratios(result: Observed) -> dict[str, Interval]:
@@ -21,9 +22,8 @@ def _ratios(result: Observed) -> dict[str, Interval]:
         ratios["from prices"] = Interval(result.price, result.price, result.price)
         ratios["from use"] = result.use
     ratios |= {name: result.ratio(name) for name in ("turns", "requests", "minutes")}
-    usual_trouble = result.signs["first"]["trouble"]
-    if usual_trouble > 0:
-        ratios["trouble"] = Interval(*(1 + change / usual_trouble for change in result.difference("trouble")))
+    with np.errstate(all="ignore"):  # any trouble is infinitely more than none
+        ratios["trouble"] = Interval(*1 + np.divide(result.difference("trouble"), result.signs["first"]["trouble"]))
     return {name: ratio for name, ratio in ratios.items() if not math.isnan(ratio.value)}
 
 
@@ -42,7 +42,7 @@ def picture(result: Observed) -> Plot:
             axes.annotate(signed(ratio.value), (values[place], place), (0, 5), textcoords="offset points", ha="center")
         axes.set_xticks(list(_TICKS), _TICKS.values())
         axes.minorticks_off()
-        rows(axes, list(ratios), xlim=(1 / _EDGE, _EDGE), xlabel=f"{second}\nagainst {first}")
+        rows(axes, list(ratios), xlim=(1 / _FRAME, _FRAME), xlabel=f"{second}\nagainst {first}")
         axes.set_ylim(top=-0.8)
         axes.set_title("The mean conversation, with 95% intervals")
 

@@ -168,7 +168,7 @@ def finding(result: Observed) -> Lead:
 
 
 def signed(ratio: float) -> str:
-    return f"{ratio - 1:+z,.0%}" if math.isfinite(ratio) else "any"
+    return f"{ratio - 1:+z,.0%}" if math.isfinite(ratio) else "any rise"
 
 
 def table(result: Observed) -> Table:
