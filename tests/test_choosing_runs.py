@@ -44,7 +44,7 @@ def test_many_tasks_overrule_the_published_cost_and_the_other_levels_move_along(
 def test_enough_own_tasks_are_the_second_source_of_a_switch(load, tasks, action):
     advice = only_advice(load(in_pi(SOL, "medium")), runs=runs((SOL, "medium"), (NEWER, "low"), 0.2, tasks))
     assert (advice.action, advice.option.model, advice.option.own_tasks) == (action, NEWER, tasks)
-    assert "leaves the quality open" in advice.reason
+    assert f"on {tasks} tasks" in advice.reason
 
 
 @pytest.mark.parametrize("new", ["ollama/my-coder", "zai/glm-5.3", "openai/gpt-5.6-terra"])
