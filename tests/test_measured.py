@@ -81,11 +81,13 @@ def test_the_shipped_figures_are_a_refit_and_foretell_the_sources_that_it_leaves
     refit = fit_use.fit(runs)
     assert fit_use.as_text(refit) == fit_use.FILE.read_text("utf-8")
     assert set(MEASURED_LEVELS) == set(runs["level"])
-    scores = fit_use.check(runs, refit).loc["within a family"]
+    checked = fit_use.check(runs, refit)
+    scores = checked.loc["within a family"]
     assert scores["miss"] <= 1.57 < 1.8 < scores["miss at equal tokens"]
     assert scores["ordered rightly"] >= 0.8
     assert 0.77 < scores["cost in range"] < 0.83
-    assert 0.77 < scores["quality in range"] < 0.83
+    assert 0.77 < checked.loc["with no borrowed figures", "quality in range"] < 0.83
+    assert checked.loc["a new model, against another", ["cost in range", "quality in range"]].between(0.77, 0.83).all()
 
 
 def test_version_5_10_comes_after_5_6():

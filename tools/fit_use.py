@@ -194,6 +194,7 @@ def _pairs(group: pd.DataFrame, table: Measured, model: str | None = None) -> It
             "same_family": old.family == new.family,
             "same_model": old.model == new.model,
             "sources": min(table.sources(old.model), table.sources(new.model)),
+            "borrowers": table.borrowers(old.model, new.model),
             "steps": abs(new.steps - old.steps),
             "use": np.log(new.use / old.use),
             "expected_use": np.log(use.value),
@@ -246,8 +247,12 @@ def _judged_pairs(held_out: list[HeldOut], use_doubt: Doubt, solved_doubt: Doubt
 
 
 def _widening(pairs: pd.DataFrame, name: str) -> float:
-    """The factor on these pairs' ranges at which they hold COVERAGE of the published results."""
-    return float((pairs[f"{name}_miss"] / pairs[f"{name}_doubt"]).quantile(COVERAGE))
+    """The factor on these pairs' ranges at which they hold COVERAGE of the published results.
+
+    It applies twice to a pair of two models that borrow.
+    """
+    needed = (pairs[f"{name}_miss"] / pairs[f"{name}_doubt"]) ** (1 / pairs["borrowers"].clip(lower=1))
+    return float(needed.quantile(COVERAGE))
 
 
 def _doubts(runs: pd.DataFrame) -> tuple[Doubt, Doubt]:
@@ -299,6 +304,7 @@ def check(runs: pd.DataFrame, table: Measured) -> pd.DataFrame:
     kinds = {
         "across families too": every_pair,
         "within a family": pairs,
+        "with no borrowed figures": pairs[pairs["borrowers"] == 0],
         "a change of level": pairs[pairs["same_model"]],
         "a change of model": models,
         "a change of model at one level": models[models["steps"] == 0],

@@ -64,7 +64,7 @@ class Doubt(msgspec.Struct, frozen=True, rename="camel"):
     level: float  # for one step of level
     model: float  # for a change between two models that many sources measured
     borrowed_level: float = 1  # the factor on a range between two levels of a model that borrows its figures
-    borrowed_model: float = 1  # and on one between such a model and another
+    borrowed_model: float = 1  # and on one between two models, for each of them that borrows
 
     def of_level(self, old: Level, new: Level) -> float:
         """It grows a little less than in step. A level below `low` is one more step away, as nobody measured it."""
@@ -96,6 +96,9 @@ class Measured(msgspec.Struct, frozen=True, rename="camel", dict=True):
             self._lenders[model] = predecessor(model, self.models)
         return self._lenders[model]
 
+    def borrowers(self, *models: str) -> int:
+        return sum(self.borrowed_from(model) is not None for model in set(models))
+
     def figures(self, model: str) -> Measure | None:
         """Its own, or else the borrowed ones."""
         return self.models.get(self.borrowed_from(model) or model)
@@ -114,8 +117,7 @@ class Measured(msgspec.Struct, frozen=True, rename="camel", dict=True):
         width, widening = doubt.of_level(old.level, new.level), doubt.borrowed_level
         if old.model != new.model:
             width, widening = max(width, doubt.of_model(*sources)), doubt.borrowed_model
-        borrows = self.borrowed_from(old.model) or self.borrowed_from(new.model)
-        return width * widening if borrows else width
+        return width * widening ** self.borrowers(old.model, new.model)
 
     def use(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
         """The factor on the cost at equal tokens when work moves from one run to another.
