@@ -135,6 +135,15 @@ def test_a_team_that_needs_the_long_window_keeps_it(context, name, tmp_path):
     assert json.loads(step.lines)["model"] == name
 
 
+@pytest.mark.parametrize(("context", "is_kept"), [(50_000, False), (165_000, True), (400_000, False)])
+def test_a_larger_window_does_not_end_todays_compaction(context, is_kept):
+    history, new = team(ClaudeLog, model=OPUS, read=context), "anthropic/claude-sonnet-5-6"
+    _, *more = to_run(history, new, "low", ("Claude Code",), False, f"anthropic/{OPUS}")
+    assert [json.loads(step.lines) for step in more] == [{"autoCompactWindow": 200_000}] * is_kept
+    _, code, _ = how_to_check(history, advised(history, model=new))
+    assert code.text.count("--autocompact 200000") == is_kept
+
+
 def test_another_makers_model_is_given_to_pi():
     history = team(ClaudeLog, 1, model=OPUS)
     (step,) = to_run(history, "openai/gpt-6.2-sol", "low", ("Claude Code",), False)

@@ -135,6 +135,14 @@ class Agent:
         """What could make it run something other than a launch line says."""
         return ""
 
+    def compacts_at(self, model: Model, long_window: bool = False) -> float:
+        """The size at which it compacts a conversation on this model, when nothing is set."""
+        return model.most_context
+
+    def compaction_flags(self, tokens: int) -> list[str]:
+        """What makes one launch compact at this size."""
+        return []
+
     def to_compact_at(self, tokens: int, models: Iterable[Model]) -> Instruction | None:
         """How it is made to compact a conversation on any of these models when it reaches this size."""
         return None
@@ -221,6 +229,15 @@ class _ClaudeCode(Agent):
     def caution(self, model: str) -> str:
         return "Remove `CLAUDE_CODE_EFFORT_LEVEL` if your settings or shell have it, as it outranks `--effort`."
 
+    def compacts_at(self, model: Model, long_window: bool = False) -> float:
+        defaults = self.defaults(model.id)
+        if defaults is None:
+            return model.most_context
+        return ((long_window and defaults.long_window) or defaults.window) - self.compaction_margin
+
+    def compaction_flags(self, tokens: int) -> list[str]:
+        return ["--autocompact", str(tokens + self.compaction_margin)]
+
     def to_compact_at(self, tokens: int, models: Iterable[Model]) -> Instruction:
         return self.setting({"autoCompactWindow": tokens + self.compaction_margin})
 
@@ -273,6 +290,12 @@ class _Codex(Agent):
         known = self.models.get(canonical(_id(model)))
         offer = "When Codex offers a newer model at its start, choose to use the existing one."
         return offer if known and known.offers_upgrade else ""
+
+    def compacts_at(self, model: Model, long_window: bool = False) -> float:
+        return 0.9 * (self.as_run(model).context_window or math.inf)
+
+    def compaction_flags(self, tokens: int) -> list[str]:
+        return ["-c", f"model_auto_compact_token_limit={tokens}"]
 
     def to_compact_at(self, tokens: int, models: Iterable[Model]) -> Instruction:
         return self.setting({"model_auto_compact_token_limit": tokens})

@@ -9,7 +9,7 @@ from routerlib.catalogue.names import canonical
 from routerlib.choosing.pricing import Option
 from routerlib.choosing.recommend import Advice
 from routerlib.choosing.runs.offer import offer
-from routerlib.choosing.steps import ROUTER_FILE, can_run, needs_long_window
+from routerlib.choosing.steps import ROUTER_FILE, can_run, limit_to_keep, needs_long_window
 from routerlib.cost.planning import PlannedTest, plan
 from routerlib.history.history import History
 from routerlib.plumbing.amounts import about, duration
@@ -68,7 +68,9 @@ def _group(agent: Agent, option: Option) -> str:
 def _in_a_shell(history: History, agent: Agent, today: Option, new: Option, test: PlannedTest) -> list[Block]:
     def command(option: Option) -> list[str]:
         model = str(option.model)
-        return agent.command(model, option.thinking, needs_long_window(history, agent, model))
+        launch = agent.command(model, option.thinking, needs_long_window(history, agent, model))
+        limit = limit_to_keep(history, agent, str(today.model), model)
+        return [*launch, *agent.compaction_flags(limit)] if limit else launch
 
     sentences = [
         f"Start each new task with this shell function, `try_{command(today)[0]}`. It picks one of the two at random.",

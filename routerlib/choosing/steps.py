@@ -1,19 +1,22 @@
 """The exact lines that make an agent run an option. They are only ever printed."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from routerlib.catalogue.agents import PI, Agent, Instruction, agent_named, as_json
 from routerlib.catalogue.names import canonical
+from routerlib.catalogue.prices import listed
 from routerlib.history.bill import contexts
 from routerlib.history.history import History
 from routerlib.history.ladders import family_name
 from routerlib.plumbing.arrays import Array
-from routerlib.router.models import Level, as_model
+from routerlib.router.models import Level, Model, as_model
 from routerlib.router.settings import DEFAULTS, FILE_NAME, Settings
 
 ROUTER_FILE = f"~/.pi/agent/{FILE_NAME}"
+_NEAR = 1.25  # a context within this factor of a limit has run up against it
 
 
 def _requests_in(history: History, agent: Agent) -> Array:
@@ -28,25 +31,59 @@ def can_run(history: History, agent: Agent, model: str) -> bool:
     return not agent.family or family_name(as_model(model)) in {agent.family, *logged}
 
 
-def needs_long_window(history: History, agent: Agent, model: str) -> bool:
-    """Whether the agent went past its usual window, or was set to: on this model if it ran that, or else on any."""
+def _requests_on(history: History, agent: Agent, model: str) -> Array:
+    """The agent's requests on this model if it ran that, or else on any."""
     requests = _requests_in(history, agent)
     is_it = np.array([canonical(each.id) == canonical(as_model(model).id) for each in history.models])
-    if is_it[requests["model"]].any():
-        requests = requests[is_it[requests["model"]]]
-    return bool((requests["long_window"] | (contexts(requests) > agent.usual_window * requests["count"])).any())
+    on_it: Array = requests[is_it[requests["model"]]]
+    return on_it if len(on_it) else requests
+
+
+def _largest_context(requests: Array) -> float:
+    return float((contexts(requests) / requests["count"]).max(initial=0))
+
+
+def needs_long_window(history: History, agent: Agent, model: str) -> bool:
+    """Whether the agent went past its usual window, or was set to."""
+    requests = _requests_on(history, agent, model)
+    return bool(requests["long_window"].any()) or _largest_context(requests) > agent.usual_window
+
+
+def _known(history: History, model: str) -> Model:
+    named = as_model(model)
+    return listed(named.provider, named.id, history.prices) or named
+
+
+def limit_to_keep(history: History, agent: Agent, today: str, new: str) -> int | None:
+    """The size at which today's conversations are compacted, if they come near it and the new model's would not be.
+
+    The forecast takes the contexts to stay as they are. A larger window would let them grow, and the bill with them.
+    """
+    now, later = (
+        agent.compacts_at(_known(history, model), needs_long_window(history, agent, model)) for model in (today, new)
+    )
+    largest = _largest_context(_requests_on(history, agent, today))
+    return int(now) if later > now and now / _NEAR < largest < now * _NEAR else None
+
+
+def _in_agent(history: History, agent: Agent, model: str, level: Level, today: str | None) -> Iterator[Instruction]:
+    if step := agent.to_run(model, level, needs_long_window(history, agent, model)):
+        yield step
+    limit = limit_to_keep(history, agent, today, model) if today else None
+    if limit and (step := agent.to_compact_at(limit, [_known(history, model)])):
+        note = "This keeps compaction where it is today, as the new model's larger window would raise the bill."
+        yield step._replace(note=f"{step.note} {note} A threshold that is advised for the context replaces it.")
 
 
 def to_run(
-    history: History, model: str, level: Level, agents: tuple[str, ...], router_running: bool
+    history: History, model: str, level: Level, agents: tuple[str, ...], router_running: bool, today: str | None = None
 ) -> tuple[Instruction, ...]:
-    """How each of these agents is made to run one model, given as provider/id, at one level."""
-    records = [agent_named(name) for name in agents]
-    able = [agent for agent in records if can_run(history, agent, model)]
-    steps = [step for agent in able if (step := agent.to_run(model, level, needs_long_window(history, agent, model)))]
+    """How each of these agents is made to run one model at one level, in place of `today`. Both are provider/id."""
+    able = [agent for agent in map(agent_named, agents) if can_run(history, agent, model)]
+    steps = [step for agent in able for step in _in_agent(history, agent, model, level, today)]
     if not able:
         step = PI.to_run(model, level)
-        note = f"{records[0].name} cannot run this model, so this work would have to move to Pi."
+        note = f"{agents[0]} cannot run this model, so this work would have to move to Pi."
         steps.append(step._replace(note=f"{note} {step.note}"))
     if router_running:
         note = "This turns the router off, which would otherwise choose the model."

@@ -13,6 +13,7 @@ import pytest
 import routerlib
 from routerlib.catalogue.agents import CLAUDE_CODE, CODEX, PI
 from routerlib.catalogue.names import canonical
+from routerlib.catalogue.prices import listed
 from routerlib.choosing.how_to_check import how_to_check
 from routerlib.choosing.steps import needs_long_window
 from tests.agents.box import PROGRAM
@@ -78,6 +79,24 @@ def test_claude_code_gets_the_window_that_the_team_needs(box, long_window, token
     (usage,) = json.loads((box.project / "result.json").read_text())["modelUsage"].values()
     assert (sent(seen), usage["contextWindow"]) == (("claude-opus-4-6", "medium"), tokens)
     assert needs_long_window(routerlib.load(box.logs(CLAUDE_CODE)), CLAUDE_CODE, model) == long_window
+
+
+@pytest.mark.parametrize(
+    ("agent", "today", "new"),
+    [(CLAUDE_CODE, "claude-opus-4-6", "claude-sonnet-5-6"), (CODEX, "gpt-5.5", "gpt-6.2-sol")],
+    ids=["claude", "codex"],
+)
+def test_a_launch_can_keep_compaction_where_it_was(box, agent, today, new):
+    limit = int(agent.compacts_at(listed(agent.provider, today)))
+
+    def compacts(*flags):
+        first, box.mock.steps = len(box.mock.seen), 4
+        box.mock.context = lambda number: limit + 2000 if number == first + 3 else 20_000
+        return len(box.ask(agent, "DO_LOOP", *flags)) > 5
+
+    assert compacts("--model", today)
+    assert not compacts("--model", new)
+    assert compacts("--model", new, *agent.compaction_flags(limit))
 
 
 def run_routerlib(box, *arguments):
