@@ -126,6 +126,11 @@ def test_the_time_follows_the_teams_pace():
     assert "try_claude" not in slow
 
 
+def test_tasks_that_were_run_are_not_asked_for_again():
+    history = team(ClaudeLog, 1, model=OPUS)
+    assert "harbor" not in as_text(how_to_check(history, advised(history, thinking="low", own_tasks=20)))
+
+
 @pytest.mark.parametrize(("context", "name"), [(150_000, OPUS), (250_000, f"{OPUS}[1m]")])
 def test_a_team_that_needs_the_long_window_keeps_it(context, name, tmp_path):
     history = team(ClaudeLog, model=OPUS, read=context)

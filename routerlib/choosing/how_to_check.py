@@ -6,6 +6,7 @@ from typing import Any
 
 from routerlib.catalogue.agents import PI, Agent, agent_named
 from routerlib.catalogue.names import canonical
+from routerlib.choosing.grounds import LEAST_TASKS
 from routerlib.choosing.pricing import Option
 from routerlib.choosing.recommend import Advice
 from routerlib.choosing.runs.offer import offer
@@ -18,6 +19,7 @@ from routerlib.plumbing.display import counted
 from routerlib.router.models import as_model
 
 _ROUTER = {"enabled": True}  # an arm that routes with the settings of the file
+_AFTERWARDS = "After the change, run `routerlib observed` on your logs with `--by` and its date."
 _LONGEST = 91  # days; the models will have changed by then
 
 
@@ -93,7 +95,7 @@ def _live(history: History, agent: Agent, advice: Advice, new: Option, test: Pla
         return _in_pi(advice, new, test)
     if agent.family and today.model and new.model and can_run(history, agent, new.model):
         return _in_a_shell(history, agent, today, new, test)
-    return ["After the change, run `routerlib observed` on your logs with `--by` and its date."]
+    return [_AFTERWARDS]
 
 
 def _on_tasks(history: History, agent: Agent, advice: Advice, new: Option) -> list[Block]:
@@ -126,6 +128,8 @@ def how_to_check(history: History, advice: Advice) -> list[Block]:
     agent = agent_named(test.agent)
     if (test.days or 0) <= _LONGEST:
         blocks = _live(history, agent, advice, new, test)
+    elif new.own_tasks >= LEAST_TASKS:
+        blocks = [_AFTERWARDS] if advice.saving else []
     else:
         blocks = _on_tasks(history, agent, advice, new)
     return [f"{opening}{blocks[0]}", *blocks[1:]] if blocks else []
