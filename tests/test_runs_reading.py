@@ -61,7 +61,6 @@ def test_a_table_is_read_however_it_was_saved(here, text):
 
 def test_every_way_of_giving_runs_gives_the_same_table(here):
     (here / "runs.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
-    (here / "other.json").write_text("{}")
     frame = pd.read_csv(here / "runs.csv.gz")
     for given in (here, here / "runs.csv.gz", frame, frame.set_index("task"), [frame[:1], frame[1:]], load_runs(frame)):
         assert rows(load_runs(given)) == ROWS
@@ -104,6 +103,13 @@ def test_what_holds_no_runs_is_refused(here):
             load_runs(given)
     with pytest.raises(InputError, match="no row has"):
         load_runs(pd.DataFrame({"name": ["a"], "dollars": [1]}))
+
+
+def test_no_table_of_a_folder_is_passed_over_in_silence(here):
+    (here / "a.csv").write_text(CLEAN)
+    (here / "b.csv").write_text(CLEAN, encoding="utf-16")
+    with pytest.raises(InputError, match=r"b\.csv: not UTF-8"):
+        load_runs(here)
 
 
 def test_a_prompt_table_gives_its_outcomes_and_not_its_prompts(here):

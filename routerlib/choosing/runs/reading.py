@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -69,16 +68,9 @@ def _at_path(given: Path) -> list[Attempt]:
             trials[path.parent] = result
     if trials:
         return _attempts(trials.items(), "")
-    if not given.is_dir():
-        return _in_table(str(given))
-
-    attempts = []
-    for path in files:
-        with suppress(NotATable):
-            attempts += _in_table(str(path))
-    if not attempts:
+    if not files:
         raise InputError(f"no runs in {given}. {_EXPECTED}")
-    return attempts
+    return [attempt for path in files for attempt in _in_table(str(path))]
 
 
 def _read(given: object, notes: list[str]) -> list[Attempt]:
