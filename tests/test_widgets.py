@@ -357,3 +357,16 @@ def test_own_runs_come_by_path_or_upload_and_show_the_ranges_before_and_after():
     assert (re.findall("<table.*?</table>", panel.text.value), chooser.runs_path.value) == (by_path, "")
     enter(chooser.runs_path)
     assert chooser.recommendation().options.equals(without) and "No runs" in panel.caption
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_a_model_known_only_from_own_runs_has_a_box_and_no_range_before(here):
+    runs = pd.read_csv(routerlib.sample("runs.csv"))
+    runs.replace({"model": {r".*terra": "ollama/zebra-coder"}}, regex=True).to_csv("runs.csv", index=False)
+    chooser = widgets.Chooser()
+    assert chooser.picture
+    chooser.runs_path.value = "runs.csv"
+    assert "zebra-coder" in chooser.runs.text.value
+    control(chooser, ALLOWED.format(chooser.recommendation().advice[0].option.model)).value = False
+    assert chooser.runs.caption.startswith("Without these runs")
+    assert control(chooser, ALLOWED.format("ollama/zebra-coder")).value

@@ -12,10 +12,10 @@ from routerlib.choosing import shown, words
 from routerlib.choosing.picture import cost_against_quality
 from routerlib.choosing.reasons import cost_against_today, option_name
 from routerlib.choosing.recommend import Advice
-from routerlib.plumbing.amounts import listed
-from routerlib.plumbing.blocks import Block, Heading, Lead, Note, Table
-from routerlib.plumbing.canvas import Plot
+from routerlib.plumbing.amounts import is_known, listed
+from routerlib.plumbing.blocks import Note, Table
 from routerlib.router.models import LEVELS
+from routerlib.views.evaluation import Evaluation
 from routerlib.views.lab.memory import ALLOWED, LEVEL, TRADE
 from routerlib.views.widgets.inputs import row, show
 from routerlib.views.widgets.panel import NO_USAGE, Panel, View
@@ -40,7 +40,7 @@ def _before_and_after(before: Advice, after: Advice) -> Table:
     for new in after.verdict.compared:
         name = option_name(new.option)
         old = earlier.get(name)
-        if new.option.own_tasks or name in advised:
+        if is_known(new.option.cost_per_solved) or name in advised:
             rows.append(
                 {
                     "option": name.removesuffix(" thinking"),
@@ -61,13 +61,15 @@ class Chooser(Reporter):
         hint = "a table, or a job folder of Harbor"
         self.runs_path = page.field(_RUNS, "", hint, 600, part="of_data", clears=[_UPLOADED])
         self.family = page.dropdown(
-            "family of models", lambda: [(family_name(family), family) for family in self._offered()], part="of_data"
+            "family of models",
+            lambda: [(family_name(family), family) for family in self._offered(self._runs())],
+            part="of_data",
         )
         self.trade = page.slider(TRADE, 0, 0, _MOST_TRADED, part="aims")
         levels = [("the agent's default", ""), *((level, level) for level in LEVELS)]
         self.thinking = page.dropdown(LEVEL, levels, part="aims")
         self._ticks = row()
-        page.report_options["models"] = self._keywords
+        page.report_options["models"] = lambda: self._aims(self._runs())
 
     def _take_upload(self, files: dict[str, bytes]) -> None:
         chosen = self._state.chosen
@@ -83,70 +85,63 @@ class Chooser(Reporter):
             return chosen.private.get(_UPLOADED)
         return self._read_runs(self.runs_path.value) if self.runs_path.value.strip() else None
 
-    def _recommend(self, runs: pd.DataFrame | None, **keywords: Any) -> routerlib.Recommendation:
+    def _recommend(self, runs: pd.DataFrame | None, **aims: Any) -> routerlib.Recommendation:
+        """As in the report, the verdict of a randomised test in the logs outranks the estimates."""
         history = self._state.history
-        key = "recommendation", self.settings, runs is None or runs.to_csv(), keywords
-        return history.remembered(key, lambda: routerlib.recommend(history, self.settings, runs=runs, **keywords))
 
-    def _offered(self) -> dict[str, list[str]]:
+        def work() -> routerlib.Recommendation:
+            estimated = routerlib.recommend(history, self.settings, runs=runs, **aims)
+            return Evaluation(estimated.replay, estimated, None).recommendation
+
+        return history.remembered(("recommendation", self.settings, runs is None or runs.to_csv(), aims), work)
+
+    def _offered(self, runs: pd.DataFrame | None) -> dict[str, list[str]]:
         """The models that could be advised on this data, by family."""
-        offered: dict[str, dict[str, None]] = {}
-        for option in self._recommend(self._runs()).rows:
-            if option.available and option.model:
-                offered.setdefault(option.family, {})[option.model] = None
-        return {family: list(models) for family, models in offered.items()}
+        offered: dict[str, list[str]] = {}
+        for option in self._recommend(runs).rows:
+            models = offered.setdefault(option.family, [])
+            if option.available and option.model and option.model not in models:
+                models.append(option.model)
+        return offered
 
-    def _allowed(self) -> list[str] | None:
-        """All known models but the unticked ones, if there are any."""
-        aims = self._state.chosen.aims
-        names = [name for models in self._offered().values() for name in models]
-        gone = {_bare(name) for name in names if not aims.get(ALLOWED.format(name), True)}
-        if not gone:
-            return None
+    def _aims(self, runs: pd.DataFrame | None) -> dict[str, Any]:
+        """All known models are available but the unticked ones."""
+        names = [name for models in self._offered(runs).values() for name in models]
+        gone = {_bare(name) for name in names if not self._state.chosen.aims.get(ALLOWED.format(name), True)}
         names += [model.identity for model in (*full_catalogue(), *self._state.history.models)]
-        return [name for name in dict.fromkeys(names) if _bare(name) not in gone]
-
-    def _keywords(self) -> dict[str, Any]:
-        aims = {"available": self._allowed(), "trade": self.trade.value / 100, "thinking": self.thinking.value or None}
-        return aims | {"runs": self._runs()}
+        available = [name for name in names if _bare(name) not in gone] if gone else None
+        return {
+            "runs": runs,
+            "available": available,
+            "trade": self.trade.value / 100,
+            "thinking": self.thinking.value or None,
+        }
 
     def recommendation(self) -> routerlib.Recommendation:
         """The advice under the controls."""
-        return self._recommend(**self._keywords())
+        return self._recommend(**self._aims(self._runs()))
 
-    def _blocks(self, *drawn: Plot) -> tuple[list[Block], list[Block]]:
-        """The chosen family's advice in two parts: what to run, and then how to act and to check."""
-        blocks = shown.blocks(self.recommendation(), *drawn, family=self.family.value)
-        steps_at = next((n for n, block in enumerate(blocks) if isinstance(block, Heading)), len(blocks))
-        return blocks[:steps_at], blocks[steps_at:]
-
-    def _remarks(self) -> list[Block]:
-        remarks: list[Block] = []
-        if others := [family_name(family) for family in self._offered() if family != self.family.value]:
-            remarks.append(Note(f"These logs also hold {listed(others)} work. Choose that family above to see it."))
-        if self._state.unavailable:
-            remarks.append(Note("The router is priced here with all three of its models, though you took one away."))
-        return remarks
+    def _advice(self, recommendation: routerlib.Recommendation) -> Advice | None:
+        return next((each for each in recommendation.advice if each.family == self.family.value), None)
 
     @cached_property
     def picture(self) -> Panel:
         def view() -> View:
-            offered = self._offered()
+            offered = self._offered(self._runs())
             show(self.family, len(offered) > 1)
             self._ticks.children = [
                 self._page.checkbox(ALLOWED.format(name), label=model_id(name), part="aims")
-                for name in offered.get(self.family.value, [])
+                for name in offered.pop(self.family.value, [])
             ]
-            if not self.recommendation().advice:
+            recommendation = self.recommendation()
+            if not (advice := self._advice(recommendation)):
                 return NO_USAGE
-            plot = cost_against_quality(self.recommendation(), self.family.value)
-            advice, _ = self._blocks(plot)
-            return View.of([*advice, *self._remarks()], plot)
+            others = [Note(f"These logs also hold {family_name(each)} work. Choose it above.") for each in offered]
+            plot = cost_against_quality(recommendation, advice.family)
+            blocks = [shown.lead(recommendation, advice), *shown.figures(recommendation, advice, plot), *others]
+            return View.of(blocks, plot)
 
         return self._page.panel(view, [self.family, self.trade, self.thinking], [self._ticks])
-
-    def _advice(self, recommendation: routerlib.Recommendation) -> Advice | None:
-        return next((each for each in recommendation.advice if each.family == self.family.value), None)
 
     @cached_property
     def runs(self) -> Panel:
@@ -158,7 +153,7 @@ class Chooser(Reporter):
             if self._runs() is None:
                 lost = f"The lab does not keep an upload, so give {uploaded} again." if uploaded else ""
                 return View("No runs of your own are in use.", blocks=[Note(lost, is_alert=True)])
-            before = self._advice(self._recommend(**self._keywords() | {"runs": None}))
+            before = self._advice(self._recommend(**self._aims(None)))
             after = self._advice(self.recommendation())
             if not (before and after):
                 return NO_USAGE
@@ -174,11 +169,11 @@ class Chooser(Reporter):
     @cached_property
     def steps(self) -> Panel:
         def view() -> View:
-            if not self.recommendation().advice:
+            recommendation = self.recommendation()
+            if not (advice := self._advice(recommendation)):
                 return NO_USAGE
-            (lead, *_), steps = self._blocks()
-            assert isinstance(lead, Lead)
-            return View(lead.verdict, blocks=steps)
+            blocks = [*shown.next_steps(recommendation, advice), *shown.notes(advice)]
+            return View(shown.lead(recommendation, advice).verdict, blocks=blocks)
 
         return self._page.panel(view)
 
