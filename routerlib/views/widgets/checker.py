@@ -5,6 +5,7 @@ from typing import Any
 
 import routerlib
 from routerlib.checking.evidence import evidence
+from routerlib.checking.shown import opening
 from routerlib.errors import InputError
 from routerlib.plumbing.blocks import Note
 from routerlib.views.widgets.inputs import row, show
@@ -76,11 +77,11 @@ class Checker(Reporter):
                 result = self.observed()
             except InputError as error:
                 return View("These conversations cannot be compared in this way.", blocks=[Note(str(error), True)])
-            # The caption and the picture are saved, so only this note may name a project or a source.
+            # The caption and the picture are saved, so only the rest may name a project or a source.
             hidden = zip(result.unnamed().names, result.names, strict=True)
             key = [Note(f"Here “{shown}” is {name}.") for shown, name in hidden if shown != name]
-            lead, *details = result.blocks()
-            return View.of([lead, *key, *details], result.picture())
+            _, _, *details = opening(result, names=True)
+            return View.of([result.blocks()[0], *key, *details], result.picture())
 
         return self._page.panel(view, [self.by, self.date, self.groups_file], [names], [self.randomised])
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import ipywidgets as w
 
-LABELLED = {"style": {"description_width": "150px"}, "layout": {"width": "430px"}}
+LABELLED = {"style": {"description_width": "165px"}, "layout": {"width": "430px"}}
 DOUBLE_CLICK = 0.4  # seconds
 
 
