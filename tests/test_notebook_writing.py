@@ -143,7 +143,14 @@ def test_the_models_of_the_logs_are_written_unless_their_box_is_unticked(here):
     assert held(FILE)["models"] == logs.notebook.replay().ladder
     logs.include_models.value = False
     click(logs, "Write the settings")
-    assert "models" not in held(FILE) and "the figures here are for anthropic/" in logs.export.text.value
+    assert "models" not in held(FILE) and "the figures here keep work on anthropic/" in logs.export.text.value
+
+
+def test_logs_of_several_families_get_no_models_and_a_caution():
+    logs = widgets.Logs()
+    click(logs, "Write the settings")
+    assert len(logs.notebook.replay().ladders) > 1 and routes_as_shown(logs, FILE)
+    assert "models" not in held(FILE) and "only three models" in logs.export.text.value
 
 
 def test_advice_is_written_unless_it_would_override_the_user(light_work, pi_file):

@@ -116,11 +116,12 @@ class Exporter(Reporter):
             cautions.append("The figures here are for the sample, which is made up and says nothing about your work.")
         if state.unavailable:
             cautions.append("A settings file cannot take a model away. Pi finds out which models it can use.")
-        ladder = state.replay().settings.models
-        if ladder != self.settings.models and not self.include_models.value:
+        now = state.replay()
+        written = self._shown().get("models", self.settings.models)
+        if others := [name for ladder in now.ladders.values() if ladder != written for name in ladder.values()]:
             cautions.append(
-                f"Pi would run {listed([*self.settings.models.values()])}, while the figures here are for"
-                f" {listed([*ladder.values()])}. To write those models too, tick the box."
+                f"Pi would run {listed([*written.values()])} for all work, while the figures here keep work on"
+                f" {listed(others)}. A settings file can name only three models."
             )
         return cautions
 
