@@ -246,6 +246,14 @@ def test_a_snapshot_belongs_to_one_notebook(start, mine):
     assert (third.notebook.history.turn_count, third.classifier.value, third.hysteresis.value) == (3, "rules", 5)
 
 
+def test_data_that_is_typed_into_the_first_cell_is_part_of_the_snapshot(start, mine):
+    start().hysteresis.value = 30
+    open_notebook("mine")
+    later = start()
+    press(later, "Resume")
+    assert (later.hysteresis.value, later.notebook.history.turn_count) == (30, 3)
+
+
 def test_outside_jupyterlab_a_notebook_is_known_by_its_kind(start):
     start(name="").hysteresis.value = 30
     assert "nothing to resume" in press(start(widgets.PromptSet, name=""), "Resume")
@@ -404,3 +412,5 @@ def test_a_conversation_scores_each_prompt_once_however_the_sliders_move(mine):
     before = len(asked)
     chat.hysteresis.value = 40
     assert len(asked) == before
+    chat.script.value = "A typed prompt"
+    assert "you typed" in chat.timeline.caption and asked[before:] == ["A typed prompt"]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import ipywidgets as w
@@ -170,7 +171,9 @@ def open_notebook(
     os.chdir(project())  # so that a relative path means the same to any code in a cell as to a control
     notebook, is_first_cell = kernels_notebook()
     named = [*data, *(agents.agent_logs(project()) if agent_logs else ())]
-    notebook.open(config, named, labels, sample)
+    is_edit = is_first_cell and notebook.state.loaded  # a new kernel must leave the last one's snapshot alone
+    with notebook.state.remembering() if is_edit else nullcontext():
+        notebook.open(config, named, labels, sample)
     if named and is_first_cell:
         notebook.state.offer_data()
     return notebook
