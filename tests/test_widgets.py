@@ -270,7 +270,7 @@ def test_the_recommendation_follows_the_boxes_and_the_slider_into_the_report(her
     assert chooser.recommendation().advice[0].option == advised
     assert advised.model.partition("/")[2] in chooser.steps.text.value
     chooser.write_report.click()
-    assert f"cannot use them: {first.option.model.partition('/')[2]}" in (here / "routing-report.html").read_text()
+    assert f"You ruled out {first.option.model.partition('/')[2]}" in (here / "routing-report.html").read_text()
 
 
 def test_each_grouping_of_conversations_is_the_apis(here, moves):
@@ -304,7 +304,9 @@ def test_every_switch_of_a_long_conversation_is_counted_or_the_caption_says_wher
 
 @pytest.mark.usefixtures("undrawn")
 def test_a_panel_names_its_own_control_in_place_of_a_flag_and_shows_no_backtick(here):
-    logs = widgets.Logs(PiLog().prompt("run `ls` --models").reply(10_000, model="a/b").save(here / "a.jsonl"))
+    logs = widgets.Logs(
+        PiLog().prompt("run `ls` --models").reply(10_000, model="a/b", rates=(0, 0, 0, 0)).save(here / "a.jsonl")
+    )
     assert "the control “prices file”" in logs.bill.caption and "--models" not in logs.bill.text.value
     assert "run `ls` --models" in logs.labeller.text.value
     logs.bill.say("Set `--thinking`.", "Run `routerlib observed` with `--by`.")
@@ -319,7 +321,7 @@ def test_a_file_of_groups_made_as_the_notebook_shows_is_read(here):
     text = "".join(line for cell in cells for line in cell["source"])
     (recipe,) = re.findall(r"```python\n(.*)\n```", text)
     exec(recipe, {"history": checker.notebook.history})
-    groups = pd.read_csv("groups.csv")
+    groups = pd.read_csv("groups.csv", dtype=str)
     groups.assign(group=groups.index % 2).to_csv("groups.csv", index=False)
     checker.by.value, checker.groups_file.value = "file", "groups.csv"
     mapping = dict(zip(checker.notebook.history.conversations["session"], "01" * 30, strict=True))
