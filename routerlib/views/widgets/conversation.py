@@ -1,7 +1,7 @@
 """A conversation: what holds a route from turn to turn, and what moves it."""
 
 from collections.abc import Iterator
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -45,7 +45,6 @@ class Conversation(Exporter):
     def _add_controls(self) -> None:
         super()._add_controls()
         page = self._page
-        self._remembering = cache(cache)  # gives a function that scores each prompt once, however the sliders move
         self.conversation = page.dropdown("conversation", self._names, part="of_data")
         self.boundaries = page.dropdown("task boundaries", _BOUNDARIES)
         self.lost_model = page.dropdown("take a model away", ["none", *PROFILES])
@@ -95,8 +94,6 @@ class Conversation(Exporter):
         settings = replace(self._state.replay().settings, trial=None, experiment=None)
         if self._typed():  # it belongs to no family of the logs, so it takes the models that the replay shows
             settings = replace(settings, names_models=True)
-        if callable(settings.classifier):
-            settings = replace(settings, classifier=self._remembering(settings.classifier))
         other = "stable" if settings.switch_policy == "always" else "always"
         policies = settings.switch_policy, other
         return {policy: self._run(turns, replace(settings, switch_policy=policy)) for policy in policies}
