@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from routerlib.router.models import PROFILES
-from routerlib.tuning.replaying.figures import SHARES
 from routerlib.tuning.replaying.replay import Replay
+from routerlib.tuning.replaying.routing import SHARES
 from routerlib.tuning.searching import Tuning
 
 
