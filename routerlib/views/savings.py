@@ -45,15 +45,23 @@ class Savings:
             found.append(Lever(each.name, Estimate(each.saving, each.low, each.high), assumes))
         return sorted(found, key=lambda lever: lever.saves.value, reverse=True)
 
+    def _beyond_fast_mode(self, advice: Advice, saves: Estimate) -> Estimate:
+        """A model with no fast mode sheds its surcharge, which must not be saved twice."""
+        if all(each.lever != "fast mode" for each in self._context.advice):
+            return saves
+        spent = advice.spent_overall
+        return Estimate(*(spent - (spent - usd) / (1 - advice.shed) for usd in saves))
+
     def together(self) -> Estimate:
         """USD that all of them save. A new model saves its share of only what the changes to context leave."""
         first = self._context.together
         value, low, high = (first.saving, first.low, first.high) if first else (0.0, 0.0, 0.0)
         for advice, saves in self._models:
             left = self._context.remaining[advice.family]
-            value += saves.value * left.value
-            low += saves.low * left.high
-            high += saves.high * left.low
+            further = self._beyond_fast_mode(advice, saves)
+            value += further.value * left.value
+            low += further.low * left.high
+            high += further.high * left.low
         return Estimate(value, low, high)
 
     def headline(self) -> str:
