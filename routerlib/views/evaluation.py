@@ -11,6 +11,7 @@ from routerlib.choosing import shown as choosing
 from routerlib.choosing import words
 from routerlib.choosing.recommend import Advice, Recommendation
 from routerlib.choosing.tested import Tested
+from routerlib.context import words as context_words
 from routerlib.context.result import ContextCost, context_cost
 from routerlib.history.history import History
 from routerlib.plumbing.blocks import Block, Heading, Lead
@@ -80,6 +81,11 @@ class Evaluation:
             savings.table(),
             *choosing.next_steps(recommendation, dearest),
         ]
+
+    def on_context(self) -> list[Block]:
+        """What each change to context assumes, and its lines for each agent."""
+        shown = [block for each in self.context.advice for block in (Lead(each.name), *context_words.how(each))]
+        return [Heading("How to lower the cost of context"), *shown] if shown else []
 
     def other_advice(self, advice: Advice, *drawn: Plot) -> list[Block]:
         """The same for another family, under a heading of its own."""

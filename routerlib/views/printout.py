@@ -27,9 +27,7 @@ def _what_to_run(evaluation: Evaluation, details: bool) -> list[Block]:
     recommendation = evaluation.recommendation
     if not recommendation.advice:
         return []
-    shown = evaluation.opening()
-    if evaluation.context.advice:
-        shown += [Heading("How to lower the cost of context"), *context_words.advice(evaluation.context)]
+    shown = evaluation.opening() + evaluation.on_context()
     for advice in evaluation.advice[1:]:
         shown += evaluation.other_advice(advice)
     shown += choosing.own_runs(recommendation)

@@ -34,7 +34,9 @@ class Savings:
         change = words.verdict(advice)
         if self._names_family:
             change += f" for {family_name(advice.family)} work"
-        assumes = "work like that of your test" if advice.tested else "work like the measured tasks"
+        assumes = "work like your test's" if advice.tested else "work like the measured tasks"
+        if advice.spent < advice.spent_overall:
+            assumes += ", and all on today's model"
         return Lever(change[0].upper() + change[1:], saves, assumes)
 
     def levers(self) -> list[Lever]:
@@ -77,7 +79,7 @@ class Savings:
         return {
             "change": lever.change,
             "saves": f"{usd} ({lever.saves.value / self._context.bill:.0%})",
-            "range": "" if low == high else f"{low} to {high}",
+            "range": "" if low == high else f"{low} to {high}" + ("" if lever.saves.low > 0 else ", so not sure"),
             "it assumes": lever.assumes,
         }
 
@@ -85,6 +87,6 @@ class Savings:
         """The list, with the joint figure last. It has no rows unless there is something to gain on context."""
         levers = self.levers() if self._context.advice else []
         if len(levers) > 1:
-            levers.append(Lever("All of these together, as they overlap", self.together(), ""))
+            levers.append(Lever("All of these together, as they overlap", self.together(), "all of the above"))
         title = f"What would save most, on a bill like the {rough_money(self._context.bill)} of these logs"
         return Table(title, [self._row(lever) for lever in levers])

@@ -98,8 +98,9 @@ def every_option(evaluation: Evaluation) -> list[Block]:
 
 
 def context(evaluation: Evaluation) -> list[Block]:
-    """The changes to context in full, with each agent's lines."""
-    return [*context_words.advice(evaluation.context), *evaluation.context.pictures()]
+    """The changes to context, with the pictures behind them. A team with nothing to gain sees none of it."""
+    shown = evaluation.on_context()
+    return [*shown, *evaluation.context.pictures()] if shown else []
 
 
 def _outcomes(outcomes: Outcomes) -> list[Block]:
