@@ -24,7 +24,7 @@ def sample(name: str = "prompts.jsonl") -> Path:
     """The path of one of our samples.
 
     They are `prompts.jsonl`, `logs`, `labels.json` (for those logs), `runs.csv` (on their models),
-    `long-sessions`, `trial`, `experiment`, `outcomes.jsonl` and `models.json` (the makers' own models).
+    `long-sessions`, `long-contexts`, `trial`, `experiment`, `outcomes.jsonl` and `models.json`.
     """
     if name == "models.json":
         return Path(__file__).parents[1] / "catalogue" / name
