@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -76,7 +77,7 @@ def test_tune_writes_its_result_and_keeps_other_keys(cli, here):
     written = json.loads((here / "s.json").read_text())
     assert (result["recommendation"], written["debug"], written["mine"]) == ("change", True, 1)
     assert written["classifier"] == result["config"]["classifier"] == "contextual"
-    assert (result["config"]["cacheSeconds"], "cacheSeconds" in written) == (300, False)
+    assert "cacheSeconds" not in result["config"] | written
     assert cli("evaluate", "--json", "--config", "s.json").json["in_range"] == result["candidate"]["in_range"]
     before = (here / "s.json").read_text()
     assert (
@@ -92,7 +93,8 @@ def test_fit_writes_weights_that_evaluate_knows_were_fitted_on_its_data(cli):
 
 
 def test_own_prices_replace_the_bundled_ones(cli, here):
-    listed = {"providers": {"openai-codex": {"models": [{"id": "gpt-5.6-terra", "cost": {"input": 1, "output": 1}}]}}}
+    cost = dict.fromkeys(("input", "output", "cacheRead", "cacheWrite"), 1)
+    listed = {"providers": {"openai-codex": {"models": [{"id": "gpt-5.6-terra", "cost": cost}]}}}
     (here / "models.json").write_text(json.dumps(listed))
     (here / "gpt.json").write_text(ON_GPT)
     flags = "--models models.json --config gpt.json --json"
@@ -162,7 +164,7 @@ def test_an_output_replaces_only_a_file_of_its_own_kind(cli, here, command, name
     assert (here / name).read_text() == content
 
 
-def test_each_output_can_be_written_twice(cli, here):
+def test_each_output_can_be_written_twice(undrawn, cli, here):
     for command in ("report -o r.html", "evaluate --save-baseline b.json", "export -o e.csv", "export -o e.jsonl") * 2:
         cli(*command.split(), save(here / "t.jsonl", ROWS))
     assert len(list(here.iterdir())) == 5
@@ -255,12 +257,13 @@ def test_repeated_labels_and_models_merge_and_another_repeat_is_told(cli, here):
 
 def test_evaluate_opens_with_the_recommendation_and_keeps_the_bill_for_details(cli):
     logs = routerlib.sample("long-sessions")
-    whose, _, verdict, reason, *rest = cli("evaluate", logs).out.splitlines()
+    whose, _, verdict, *rest = cli("evaluate", logs).out.splitlines()
     (advice,) = cli("evaluate", logs, "--json").json["advice"]
     assert whose.startswith("This is routerlib's sample data: ")
     assert verdict.lower().startswith(advice["action"])
     assert advice["option"]["model"].partition("/")[2] in verdict
-    assert (reason, "public tasks" in reason) == (advice["reason"], True)
+    assert " ".join(rest[: rest.index("")]) == advice["reason"]
+    assert "public tasks" in advice["reason"]
     assert rest.index("How to act") < rest.index("How to check") < rest.index("Does routing pay?")
     assert "The bill by model" not in rest
     assert "The bill by model" in cli("evaluate", logs, "--details").out
@@ -275,17 +278,40 @@ def test_evaluate_gives_the_options_as_json_and_none_for_a_table(cli):
     assert (figures["options"], figures["advice"]) == ([], [])
 
 
-def test_routing_is_also_set_against_the_balanced_model_at_measured_use(cli):
+def test_without_a_router_one_sentence_says_whether_routing_pays(cli):
     logs = routerlib.sample("long-sessions")
-    figures = cli("evaluate", logs, "--json").json
-    expected = {(row["option"], row["model"], row["thinking"]): row["expected"] for row in figures["options"]}
-    routed, alone = expected["routed", None, None], expected["fixed", figures["ladder"]["balanced"], "medium"]
-    assert f"cost roughly ${routed:.2f}, against ${alone:.2f} on " in cli("evaluate", logs).out
+    (routed,) = [row for row in cli("evaluate", logs, "--json").json["options"] if row["option"] == "routed"]
+    answer = cli("evaluate", logs).out.partition("Does routing pay?")[2].splitlines()[2]
+    assert re.findall(r"\$[\d.]+", answer) == [f"${routed['expected']:.0f}"]
+    assert "The ceiling" not in cli("evaluate", logs).out
+    assert "The ceiling" in cli("evaluate", logs, "--details").out
+
+
+def test_prices_limit_nothing_and_available_does(cli, here):
+    def advised(*flags):
+        return cli("evaluate", routerlib.sample("long-sessions"), "--json", *flags).json["advice"][0]["option"]["model"]
+
+    prices = save(here / "prices.json", [{"provider": "zai", "id": "glm-5.3", "cost": {"input": 1, "output": 1}}])
+    assert advised("--models", prices) == advised() != "anthropic/claude-haiku-4-5"
+    assert advised("--available", "claude-haiku-4-5") == "anthropic/claude-haiku-4-5"
+
+
+def test_own_runs_reach_the_advice(cli):
+    rows = cli("evaluate", routerlib.sample("logs"), "--runs", routerlib.sample("runs.csv"), "--json").json["options"]
+    assert max(row["own_tasks"] or 0 for row in rows) == 20
+
+
+def test_each_source_has_its_spend_and_is_named_only_on_request(cli):
+    sources = routerlib.sample("long-sessions"), routerlib.sample("logs")
+    figures = cli("evaluate", *sources, "--json").json
+    assert sum(source["cost"] for source in figures["sources"]) == pytest.approx(figures["bill"]["total"])
+    assert "long-sessions" not in cli("evaluate", *sources).out
+    assert "long-sessions" in cli("evaluate", *sources, "--include-names").out
 
 
 def test_the_assumed_level_is_said_and_can_be_stated(cli, here):
     log = ClaudeLog().prompt("Add a page").reply(model="claude-opus-4-6").save(here / "a.jsonl")
-    assert "the agent's default" in cli("evaluate", log).out
+    assert "the default is assumed" in cli("evaluate", log).out
     assert "at low, as you stated" in cli("evaluate", log, "--thinking", "low").out
     for level in ("low", "high"):
         as_run, *others = cli("evaluate", log, "--thinking", level, "--json").json["options"]
