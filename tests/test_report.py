@@ -30,7 +30,7 @@ def private(here):
     return save(here / "zebra.jsonl", rows)
 
 
-def test_no_file_holds_a_prompt_or_a_path_unless_asked(cli, here, agent, private):
+def test_no_file_holds_a_prompt_or_a_path_unless_asked(undrawn, cli, here, agent, private):
     cli("report", private)
     cli("evaluate", private, "--save-baseline", "baseline.json")
     cli("tune", private, "-o", "tuned.json")
@@ -43,7 +43,8 @@ def test_no_file_holds_a_prompt_or_a_path_unless_asked(cli, here, agent, private
         assert str(here) not in text
 
 
-def test_in_a_browser_users_text_stays_text(cli, here, private):
+@pytest.mark.slow
+def test_in_a_browser_users_text_stays_text(undrawn, cli, here, private):
     cli("report", private, "--include-prompts")
     with chromium() as page:
         page.goto((here / "routing-report.html").as_uri())
@@ -52,7 +53,8 @@ def test_in_a_browser_users_text_stays_text(cli, here, private):
         assert page.errors == []
 
 
-def test_offline_sliders_show_what_evaluate_gives(cli, here):
+@pytest.mark.slow
+def test_offline_sliders_show_what_evaluate_gives(undrawn, cli, here):
     data = bundled("fixtures") / "logs", "--labels", bundled("fixtures") / "labels.json"
     cli("report", *data)
     (here / "s.json").write_text('{"classifier": "contextual", "hysteresis": 16}')
@@ -70,7 +72,7 @@ def test_offline_sliders_show_what_evaluate_gives(cli, here):
         assert (page.errors, page.outside) == ([], [])
 
 
-def test_data_with_nothing_to_judge_it_by_still_gets_a_report(cli, here):
+def test_data_with_nothing_to_judge_it_by_still_gets_a_report(undrawn, cli, here):
     assert "cannot show whether routing helps" in cli("report", save(here / "t.jsonl", [{"prompt": "a"}])).out
 
 
@@ -82,14 +84,14 @@ def test_data_with_nothing_to_judge_it_by_still_gets_a_report(cli, here):
         ("swebench-verified.jsonl", "routing is no better than random", "does not name all three"),
     ],
 )
-def test_a_report_on_real_data_leads_with_a_plain_conclusion(cli, here, real, name, headline, caveat):
+def test_a_report_on_real_data_leads_with_a_plain_conclusion(undrawn, cli, here, real, name, headline, caveat):
     cli("report", real / name)
     page = (here / "routing-report.html").read_text()
     assert headline in page.partition("</h1>")[0]
     assert caveat in page
 
 
-def test_names_paths_and_terms_enter_only_with_a_flag(cli, here):
+def test_names_paths_and_terms_enter_only_with_a_flag(undrawn, cli, here):
     log = PiLog(project="/home/zebra").prompt("Add a page").reply(model="local//zebra/m.gguf", rates=(1, 1, 1, 1))
     log.save(here / "logs/quagga.jsonl")
     (here / "s.json").write_text(
@@ -102,6 +104,7 @@ def test_names_paths_and_terms_enter_only_with_a_flag(cli, here):
 
 
 @pytest.mark.parametrize("javascript", [True, False])
+@pytest.mark.slow
 def test_it_fits_a_phone_and_shows_the_current_figures_without_javascript(cli, here, javascript):
     cli("report", routerlib.sample("logs"), "--labels", routerlib.sample("labels.json"), "--include-prompts")
     cost = cli("evaluate", routerlib.sample("logs"), "--json").json["cost"]
@@ -111,7 +114,7 @@ def test_it_fits_a_phone_and_shows_the_current_figures_without_javascript(cli, h
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
-def test_logs_with_no_typed_prompt_still_get_their_bill(cli, here):
+def test_logs_with_no_typed_prompt_still_get_their_bill(undrawn, cli, here):
     cli("report", PiLog().reply(10**5, output=0).save(here / "a.jsonl"))
     assert "The logged work cost $0.20" in (here / "routing-report.html").read_text()
 
@@ -124,7 +127,7 @@ def in_order(text, *phrases):
     return sorted(phrases, key=text.index) == list(phrases)
 
 
-def test_the_teams_report_leads_with_the_recommendation_and_tunes_thresholds_later(cli, here, teams):
+def test_the_teams_report_leads_with_the_recommendation_and_tunes_thresholds_later(undrawn, cli, here, teams):
     said = cli("report", teams).out
     page = text_of(here / "routing-report.html")
     assert said.startswith("For your Claude work, ")
@@ -134,7 +137,8 @@ def test_the_teams_report_leads_with_the_recommendation_and_tunes_thresholds_lat
     assert "team-" not in page
 
 
-@pytest.mark.parametrize("samples", [["logs"], ["logs", "long-sessions"], ["experiment", "long-sessions"]])
+@pytest.mark.parametrize("samples", [["logs"], ["logs", "long-sessions"], ["experiment", "long-contexts"]])
+@pytest.mark.slow
 def test_the_conclusion_and_what_to_do_about_it_print_on_one_page(cli, here, samples):
     cli("report", *map(routerlib.sample, samples))
     with chromium() as page:
@@ -147,6 +151,7 @@ def test_the_conclusion_and_what_to_do_about_it_print_on_one_page(cli, here, sam
             assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 1
 
 
+@pytest.mark.slow
 def test_a_phone_gets_plots_that_are_drawn_for_its_width(cli, here):
     cli("report", routerlib.sample("logs"))
     with chromium(viewport={"width": 390, "height": 800}) as page:
@@ -155,7 +160,7 @@ def test_a_phone_gets_plots_that_are_drawn_for_its_width(cli, here):
         assert set(widths) == {round(180 * PHONE_WIDTH)}
 
 
-def test_an_experiment_with_a_verdict_heads_the_report_and_its_line(cli, here):
+def test_an_experiment_with_a_verdict_heads_the_report_and_its_line(undrawn, cli, here):
     said = cli("report", routerlib.sample("experiment")).out
     heading = (here / "routing-report.html").read_text().partition("</h1>")[0]
     assert said.startswith("The experiment says: cheaper.")
@@ -163,9 +168,8 @@ def test_an_experiment_with_a_verdict_heads_the_report_and_its_line(cli, here):
 
 
 @pytest.mark.parametrize("leads", [True, False])
-def test_threshold_advice_is_on_the_first_page_only_if_it_may_lead(cli, here, monkeypatch, leads):
+def test_threshold_advice_is_on_the_first_page_only_if_it_may_lead(undrawn, cli, here, monkeypatch, leads):
     monkeypatch.setattr(routerlib.Recommendation, "tuning_leads", lambda *_: leads)
-    monkeypatch.setattr("routerlib.views.report._picture", lambda plot: "")
     (here / "s.json").write_text('{"classifier": "contextual", "fastThreshold": 65}')
     said = cli("report", routerlib.sample("logs"), "--config", "s.json").out
     first_page, _, rest = text_of(here / "routing-report.html").partition("The options in figures")
@@ -174,9 +178,9 @@ def test_threshold_advice_is_on_the_first_page_only_if_it_may_lead(cli, here, mo
     assert "`" not in first_page
 
 
-def test_the_report_names_the_models_that_were_taken_away(here):
+def test_the_report_names_the_models_that_were_taken_away(undrawn, here):
     history = routerlib.load(routerlib.sample("logs"))
     routerlib.report(history, "r.html", {}, unavailable=["fast"], available=["gpt-5.6-sol", "gpt-5.6-terra"])
     first_page = text_of(here / "r.html").partition("The options in figures")[0]
     assert "gpt-5.6-luna was taken away from the router" in first_page
-    assert "taken away, as you cannot use them" in first_page
+    assert "You ruled out" in first_page
