@@ -184,3 +184,20 @@ def test_the_report_names_the_models_that_were_taken_away(undrawn, here):
     first_page = text_of(here / "r.html").partition("The options in figures")[0]
     assert "gpt-5.6-luna was taken away from the router" in first_page
     assert "You ruled out" in first_page
+
+
+def test_a_report_opens_with_the_comparison_that_was_asked_for(undrawn, cli, here):
+    history = routerlib.load(routerlib.sample("experiment"))
+    verdict = routerlib.observed(history, "model", second="sol").blocks()[0].verdict
+    assert cli("report", routerlib.sample("experiment"), "--by", "model", "--second", "sol").out.startswith(verdict)
+    first_page, _, rest = (here / "routing-report.html").read_text().partition("</section>")
+    assert in_order(first_page, html.escape(verdict), "<img", "<table")
+    assert "What to run" in rest
+    assert "--by" in cli("report", routerlib.sample("experiment"), "--randomised", status=2).err
+
+
+def test_a_randomised_verdict_decides_the_advice_after_it(cli):
+    (advice,) = cli("evaluate", routerlib.sample("experiment"), "--json").json["advice"]
+    result = routerlib.observed(routerlib.load(routerlib.sample("experiment")), "experiment")
+    assert advice["action"] == "switch"
+    assert advice["option"]["model"].endswith(result.arms[1].model)
