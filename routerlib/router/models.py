@@ -264,14 +264,6 @@ class _Catalogue(msgspec.Struct):
 
 
 @cache
-def catalogue() -> tuple[Model, ...]:
-    """The commonest models, with their prices and levels. `prices.py` knows the rest."""
-    return msgspec.json.decode(
-        (Path(__file__).parents[1] / "catalogue/models.json").read_bytes(), type=_Catalogue
-    ).models
-
-
-@cache
 def default_models() -> tuple[Model, ...]:
     """With their prices and levels, which tools/renew.py copies from the catalogue."""
     return msgspec.json.decode(Path(__file__).with_name("default_models.json").read_bytes(), type=_Catalogue).models
