@@ -126,6 +126,12 @@ def test_the_time_follows_the_teams_pace():
     assert "try_claude" not in slow
 
 
+def test_harbor_gets_codexs_own_words():
+    history = team(CodexLog, 1)
+    text = as_text(how_to_check(history, advised(history, model="openai-codex/gpt-6-sol", thinking="off")))
+    assert "-a codex -m openai/gpt-6-sol --effort none" in text
+
+
 def test_tasks_that_were_run_are_not_asked_for_again():
     history = team(ClaudeLog, 1, model=OPUS)
     assert "harbor" not in as_text(how_to_check(history, advised(history, thinking="low", own_tasks=20)))

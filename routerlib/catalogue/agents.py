@@ -123,6 +123,10 @@ class Agent:
         """The level, if the agent can set it on this model."""
         return level
 
+    def in_harbor(self, model: str, level: Level | None) -> tuple[str, str | None]:
+        """Harbor's words for a model and a level in this agent."""
+        return model, self.level_set(model, level)
+
     def to_run(self, model: str, level: Level, long_window: bool = False) -> Instruction | None:
         """How it is made to start on a model at a level."""
         return None
@@ -266,6 +270,10 @@ class _Codex(Agent):
             return defaults.ultra if defaults else "max"
         named: dict[str | None, Level] = {"none": "off", "persistent": "max"}
         return named.get(effort) or next((level for level in LEVELS if level == effort), None)
+
+    def in_harbor(self, model: str, level: Level | None) -> tuple[str, str | None]:
+        """Only Pi knows the provider `openai-codex`, or one that a user named in Codex's settings."""
+        return f"openai/{unwrapped(_id(model))}", self._keys(model, level).get("model_reasoning_effort")
 
     def _keys(self, model: str, level: Level | None) -> dict[str, str]:
         """Those beside `model`."""

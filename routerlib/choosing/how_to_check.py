@@ -104,8 +104,7 @@ def _on_tasks(history: History, agent: Agent, advice: Advice, new: Option) -> li
     if not (agent.harbor_name and today.model and new.model) or advice.router_running:
         return []
     agent = agent if can_run(history, agent, new.model) else PI
-    now_setting = today.model, agent.level_set(today.model, today.thinking)
-    new_setting = new.model, agent.level_set(new.model, new.thinking)
+    now_setting, new_setting = agent.in_harbor(today.model, today.thinking), agent.in_harbor(new.model, new.thinking)
     usd_a_task = today.expected / advice.conversations, new.expected / advice.conversations
     commands = offer(agent.harbor_name, now_setting, new_setting, usd_a_task)
     return [*commands, "A test on live conversations would take you over three months."]
