@@ -153,6 +153,20 @@ def test_reading_again_is_the_growth_beyond_the_usual():
     assert sizes[["restart", "reread"]].to_numpy().tolist() == [[40_000, 15_000]]
 
 
+def test_a_logged_summary_gives_its_length():
+    log = grown([160_000], kind=PiLog)
+    log.entry("compaction", summary="So far", usage={"input": 90_000, "output": 11_000})
+    assert cost_of(log).as_run.sizes["summary"][0, 0] == pytest.approx((5 * 5000 + 11_000) / 6)
+
+
+def test_pi_pays_afresh_for_part_of_what_it_summarises():
+    replay = cost_of(grown([20_000, 190_000, 210_000], kind=PiLog)).as_run.compacting_at(200_000)
+    before, _ = replay.compacted()
+    replay.sizes["resent"] = 0
+    after, _ = replay.compacted()
+    assert before[0].sum() - after[0].sum() == pytest.approx(95_000 * (WRITE - READ))
+
+
 def test_no_summary_shortens_the_instructions():
     lean, heavy = (cost_of(grown([opening, *range(130_000, 400_000, 2000)])) for opening in (20_000, 120_000))
     assert heavy.compaction["compactions"][175_000] > 2 * lean.compaction["compactions"][175_000]
@@ -194,6 +208,34 @@ def test_five_minutes_are_not_advised_on_breaks_of_unknown_length():
     for record in log.records:
         del record["timestamp"]
     assert cost_of(log).advice == []
+
+
+def test_sub_agents_move_to_five_minutes_but_not_to_an_hour():
+    child = {"isSidechain": True, "agentId": "child"}
+    short, long = (cost_of(grown(SHORT, long=long, **child)) for long in (False, True))
+    assert long.as_run.with_life("Claude Code", False).cost[0].sum() == pytest.approx(short.bill)
+    assert short.as_run.with_life("Claude Code", True).cost[0].sum() == pytest.approx(short.bill)
+
+
+def test_a_conversation_opens_on_cached_instructions_only_soon_after_another():
+    def with_five_minutes(later):
+        second = ClaudeLog("two").wait(later).prompt("Go on")
+        second.reply(0, 15_000, 5000, usage={"cache_creation": {"ephemeral_1h_input_tokens": 5000}})
+        return cost_of(grown([20_000], long=True), second).as_run.with_life("Claude Code", False).cost[0].sum()
+
+    assert with_five_minutes(900) - with_five_minutes(100) == pytest.approx(15_000 * (WRITE - READ))
+
+
+def test_no_life_rescues_the_cache_of_another_model():
+    log = grown([20_000]).wait(900).reply(0, 0, 21_000, model="claude-opus-4-6")
+    assert not cost_of(log).as_run.with_life("Claude Code", True).requests["cache_read"].any()
+
+
+def test_a_life_is_not_advised_unless_its_whole_range_saves_enough():
+    cost = cost_of(grown(SHORT, {10: 900, 30: 3590}))
+    mean, *ends = 1 - cost.as_run.with_life("Claude Code", True).cost.sum(axis=1) / cost.bill
+    assert min(ends) < 0.03 < mean
+    assert cost.advice == []
 
 
 def test_each_agent_gets_the_life_that_suits_it():
