@@ -28,7 +28,7 @@ def undone(threads, rows):
     time, which the column `reread_once` leaves out.
     """
     requests, restarts, context = threads.requests[rows], threads.restarts[rows], threads.context[rows]
-    kept = np.cumsum(-threads.growth[rows] * restarts)
+    kept = np.cumsum(-np.diff(context, prepend=0) * restarts)
     fresh = (context - requests["cache_read"]) * ~restarts
     was_cold = ~restarts & (threads.lost[rows] > requests["cache_read"])
     reads = context - fresh + kept * ~was_cold

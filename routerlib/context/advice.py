@@ -42,7 +42,7 @@ class Saving:
         self.steps = list(filter(None, steps))
         self.change = change
         costs, _ = change(as_run).compacted()
-        self.by_request = as_run.threads.cost - costs
+        self.by_request = as_run.cost - costs
         self.saving, self.low, self.high = spanned(self.by_request)
 
     def __repr__(self) -> str:

@@ -4,35 +4,32 @@ import numpy as np
 import pandas as pd
 
 from routerlib.context.threads import Threads, at_standard_speed, changed, resized
-from routerlib.plumbing.arrays import Array
 
 OPENING_STEP = 10_000  # tokens
-_ALL_REREAD = 2**31 - 1  # tokens; with this many taken off, no context is long
+# These causes are taken off the requests in turn, each by setting some fields. With so much reread, no context is long.
+_WITHOUT = {
+    "other fees": {"us_only": 0, "searches": 0},
+    "long context": {"reread": 2**31 - 1},
+    "output": {"output": 0},
+    "carried context": {"cache_read": 0},
+}
 
 
 def causes_of(threads: Threads) -> "pd.Series[float]":
-    """USD by cause. They add up to the bill."""
-    not_fast = at_standard_speed(threads.requests)
-    no_fees = changed(not_fast, us_only=False, searches=0)
-    plain = changed(no_fees, reread=_ALL_REREAD)
-    context = changed(plain, output=0)
-    fresh = changed(context, cache_read=0)
+    """USD by cause, the largest first. They add up to the bill."""
+    requests = at_standard_speed(threads.requests)
+    left = threads.price(requests)
+    causes = {"fast mode": threads.cost - left}
+    for cause, fields in _WITHOUT.items():
+        requests = changed(requests, **fields)
+        before, left = left, threads.price(requests)
+        causes[cause] = before - left
 
-    # Each of these costs less than the one before, by one cause.
-    steps: list[Array] = [threads.cost, *map(threads.price, (not_fast, no_fees, plain, context, fresh))]
-    fast_mode, other_fees, long_context, output, carried = -np.diff(steps, axis=0)
-    lost = steps[-1] * threads.lost / np.maximum(fresh["input"] + fresh["cache_write"], 1)
-    causes = {
-        "output": output,
-        "new context": steps[-1] - lost,
-        "carried context": carried,
-        "expired cache": lost * threads.had_expired,
-        "missed cache": lost * ~threads.had_expired,
-        "fast mode": fast_mode,
-        "long context": long_context,
-        "other fees": other_fees,
-    }
-    return pd.DataFrame(causes).sum().rename("cost").rename_axis("cause")
+    lost = left * threads.lost / np.maximum(requests["input"] + requests["cache_write"], 1)
+    causes["new context"] = left - lost
+    causes["expired cache"] = lost * threads.had_expired
+    causes["missed cache"] = lost * ~threads.had_expired
+    return pd.DataFrame(causes).sum().sort_values(ascending=False)
 
 
 def opening_cost(threads: Threads) -> float:

@@ -30,12 +30,12 @@ def measured_sizes(threads: Threads) -> pd.DataFrame:
     """By agent, a row for each real compaction and for each request for a summary. What it does not show is NaN."""
     start = latest(threads.opens | threads.restarts)
     steps = np.arange(len(start)) - start
-    growth = pd.Series(threads.growth).clip(lower=0)
+    growth = pd.Series(threads.context).diff().clip(lower=0)
     usual = growth.where(steps > _SETTLING).groupby(threads.first).transform("mean")
-    extra = (growth - usual)[(steps > 0) & (steps <= _SETTLING)]
+    extra = (growth - usual).where((steps > 0) & (steps <= _SETTLING))
 
     sizes = pd.DataFrame({"restart": threads.context, "cached": threads.requests["cache_read"]})[threads.restarts]
-    sizes["reread"] = extra.groupby(pd.Series(start)).sum(min_count=_SETTLING).reindex(sizes.index)
+    sizes["reread"] = extra.groupby(start).sum(min_count=_SETTLING).reindex(sizes.index)
     summaries = pd.Series(threads.requests["output"], name="summary")[threads.requests["kind"] == COMPACTION]
     both: pd.DataFrame = sizes.join(summaries, how="outer")
     return both.set_axis(threads.agent[both.index])

@@ -36,7 +36,6 @@ class Threads:
         self.previous = np.arange(len(requests)) - ~self.opens  # the first of a thread has itself
         self.context = context = contexts(requests)
         before = context[self.previous]
-        self.growth = context - before
         # Many logs show a compaction only as a drop of context.
         self.restarts = (before > _LEAST_COMPACTED) & (context < _COMPACTED_TO * before)
         # No summary shortens the instructions and tools. One that opens on more than most do holds other things too.
@@ -47,21 +46,18 @@ class Threads:
         last_write = requests.take(latest(self.opens | (requests["cache_write"] > 0)))
         self.writes = last_write["cache_write"] > 0  # some providers cache plain input, at no extra price
         self.is_long = requests["long_cache"] = last_write["long_write"] > 0  # for sub-agents too
-        self.idle = self._idle()
+
+        # Seconds since the cache was last used. A thread opens on the instructions that any other left there.
+        times = requests["time"]
+        in_order = np.sort(times)
+        of_any_thread = in_order.take(in_order.searchsorted(times) - 1, mode="clip")
+        self.idle = times - np.where(self.opens, of_any_thread, times[self.previous])
         self.had_expired = self.idle > self.lifetime(self.is_long)[self.previous]
 
         # The tokens that the previous request left in the cache, and that were paid for afresh all the same.
         left = (context - requests["input"] * self.writes)[self.previous]
         lost = np.minimum(left, context) - requests["cache_read"]
         self.lost = lost * (~self.opens & (context >= SHRUNK * before) & (lost >= _LEAST_CACHED))
-
-    def _idle(self) -> Array:
-        """Seconds since the cache was last used. A thread opens on the instructions that any other left there."""
-        times = self.requests["time"]
-        in_order = np.sort(times)
-        of_any_thread = in_order.take(in_order.searchsorted(times) - 1, mode="clip")
-        idle: Array = times - np.where(self.opens, of_any_thread, times[self.previous])
-        return idle
 
     def lifetime(self, is_long: Array | bool) -> Array:
         """Seconds that the ordinary or the long cache lasts on each request's model."""
