@@ -134,7 +134,11 @@ def test_a_conversation_compacts_again_each_time_that_it_fills():
 
 def test_a_real_compaction_starts_the_count_afresh():
     rise = range(70_000, 260_000, 2000)
-    assert cost_of(grown([*rise, *rise])).compaction["compactions"][200_000] == 2
+    once, twice = (cost_of(grown([20_000, *rise] + [*rise] * more)) for more in (0, 1))
+    costs, compactions = twice.as_run.compacting_at(200_000).compacted()
+    assert compactions == 2 * once.compaction["compactions"][200_000] == 2
+    unchanged = slice(1 + len(rise), 1 + len(rise) + rise.index(200_000))
+    assert costs[0, unchanged] == pytest.approx(twice.threads.cost[unchanged])
 
 
 def test_a_teams_own_compactions_outweigh_the_shipped_ones_as_they_add_up():
@@ -232,9 +236,9 @@ def test_no_life_rescues_the_cache_of_another_model():
 
 
 def test_a_life_is_not_advised_unless_its_whole_range_saves_enough():
-    cost = cost_of(grown(SHORT, {10: 900, 30: 3590}))
+    cost = cost_of(grown(SHORT, {7: 900, 13: 900}))
     mean, *ends = 1 - cost.as_run.with_life("Claude Code", True).cost.sum(axis=1) / cost.bill
-    assert min(ends) < 0.03 < mean
+    assert 0 < min(ends) < 0.03 < mean
     assert cost.advice == []
 
 
@@ -252,6 +256,7 @@ def test_no_life_is_advised_where_none_is_sold():
     on_gpt = grown(SHORT, OFTEN, kind=PiLog, model="openai-codex/gpt-5.6-terra", name="two")
     cost = cost_of(grown(SHORT, OFTEN, kind=CodexLog), on_gpt)
     assert cost.causes["expired cache"] > cost.bill / 4
+    assert not cost.as_run.with_life("Pi", True).requests["long_write"].any()
     assert cost.advice == []
 
 
