@@ -111,6 +111,3 @@ def load_runs(*paths: GivenRuns, uploads: Mapping[str, bytes] | None = None) -> 
     runs = kept[COLUMNS].astype({"solved": float, "cost": float})
     runs.attrs["notes"] = notes
     return runs
-
-
-as_runs = load_runs
