@@ -108,7 +108,7 @@ def test_what_holds_no_runs_is_refused(here):
 def test_no_table_of_a_folder_is_passed_over_in_silence(here):
     (here / "a.csv").write_text(CLEAN)
     (here / "b.csv").write_text(CLEAN, encoding="utf-16")
-    with pytest.raises(InputError, match=r"b\.csv: not UTF-8"):
+    with pytest.raises(InputError, match=r"b\.csv.* not UTF-8"):
         load_runs(here)
 
 
