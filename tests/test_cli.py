@@ -291,9 +291,10 @@ def test_prices_limit_nothing_and_available_does(cli, here):
     def advised(*flags):
         return cli("evaluate", routerlib.sample("long-sessions"), "--json", *flags).json["advice"][0]["option"]["model"]
 
-    prices = save(here / "prices.json", [{"provider": "zai", "id": "glm-5.3", "cost": {"input": 1, "output": 1}}])
-    assert advised("--models", prices) == advised() != "anthropic/claude-haiku-4-5"
-    assert advised("--available", "claude-haiku-4-5") == "anthropic/claude-haiku-4-5"
+    prices = here / "prices.json"
+    prices.write_text('[{"provider": "zai", "id": "glm-5.3", "cost": {"input": 1, "output": 1}}]')
+    assert advised("--models", prices) == advised() != "anthropic/claude-sonnet-5"
+    assert advised("--available", "claude-sonnet-5") == "anthropic/claude-sonnet-5"
 
 
 def test_own_runs_reach_the_advice(cli):

@@ -17,7 +17,7 @@ def long_contexts():
     return routerlib.load(routerlib.sample("long-contexts"))
 
 
-def test_the_joint_figure_multiplies_the_shares_that_are_left(long_contexts):
+def test_the_joint_figure_multiplies_the_shares_that_are_left(standard):
     savings, context = savings_of(long_contexts), routerlib.context_cost(long_contexts)
     (advice,) = routerlib.recommend(long_contexts, {}).advice
     each = [lever.saves.value for lever in savings.levers()]
@@ -28,14 +28,14 @@ def test_the_joint_figure_multiplies_the_shares_that_are_left(long_contexts):
 
 
 def test_a_surcharge_that_the_new_model_sheds_is_saved_once(long_contexts):
-    requests = long_contexts.requests
-    fast = long_contexts.with_requests(requests.assign(service="fast"))
+    on_opus = long_contexts.requests.assign(model="anthropic/claude-opus-5")
+    standard, fast = map(long_contexts.with_requests, (on_opus, on_opus.assign(service="fast")))
     assert routerlib.recommend(fast, {}, available=["claude-sonnet-5-5"]).advice[0].shed > 0
 
     def left(history):
         return history.bill()["cost"].sum() - savings_of(history, available=["claude-sonnet-5-5"]).together().value
 
-    assert left(fast) == pytest.approx(left(long_contexts), rel=0.05)
+    assert left(fast) == pytest.approx(left(standard), rel=0.05)
 
 
 def test_the_headline_names_a_change_to_context_that_saves_most(cli, long_contexts):
