@@ -1,1 +1,0 @@
-"""The results of tuning in words, tables and pictures."""
