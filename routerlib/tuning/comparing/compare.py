@@ -54,9 +54,7 @@ class Comparison(Drawn, pd.DataFrame):  # type: ignore[misc]
         return str(self._shown_by().__repr__(self))
 
     def whose(self) -> str:
-        from routerlib.history.words import whose_data
-
-        return whose_data(**self.attrs["data"])
+        return str(self.attrs["whose"])
 
     def blocks(self, *drawn: Plot) -> list[Block]:
         from routerlib.tuning.comparing import tables
@@ -111,10 +109,5 @@ def compare(
     table.attrs["notes"] = [IN_SAMPLE] if any(map(is_optimistic, replays)) else []
     for note in table.attrs["notes"]:
         warn(note)  # a column or a slice of the table shows no note
-    table.attrs["data"] = {
-        "is_sample": history.is_sample,
-        "turns": history.turn_count,
-        "conversations": history.conversation_count,
-        "labelled": int(history.expected.labelled.sum()),
-    }
+    table.attrs["whose"] = history.whose()
     return table
