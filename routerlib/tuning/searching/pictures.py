@@ -70,7 +70,8 @@ def maps(tuning: Tuning, point: Point) -> Plot:
     searched = tuning.searched
     name, values = mapped(tuning)
     mode = point[:2]  # the classifier and the switch policy, which no map moves
-    low, high = values[mode].min(), values[mode].max()
+    classifier, policy = searched.axes["classifier"][mode[0]], searched.axes["switchPolicy"][mode[1]]
+    norm = Normalize(values[mode].min(), values[mode].max() + 1e-3)
 
     def limits(setting: str) -> tuple[float, float]:
         return searched.axes[setting][0] - 2, searched.axes[setting][-1] + 2
@@ -78,25 +79,11 @@ def maps(tuning: Tuning, point: Point) -> Plot:
     def backdrop(*all_axes: Axes) -> None:
         for axes, (x, y) in zip(all_axes, _PAIRS, strict=True):
             axes.set(xlabel=x, ylabel=y, xlim=limits(x), ylim=limits(y))
-        # The title and the ends of the scale change with the point, so here they are only given room.
-        figure = all_axes[0].figure
-        scale = figure.colorbar(ScalarMappable(cmap=_COLOUR_MAP), ax=all_axes, pad=0.02, ticks=[], aspect=30)
-        scale.set_label(name, labelpad=36)
-        all_axes[0].set_title(" ")
+        all_axes[0].figure.colorbar(ScalarMappable(norm, _COLOUR_MAP), ax=all_axes, pad=0.02, aspect=30, label=name)
+        all_axes[0].set_title(f"{label(classifier)}, {policy}")
         legend(all_axes[0], _mark_keys(tuning))
 
-    def describe(axes: Axes) -> None:
-        classifier, policy = (searched.axes[setting][index] for setting, index in zip(AXES, mode, strict=False))
-        axes.text(0, 1.04, f"{label(classifier)}, {policy}", transform=axes.transAxes)
-        scale = axes.figure.axes[-1]
-        for place in (0, 0.5, 1):
-            value = low + place * (high - low)
-            text = f"{value:,.0f}" if high >= 100 else f"{value:.3g}"
-            axes.text(1.4, place, text, va="center", transform=scale.transAxes)
-
     def overlay(*all_axes: Axes) -> None:
-        describe(all_axes[0])
-        norm = Normalize(low, max(high, low + 1e-3))
         for axes, (x, y) in zip(all_axes, _PAIRS, strict=True):
             plane = [slice(None) if setting in (x, y) else index for setting, index in zip(AXES, point, strict=True)]
             axes.pcolormesh(searched.axes[x], searched.axes[y], values[tuple(plane)].T, cmap=_COLOUR_MAP, norm=norm)
@@ -104,7 +91,7 @@ def maps(tuning: Tuning, point: Point) -> Plot:
                 if searched.nearest(replay.settings)[:2] == mode:
                     axes.add_line(Line2D([replay.config[x]], [replay.config[y]], **style))
 
-    key = searched, tuning.objective.miss_weight, name, tuning.change
+    key = searched, tuning.objective.miss_weight, name, mode, tuning.change
     return Plot(f"Maps of {name} over pairs of settings", 3.1, backdrop, overlay, key, {"ncols": 3})
 
 
