@@ -1,25 +1,24 @@
 """What the classifier reads in each turn of a history. No threshold changes it."""
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from routerlib.history.history import History
-from routerlib.plumbing.arrays import Array
 from routerlib.router.models import LEVELS
 from routerlib.router.selection import Situation
 from routerlib.router.settings import Settings
 from routerlib.tuning.plain.decisions import readings, situations
 
-
-class Scores(NamedTuple):
-    """The fields of each turn's `Reading`, as read-only arrays with a row for each turn."""
-
-    category: Array
-    score: Array  # a whole number from 0 to 100
-    level: Array  # the thinking level that it asks for, as an index of LEVELS
-    lowest: Array  # the lowest profile that the turn may get, as an index of PROFILES
-    highest: Array  # and the highest
+Scores = np.recarray[Any, Any]
+"""A row for each turn, with these fields of its `Reading`. It is read-only."""
+_FIELDS = [
+    ("category", object),
+    ("score", np.int8),  # from 0 to 100
+    ("level", np.int8),  # the thinking level that it asks for, as an index of LEVELS
+    ("lowest", np.int8),  # the lowest profile that the turn may get, as an index of PROFILES
+    ("highest", np.int8),  # and the highest
+]
 
 
 def _read(turns: list[Situation]) -> list[tuple[str, int, int, int, int]]:
@@ -31,11 +30,8 @@ def _read(turns: list[Situation]) -> list[tuple[str, int, int, int, int]]:
 
 def _scores(history: History, settings: Settings) -> Scores:
     turns = list(situations(history, history.records.turns, settings))
-    fields = [(name, object if name == "category" else np.int8) for name in Scores._fields]
-    table = np.fromiter(history.records.each(_read, turns, "scoring"), fields)
-    scores = Scores(*(table[name].copy() for name in Scores._fields))
-    for column in scores:
-        column.flags.writeable = False
+    scores = np.fromiter(history.records.each(_read, turns, "scoring"), _FIELDS).view(np.recarray)
+    scores.flags.writeable = False
     return scores
 
 
