@@ -74,14 +74,14 @@ def _routings(routes: Array, batch_starts: Array) -> tuple[Array, Array]:
     return numbers.reshape(hashes.shape), np.column_stack(np.unravel_index(examples, hashes.shape))
 
 
-def _counts(history: History, plan: Plan, turns: Array, routes: Array, priced: bool) -> dict[str, Array]:
+def _counts(history: History, plan: Plan, turns: Array, routes: Array) -> dict[str, Array]:
     counts = tally(history, plan, turns, routes)
-    if priced and history.has_usage:
+    if history.has_usage:
         counts["cost"] = plan.ledger.turn_costs(turns, routes, plan.once_stuck(turns, routes))
     return counts
 
 
-def _sums(history: History, plan: Plan, grid: Array, conversations: Array, priced: bool) -> dict[str, Array]:
+def _sums(history: History, plan: Plan, grid: Array, conversations: Array) -> dict[str, Array]:
     """By figure, the sum over these conversations under each setting."""
     swept = sweep(plan, grid, conversations)
     openings = np.flatnonzero(history.records.opens[swept.turns])
@@ -95,7 +95,7 @@ def _sums(history: History, plan: Plan, grid: Array, conversations: Array, price
         lengths = batch_lengths[batch]
         rows = ranges(batch_starts[batch], lengths)
         routes = swept.route[rows, np.repeat(setting, lengths)].astype(np.intp)
-        counts = _counts(history, plan, swept.turns[rows], routes, priced)
+        counts = _counts(history, plan, swept.turns[rows], routes)
         starts = lengths.cumsum() - lengths
         parts.append(np.column_stack([np.add.reduceat(values, starts, dtype=float) for values in counts.values()]))
 
@@ -104,18 +104,18 @@ def _sums(history: History, plan: Plan, grid: Array, conversations: Array, price
     return dict(zip(counts, by_setting.T, strict=True))
 
 
-def totals(history: History, plan: Plan, grid: Array, groups: list[Array], priced: bool = True) -> dict[str, Array]:
+def totals(history: History, plan: Plan, grid: Array, groups: list[Array]) -> dict[str, Array]:
     """By figure, an array of the shape (groups, settings): its sum over each group of conversations."""
     distinct, alike = _distinct(plan, grid)
     jobs = list(_jobs(history, groups, len(distinct)))
 
     def work(job: _Job) -> dict[str, Array]:
         _, conversations, settings = job
-        return _sums(history, plan, distinct[settings], conversations, priced)
+        return _sums(history, plan, distinct[settings], conversations)
 
     # A tally of nothing works out what all tallies share, so that each worker process need not.
     nothing = np.zeros(0, np.intp)
-    sums = {name: np.zeros((len(groups), len(distinct))) for name in _counts(history, plan, nothing, nothing, priced)}
+    sums = {name: np.zeros((len(groups), len(distinct))) for name in _counts(history, plan, nothing, nothing)}
     results = mapped(work, jobs, "searching", is_large=len(jobs) > 2 * len(groups))
     for (group, _, settings), result in zip(jobs, results, strict=True):
         for name, values in result.items():
