@@ -23,8 +23,9 @@ class Caches:
         self._cache_of = np.array([identities.index(identity) for identity in identities])
         self._keeps_across_levels = np.array([model.keeps_cache_across_levels for model in models])
         self._has_look_back = np.array([model.has_long_cache for model in models])
-        self._short_life = np.array([model.cache_lifetime(False, cache_seconds) for model in models])
-        self._long_life = np.array([model.cache_lifetime(True, cache_seconds) for model in models])
+        self._life = np.array(
+            [[model.cache_lifetime(long, cache_seconds) for model in models] for long in (False, True)]
+        )
 
         first = segments.first
         self._logged_cache = self._cache_of[first["model"]]
@@ -36,7 +37,7 @@ class Caches:
 
     def _is_warm(self, segment: Array, model: Array, since: Array) -> Array:
         first = self._segments.first
-        lifetime = np.where(first["long_cache"][segment], self._long_life[model], self._short_life[model])
+        lifetime = self._life[first["long_cache"][segment].astype(int), model]
         expired: Array = first["time"][segment] - self._segments.last_time[since] > lifetime
         return ~expired
 

@@ -16,7 +16,7 @@ from routerlib.cost.rule import SHRUNK
 from routerlib.history.bill import RATE_FIELDS, RATES
 from routerlib.history.history import History
 from routerlib.history.records import MAIN, WARMING, contexts, failed
-from routerlib.plumbing.arrays import Array, differs, latest, renumbered
+from routerlib.plumbing.arrays import Array, differs, latest
 from routerlib.router.models import Model
 
 _ALIKE = ("turn", "session", "kind", "child", "model", "level")  # the fields that are equal within a segment
@@ -24,11 +24,10 @@ _OF_THE_CACHE = ("time", "cache_read", "cache_write", "long_write", "long_cache"
 
 
 def _price_classes(requests: Array, tier_limits: Sequence[float]) -> Array:
-    """The price class of each request."""
+    """A number for each request, which is equal within a price class."""
     tier = np.searchsorted(tier_limits, contexts(requests) / requests["count"])
     columns = [tier, *(requests[name].astype(np.int8) for name in RATE_FIELDS)]
-    keys = np.ravel_multi_index(columns, [int(column.max()) + 1 for column in columns])
-    return renumbered(keys).astype(np.int16)
+    return np.asarray(np.ravel_multi_index(columns, [int(column.max()) + 1 for column in columns]), np.int16)
 
 
 def _stuck(turn: Array, fails: Array, escalate_after: float) -> Array:
@@ -65,8 +64,8 @@ class Segments:
         self.of_request[order] = begins.cumsum() - 1
         self.amounts = np.column_stack([summed(name) for name in RATES])  # (segments, RATES)
         self.requests = summed("count")
-        self.price_class = price_class[firsts]
-        self.examples = requests[order[firsts[np.unique(self.price_class, return_index=True)[1]]]]  # of each class
+        _, examples, self.price_class = np.unique(price_class[firsts], return_index=True, return_inverse=True)
+        self.examples = requests[order[firsts[examples]]]  # a request of each price class
         self.is_stuck = is_stuck[firsts]  # whether `escalateAfter` has moved its turn up by now
 
         # Its first request is the one that can gain or lose a cache, and its last is the one that leaves a cache.

@@ -68,13 +68,3 @@ def previous_equal(values: Array) -> Array:
         places = np.flatnonzero(values == value)
         found[places[1:]] = places[:-1]
     return found
-
-
-def renumbered(numbers: Array) -> Array:
-    """Small whole numbers, numbered again from 0 up with no gaps and in the same order.
-
-    >>> renumbered(np.array([7, 2, 7, 4])).tolist()
-    [2, 0, 2, 1]
-    """
-    new_numbers: Array = (np.bincount(numbers) > 0).cumsum() - 1
-    return new_numbers[numbers]

@@ -4,9 +4,8 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 
-from routerlib.cost.spending import Ledger, Spending
+from routerlib.cost.spending import Spending, spending_on
 from routerlib.history.history import History
 from routerlib.plumbing.arrays import Array
 from routerlib.tuning._arrays import Plan, judged, tally
@@ -37,12 +36,10 @@ class Routing:
 
     def spending(self) -> Spending:
         """Only the router moves a stuck turn up. Delegation applies to all but the logged models."""
-        plan = self._plan
-        ledger = plan.ledger
-        if self._name == "logged models" and plan.settings.delegation:
-            ledger = Ledger(self._history, plan.table.choices, replace(plan.settings, delegation=False))
-        once_stuck = plan.once_stuck(self._turns, self.routes) if self._name == "router" else self.routes
-        return ledger.spending(self.routes, once_stuck)
+        if self._name == "logged models":
+            return spending_on(self._history, None, self._plan.settings.cache_seconds)
+        once_stuck = self._plan.once_stuck(self._turns, self.routes) if self._name == "router" else self.routes
+        return self._plan.ledger.spending(self.routes, once_stuck)
 
     @cached_property
     def _spent(self) -> tuple[Array, Figures]:
