@@ -144,11 +144,10 @@ def escalations(now: Replay) -> Plot:
         legend(all_axes[0], [Line2D([], [], **style) for style in (*_CURVES.values(), _CURRENT)])
 
     def overlay(*all_axes: Axes) -> None:
-        settings = now.config
         for axes, (threshold, curve) in zip(all_axes, curves.items(), strict=True):
-            axes.add_artist(Line2D([settings[threshold]] * 2, [-1, 2], **_CURRENT))
+            axes.axvline(now.config[threshold], **_CURRENT)
             for kind, style in _CURVES.items():
-                axes.add_artist(Line2D(curve.values, getattr(curve, kind), **style))
+                axes.plot(curve.values, getattr(curve, kind), **style)
 
     grid = {"ncols": len(curves), "sharey": True}
     return Plot("Errors as each threshold moves", 2.4, backdrop, overlay, (now.history, top), grid)
@@ -157,13 +156,9 @@ def escalations(now: Replay) -> Plot:
 def draw_thresholds(axes: Axes, settings: Settings, *, horizontal: bool = False) -> None:
     """Draw a line across the axes at each threshold."""
     values = settings.fast_threshold, settings.advanced_threshold
+    line_at = axes.axhline if horizontal else axes.axvline
     for value, style in zip(values, _THRESHOLDS, strict=True):
-        # Scores are whole numbers, and one that equals a threshold is on its upper side.
-        cut = [np.ceil(value) - 0.5] * 2
-        if horizontal:
-            axes.add_artist(Line2D([0, 1], cut, transform=axes.get_yaxis_transform(), **style))
-        else:
-            axes.add_artist(Line2D(cut, [0, 1], transform=axes.get_xaxis_transform(), **style))
+        line_at(math.ceil(value) - 0.5, **style)  # a score that equals a threshold is on its upper side
 
 
 def threshold_keys() -> list[Line2D]:

@@ -89,7 +89,7 @@ def maps(tuning: Tuning, point: Point) -> Plot:
             axes.pcolormesh(searched.axes[x], searched.axes[y], values[tuple(plane)].T, cmap=_COLOUR_MAP, norm=norm)
             for replay, style in _marks(tuning):
                 if searched.nearest(replay.settings)[:2] == mode:
-                    axes.add_line(Line2D([replay.config[x]], [replay.config[y]], **style))
+                    axes.plot(replay.config[x], replay.config[y], **style)
 
     key = searched, tuning.objective.miss_weight, name, mode, tuning.change
     return Plot(f"Maps of {name} over pairs of settings", 3.1, backdrop, overlay, key, {"ncols": 3})
@@ -127,7 +127,7 @@ def _scatter(
     def overlay(axes: Axes) -> None:
         for replay, style in _marks(tuning):
             x, y = place(_totals(replay.router))
-            axes.add_line(Line2D([np.clip(x, *axes.get_xlim())], [np.clip(y, *axes.get_ylim())], **style))
+            axes.plot(np.clip(x, *axes.get_xlim()), np.clip(y, *axes.get_ylim()), **style)
 
     return Plot(description, 3.3, backdrop, overlay, (searched, tuning.objective, tuning.change))
 
