@@ -1,12 +1,13 @@
-"""From a history and settings to a result: a replay, a comparison, advice, or new weights.
+"""Which thresholds? From a history and settings to a replay, a comparison, advice or new weights.
 
-    learning/    refit the contextual classifier              `routerlib.fit`
-    searching/   search for better thresholds                 `routerlib.tune`
-    choosing/    price every model and level at measured use  `routerlib.options`
-    replaying/   what given settings would have done          `routerlib.replay` and `compare`
-    checking/    what really happened after a change          `routerlib.observed`
+    learning/    refit the contextual classifier                `routerlib.fit`
+    searching/   search for better thresholds                   `routerlib.tune`
+    comparing/   several settings, each against the first       `routerlib.compare`
+    replaying/   what given settings would have done            `routerlib.replay`
+    outcomes/    routing judged by what each model solved       `Replay.outcomes`
+    trial/       the two arms of a live trial                   `Replay.trial`
     _arrays/     the private machinery that makes replays fast
-    plain/       the rules of a replay, one turn or request at a time
+    plain/       a history's turns, put to the real router one at a time
 
-Each folder imports only from those below it, and from the small modules beside this one.
+`gate.py` guards routing in CI, and `export.py` and `settings_file.py` write results to files.
 """

@@ -1,4 +1,4 @@
-"""The machinery that replays thousands of settings at once. Only `replaying`, `searching` and `learning` import it.
+"""The machinery that replays thousands of settings at once. Only `tuning` imports it.
 
 The rules are stated in `routerlib.router`. This package gives the same results with arrays, and a property test
 holds it to that. Here is one conversation, replayed under two settings.

@@ -1,1 +1,1 @@
-"""The rules of a replay, each stated plainly for one turn or one request at a time."""
+"""The rules of a replay, each stated plainly for one turn at a time."""
