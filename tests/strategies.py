@@ -1,5 +1,7 @@
 """Hypothesis strategies that several tests share."""
 
+import pytest
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from routerlib.router.models import DEFAULT_MODELS, LEVELS, PROFILES
@@ -62,3 +64,16 @@ REQUESTS = st.fixed_dictionaries(
         "override": st.sampled_from([None, None, {"target": "fast"}, {"target": "advanced", "thinking": "max"}]),
     },
 )
+
+
+def for_all(*strategies, quick, thorough):
+    """Make a property into a test that plain pytest tries on a few examples, and CI on many."""
+
+    def as_test(holds):
+        @pytest.mark.parametrize("examples", [quick, pytest.param(thorough, marks=pytest.mark.slow)])
+        def test(examples):
+            settings(max_examples=examples)(given(*strategies)(holds))()
+
+        return test
+
+    return as_test

@@ -4,7 +4,6 @@ from itertools import product
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import routerlib
@@ -13,7 +12,7 @@ from routerlib.router.escalation import is_stuck
 from routerlib.router.models import PROFILES, as_model
 from routerlib.tuning.searching.as_json import of_tuning
 from tests.logs import ClaudeLog, PiLog
-from tests.strategies import CONFIGS
+from tests.strategies import CONFIGS, for_all
 from tests.tables import figures_of, history_of
 
 ORDINARY, HARD = "Add a page", "Redesign it"
@@ -295,12 +294,13 @@ def generated(day, steps):
 
 
 @pytest.mark.filterwarnings("ignore:fastThreshold is above")
-@settings(max_examples=150)
-@given(
+@for_all(
     LOGS,
     CONFIGS,
     st.sampled_from([{}, {"models": CLAUDE}, {"models": DEFAULT}, {"enabled": False}]),
     st.sampled_from([{}, {"cacheSeconds": 600}, {"escalateAfter": 2}]),
+    quick=12,
+    thorough=150,
 )
 def test_the_array_twin_equals_the_plain_rule(logs, config, models, extra):
     now = routerlib.replay(history_of(*(generated(*each) for each in enumerate(logs))), config | models | extra)
@@ -316,8 +316,7 @@ def test_the_array_twin_equals_the_plain_rule(logs, config, models, extra):
     assert (now.figures["logged models"]["cost"] or 0) == pytest.approx(np.nansum(now.history.comparable_cost))
 
 
-@settings(max_examples=30)
-@given(LOGS, st.integers(1, 3))
+@for_all(LOGS, st.integers(1, 3), quick=5, thorough=30)
 def test_a_turn_moves_up_at_the_request_where_the_router_would_find_it_stuck(logs, escalate_after):
     history = history_of(*(generated(*each) for each in enumerate(logs)))
     config = {"models": DEFAULT, "switchPolicy": "always", "advancedThreshold": 100, "fastThreshold": 1}
@@ -336,8 +335,7 @@ def test_a_turn_moves_up_at_the_request_where_the_router_would_find_it_stuck(log
 TURNS = st.tuples(st.booleans(), st.sampled_from([5, 5, 100, 400]), st.sampled_from([0, 200, 8000]), st.integers(0, 9))
 
 
-@settings(max_examples=25)
-@given(st.lists(TURNS, min_size=2, max_size=7), st.sampled_from([DEFAULT, CLAUDE]))
+@for_all(st.lists(TURNS, min_size=2, max_size=7), st.sampled_from([DEFAULT, CLAUDE]), quick=3, thorough=25)
 def test_the_ceiling_is_the_least_of_all_routings_that_keep_heavy_turns_on_balanced(turns, models):
     """Each conversation of the log is one such routing, which the router follows since it is told by the prompts."""
     routings = list(product(*([ORDINARY] if is_heavy else [ORDINARY, "Rename it"] for is_heavy, *_ in turns)))
@@ -354,6 +352,7 @@ def test_the_ceiling_is_the_least_of_all_routings_that_keep_heavy_turns_on_balan
     assert now.routing("ceiling").by_conversation["cost"] == pytest.approx([least] * len(logs))
 
 
+@pytest.mark.slow
 def test_on_each_team_the_ceiling_is_under_always_balanced(teams):
     for team in sorted(teams.iterdir()):
         cost = routerlib.replay(routerlib.load(team), {}).summary["cost"]
@@ -361,8 +360,7 @@ def test_on_each_team_the_ceiling_is_under_always_balanced(teams):
 
 
 @pytest.mark.filterwarnings("ignore:fastThreshold is above")
-@settings(max_examples=50)
-@given(LOGS, CONFIGS, st.permutations([50_000, 200_000, 400_000]))
+@for_all(LOGS, CONFIGS, st.permutations([50_000, 200_000, 400_000]), quick=4, thorough=50)
 def test_three_models_of_one_flat_price_cost_the_same_under_any_routing(logs, config, windows):
     flat = dict.fromkeys(("input", "output", "cacheRead", "cacheWrite"), 2)
     models = [

@@ -28,6 +28,7 @@ def test_a_replay_routes_by_its_scores():
     assert turns["profile"].tolist() == ["fast", "balanced", "advanced"]
 
 
+@pytest.mark.slow
 def test_it_is_called_once_for_each_turn_and_in_this_process(history, here, monkeypatch):
     monkeypatch.setattr(records, "_BATCH", 10)
     monkeypatch.setattr(records, "_PARALLEL_FROM", 10)

@@ -7,7 +7,6 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import routerlib
@@ -22,7 +21,7 @@ from routerlib.tuning.plain.decisions import routes, situations
 from routerlib.tuning.searching.objective import middle_of
 from routerlib.tuning.searching.words import reason, recommendation
 from tests.logs import PiLog
-from tests.strategies import CONFIGS, KNOBS, REQUESTS
+from tests.strategies import CONFIGS, KNOBS, REQUESTS, for_all
 from tests.tables import figures_of, history_of
 
 ROUTE = ["profile", "model", "thinking", "retained"]
@@ -45,11 +44,12 @@ def test_the_examples_in_the_docstrings_hold(module):
 
 
 @pytest.mark.filterwarnings("ignore:fastThreshold is above")
-@settings(max_examples=200)
-@given(
+@for_all(
     st.lists(st.lists(st.tuples(REQUESTS, OWN), min_size=1, max_size=8), min_size=1, max_size=3),
     CONFIGS,
     st.lists(KNOBS, min_size=1, max_size=4),
+    quick=12,
+    thorough=200,
 )
 def test_the_array_replay_equals_the_router(conversations, config, grid):
     rows = [turn | {"session": i, "config": own} for i, turns in enumerate(conversations) for turn, own in turns]
@@ -141,7 +141,7 @@ def simulated(seed, config, noise, conversations=30):
     return rows
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 5))])
 def test_the_search_finds_planted_settings(seed):
     planted = {"fastThreshold": 14, "advancedThreshold": 80}
     tuning = tune(history_of(simulated(seed, planted, 0.1, 60)))
@@ -152,6 +152,7 @@ def test_the_search_finds_planted_settings(seed):
     assert len(tuning.errors_moved()[0]) > len(tuning.errors_moved()[1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("noise", "conversations"), [(0.15, 30), (0.4, 12)])
 def test_the_best_settings_are_never_changed_in_thirty_runs(noise, conversations):
     runs = [tune(history_of(simulated(seed, {}, noise, conversations))) for seed in range(30)]
@@ -260,8 +261,9 @@ def test_with_labels_the_limit_can_be_added(labelled):
     assert limited.after.heavy_on_fast <= 0.1 < free.after.heavy_on_fast
 
 
+@pytest.mark.slow
 def test_tuned_without_labels_on_half_of_the_teams_conversations_the_other_half_costs_less(teams):
-    """At the default advancedThreshold, the turns on advanced use the saving up: see docs/tuning.md."""
+    """At the default advancedThreshold, the turns on advanced use the saving up: see docs/evidence.md."""
     files = sorted(teams.glob("*/*.jsonl"))
     config = {"models": dict(zip(PROFILES, DEFAULT_MODELS, strict=True)), "advancedThreshold": 100}
     for seen, other in ((files[::2], files[1::2]), (files[1::2], files[::2])):
@@ -326,6 +328,7 @@ def test_outcomes_by_hand():
     assert [str(each).count("no better") for each in (good, bad)] == [0, 1]
 
 
+@pytest.mark.slow
 def test_on_swebench_the_router_is_no_better_than_random(real):
     observed = replay(routerlib.load(real / "swebench-verified.jsonl")).outcomes()
     assert (100 * observed.singles["solved"]).round(1).tolist() == [34.8, 45.0, 59.8, 64.8, 65.0, 67.6]

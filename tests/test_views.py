@@ -135,6 +135,7 @@ def test_every_result_says_whose_data_it_shows(logs, tmp_path):
     assert "This is your data: 2 turns in 1 conversation" in own._repr_html_()
 
 
+@pytest.mark.slow
 def test_an_own_classifier_is_shown_by_its_name(logs, tmp_path):
     def by_length(prompt):
         return min(len(prompt), 100)
