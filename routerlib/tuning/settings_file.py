@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -38,22 +39,20 @@ def stored(path: Path) -> dict[str, Any]:
     return dict(read_json(path)) if path.exists() and path.stat().st_size else {}
 
 
-def _layers_around(path: Path, project: Path | None) -> tuple[list[Path], list[Path]] | None:
-    """The layer files below and above this one, or None if Pi does not read it."""
-    files = layer_files(project)
-    found = [index for index, file in enumerate(files) if os.path.realpath(file) == os.path.realpath(path)]
-    return (files[: found[0]], files[found[0] + 1 :]) if found else None
+def _layer_number(path: Path, project: Path | None) -> int | None:
+    """How many layer files lie below this one, or None if Pi does not read it."""
+    files = [os.path.realpath(file) for file in layer_files(project)]
+    return files.index(os.path.realpath(path)) if os.path.realpath(path) in files else None
 
 
 def is_layer(path: Path, project: Path | None) -> bool:
-    return _layers_around(path, project) is not None
+    return _layer_number(path, project) is not None
 
 
 def settings_in(path: Path, project: Path | None) -> Settings:
     """The settings that this file gives: over the layers below it if it is one, and else over the defaults."""
-    settings = DEFAULTS
-    for below in filter(os.path.lexists, (_layers_around(path, project) or ([], []))[0]):
-        settings = layered_file(settings, below)
+    below = layer_files(project)[: _layer_number(path, project) or 0]
+    settings = reduce(layered_file, filter(os.path.lexists, below), DEFAULTS)
     return layered(settings, stored(path), str(path))
 
 
@@ -84,11 +83,11 @@ def save_result(path: Path, settings: Settings, values: Mapping[str, Any]) -> li
 
 def overriding(path: Path, project: Path | None, keys: Iterable[str]) -> dict[str, list[str]]:
     """Each layer above this file that gives some of these keys another value, with those keys."""
-    around = _layers_around(path, project)
-    if around is None:
+    number = _layer_number(path, project)
+    if number is None:
         return {}
     own = settings_in(path, project)
-    above = {str(file): layered_file(own, file) for file in around[1] if os.path.lexists(file)}
+    above = {str(file): layered_file(own, file) for file in layer_files(project)[number + 1 :] if os.path.lexists(file)}
     above |= {name: layered(own, layer, name) for name, layer in model_variables().items()}
     found = {name: sorted(differences(settings, own).keys() & set(keys)) for name, settings in above.items()}
     return {name: changed for name, changed in found.items() if changed}

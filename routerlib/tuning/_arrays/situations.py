@@ -16,7 +16,8 @@ from routerlib.router.selection import Situation
 from routerlib.router.settings import KEYS, Settings, as_settings
 from routerlib.router.stability import outlook, saving
 from routerlib.tuning._arrays.grid import SWEPT, row_of
-from routerlib.tuning.plain.decisions import ladder_by_conversation, situations
+from routerlib.tuning.plain.decisions import ladder_for, situations
+from routerlib.tuning.plain.ladders import settings_by_conversation
 
 # Turns are alike only if they agree in every field of Facts that is not named here, so a new field is safe.
 _FOR_THE_CLASSIFIER = {"prompt", "previous_reply", "repo"}
@@ -55,12 +56,14 @@ def _effects(turn: Situation, ladder: Sequence[Model]) -> list[Hashable]:
 def _grouped(history: History, settings: Settings, unavailable: Sequence[str]) -> tuple[list[Specimen], Array]:
     """An example of each group of turns that the router decides alike given equal scores, and each turn's group."""
     records = history.records
-    ladders = ladder_by_conversation(history, settings)
+    by_conversation = settings_by_conversation(history, settings)
+    distinct = {id(each): each for each in by_conversation}
+    ladders = {key: ladder_for(history, each) if each else () for key, each in distinct.items()}
     numbers: dict[Hashable, int] = {}
     examples: list[Specimen] = []
     of_turn = []
     for turn, situation in zip(records.turns, situations(history, records.turns, settings, unavailable), strict=True):
-        ladder = ladders[turn.session]
+        ladder = ladders[id(by_conversation[turn.session])]
         in_pi = bool(unavailable) or records.sessions[turn.session].is_logged
         given = id(situation.settings), id(situation.models), id(ladder), in_pi, _compared_facts(turn.facts)
         number = numbers.setdefault((given, *_effects(situation, ladder)), len(numbers))

@@ -67,14 +67,6 @@ def ladder_for(history: History, settings: Settings) -> tuple[Model, ...]:
     return tuple(resolve(name, found) or Model("unknown", name) for name in settings.models.values())
 
 
-def ladder_by_conversation(history: History, settings: Settings) -> list[tuple[Model, ...]]:
-    """The ladder of each conversation. It is empty for one that stays as logged."""
-    by_conversation = settings_by_conversation(history, settings)
-    distinct = {id(each): each for each in by_conversation}
-    ladders = {key: ladder_for(history, each) if each else () for key, each in distinct.items()}
-    return [ladders[id(each)] for each in by_conversation]
-
-
 def unknown_models(history: History, settings: Settings) -> list[str]:
     """A warning for each profile whose name means no model."""
     found = offered(history, settings.models.values())

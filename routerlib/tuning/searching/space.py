@@ -40,9 +40,7 @@ def deal(history: History) -> Array:
     has_labels = history.by_conversation(history.expected.labelled) > 0
     shuffled = np.random.default_rng(0).permutation(len(has_labels))
     order = shuffled[np.argsort(~has_labels[shuffled], kind="stable")]
-    fold = np.empty(len(order), int)
-    fold[order] = np.arange(len(order)) % FOLDS
-    return fold
+    return np.argsort(order) % FOLDS
 
 
 def _thresholds(regular: Sequence[int], scores: Array) -> list[int]:
