@@ -7,60 +7,51 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import routerlib
+from routerlib.checking.measures import measured, strata_of
+from routerlib.checking.observed import verdict_of
 from routerlib.cost import planning
-from routerlib.cost.conversations import sessions_of
-from routerlib.plumbing.sequences import ratio_of_means
+from routerlib.cost.conversations import whole
+from routerlib.plumbing.sequences import difference_of_rates, ratio_of_means
 
-UNDECIDED = ("too early", "no real difference")
 TOKENS = ["input", "cache_read", "cache_write", "output", "long_write"]
 MOST, STEP = 300, 20  # conversations
 
 
-def toss(history, rng, share=0.5):
-    """A group for each conversation, in a random order."""
-    sessions = rng.permutation(history.conversations["session"].to_numpy(str))
-    return {session: "b" if rng.random() < share else "a" for session in sessions}
+def verdict(both, is_second, factor):
+    """That of `observed`, had the second group cost `factor` times as much. Leaving out the rest makes it quick."""
+    strata, _ = strata_of(both, is_second)
+    cost = ratio_of_means(both["cost"].to_numpy() * np.where(is_second, factor, 1), is_second, strata)
+    trouble = difference_of_rates(both["trouble"].to_numpy(), both["turns"].to_numpy(), is_second, strata)
+    return verdict_of(cost, trouble)
 
 
-def first_verdict(history, groups):
-    """The first verdict if one looks after every STEP conversations, and how many it took."""
-    for size in range(STEP, min(MOST, len(groups)) + 1, STEP):
-        so_far = dict(list(groups.items())[:size])
-        if len(set(so_far.values())) == 2:
-            verdict = routerlib.observed(history, so_far, second="b", randomised=True).verdict
-            if verdict not in UNDECIDED:
-                return verdict, size
-    return None, np.inf
-
-
-def share_different(history, runs, share=0.5):
-    rng = np.random.default_rng(1)
-    return np.mean([first_verdict(history, toss(history, rng, share))[0] is not None for _ in range(runs)])
-
-
-def sizes_that_found_a_halving(history, runs):
-    """Each request of the second group has half of its real tokens. A size is infinite if the test missed that."""
-    rng, sizes = np.random.default_rng(2), []
+def first_verdicts(conversations, runs, factor=1, share=0.5, in_order=False):
+    """The first difference that each test reports, and at what size, with a look after every STEP conversations."""
+    rng, found = np.random.default_rng(1), []
+    conversations = conversations[[*planning.ALIKE, "cost", "trouble", "turns", "began"]]
     for _ in range(runs):
-        groups, requests = toss(history, rng), history.requests
-        requests.loc[requests["session"].map(groups) == "b", TOKENS] //= 2
-        verdict, size = first_verdict(history.with_requests(requests), groups)
-        sizes.append(size if verdict == "cheaper" else np.inf)
-    return np.array(sizes)
+        drawn = conversations.iloc[rng.permutation(len(conversations))[:MOST]]
+        drawn = drawn.sort_values("began") if in_order else drawn
+        is_second = rng.random(len(drawn)) < share
+        looks = ((verdict(drawn[:n], is_second[:n], factor), n) for n in range(STEP, len(drawn) + 1, STEP))
+        different = (look for look in looks if look[0] not in ("too early", "no real difference"))
+        found.append(next(different, ("none", np.inf)))
+    return pd.DataFrame(found, columns=["verdict", "size"])
 
 
-def found_at_the_planned_size(history, runs):
+def found_at_the_planned_size(conversations, runs):
     """For each project: plan on its earlier conversations, then seek a halving in draws from its later ones."""
     rng, shares = np.random.default_rng(0), []
-    for _, sessions in sessions_of(history).sort_values("began").groupby("project"):
-        if len(sessions) >= 20:
-            half = len(sessions) // 2
-            size = planning.needed(0.5, planning.spread_of(sessions[:half]))
+    for _, own in conversations.groupby("project"):
+        if len(own) >= 20:
+            half = len(own) // 2
+            size = planning.needed(0.5, planning.spread_of(own[:half]))
             is_second = np.arange(size) % 2 == 1
-            draws = rng.choice(sessions["cost"][half:], (runs, size)) * np.where(is_second, 0.5, 1)
+            draws = rng.choice(own["cost"][half:], (runs, size)) * np.where(is_second, 0.5, 1)
             shares.append(np.mean([ratio_of_means(costs, is_second, np.zeros(size, int)).high < 1 for costs in draws]))
     return np.array(shares)
 
@@ -70,31 +61,50 @@ def history(teams):
     return routerlib.load(teams)
 
 
-def test_equal_groups_are_rarely_called_different_at_any_look(history):
-    assert share_different(history, runs=100) <= 0.06
+@pytest.fixture(scope="module")
+def conversations(history):
+    return whole(measured(history))
 
 
-def test_a_halving_is_found_by_300_conversations(history):
-    assert np.isfinite(sizes_that_found_a_halving(history, runs=60)).mean() >= 0.85
+def test_equal_groups_are_rarely_called_different_at_any_look(conversations):
+    assert (first_verdicts(conversations, 200)["verdict"] != "none").mean() <= 0.06
 
 
-def test_the_planned_size_finds_a_halving_in_later_conversations(history):
-    shares = found_at_the_planned_size(history, runs=50)
+def test_a_halving_is_found_by_300_conversations(conversations):
+    assert (first_verdicts(conversations, 100, factor=0.5)["verdict"] == "cheaper").mean() >= 0.85
+
+
+def test_the_quick_verdict_is_that_of_observed_on_halved_tokens(history, conversations):
+    drawn = conversations.sample(MOST, random_state=0)
+    is_second = np.arange(MOST) % 2 == 1
+    requests = history.requests
+    requests.loc[requests["session"].isin(drawn["name"][is_second]), TOKENS] //= 2
+    halved = history.with_requests(requests)
+    sizes = range(STEP, MOST + 1, STEP)
+    groups = (dict(zip(drawn["name"][:n], is_second[:n], strict=True)) for n in sizes)
+    verdicts = [routerlib.observed(halved, each, second="True").verdict for each in groups]
+    assert verdicts == [verdict(drawn[:n], is_second[:n], 0.5) for n in sizes]
+    assert {"too early", "cheaper"} <= set(verdicts)
+
+
+def test_the_planned_size_finds_a_halving_in_later_conversations(conversations):
+    shares = found_at_the_planned_size(conversations, runs=50)
     assert len(shares) >= 10
-    assert shares.mean() >= 0.75
+    assert shares.mean() >= 0.8
 
 
 def measure(folder, runs=500):
-    history = routerlib.load(folder)
-    for share in (0.5, 0.2):
-        print(f"equal groups, {share:.0%} in the second: {share_different(history, runs, share):.1%}", flush=True)
-    sizes = sizes_that_found_a_halving(history, runs)
-    print(f"a halving by {MOST}: {np.isfinite(sizes).mean():.1%}, half of them by {np.median(sizes):.0f}", flush=True)
-    found = found_at_the_planned_size(history, runs)
-    print(f"a halving at the planned size: {found.mean():.1%}, by project {np.sort(found).round(2)}", flush=True)
-    teams = [team for team in map(routerlib.load, sorted(folder.glob("team-*"))) if team.conversation_count >= 40]
-    wrong = np.mean([share_different(team, runs // 5) for team in teams])
-    print(f"equal groups within each of {len(teams)} teams: {wrong:.1%}")
+    conversations = whole(measured(routerlib.load(folder)))
+    for options in ({}, {"in_order": True}, {"share": 0.2}):
+        wrong = (first_verdicts(conversations, runs, **options)["verdict"] != "none").mean()
+        halved = first_verdicts(conversations, runs, factor=0.5, **options)
+        found = (halved["verdict"] == "cheaper").mean()
+        print(f"{options}: wrong {wrong:.1%}, halving found {found:.1%}, median {halved['size'].median()}", flush=True)
+    teams = [own for _, own in conversations.groupby("project") if len(own) >= 40]
+    wrong = np.mean([first_verdicts(own, runs // 2)["verdict"] != "none" for own in teams])
+    print(f"within each of {len(teams)} teams: wrong {wrong:.1%}")
+    found = found_at_the_planned_size(conversations, runs)
+    print(f"a halving at the planned size: {found.mean():.1%}, by project {np.sort(found).round(2)}")
 
 
 if __name__ == "__main__":

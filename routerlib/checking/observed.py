@@ -138,7 +138,7 @@ def _unpriced_notes(history: History, both: pd.DataFrame) -> list[str]:
     return [f"The costs leave out {counted(both['unpriced'].sum(), 'request')} with no price ({models}). {remedy}"]
 
 
-def _verdict(cost: Interval, trouble: Interval) -> Conclusion:
+def verdict_of(cost: Interval, trouble: Interval) -> Conclusion:
     """Trouble outranks a saving, in whichever group it is."""
     if trouble.low > REAL_TROUBLE:
         return "more trouble"
@@ -214,7 +214,7 @@ def observed(
     table = amounts_of(both, is_second, strata)
     signs = signs_of(both, is_second, strata)
     cost = _interval(table, "cost")
-    verdict = _verdict(cost, _interval(signs, "trouble"))
+    verdict = verdict_of(cost, _interval(signs, "trouble"))
     more, needs_experiment = _still_needed(both, is_second, cost, kind) if verdict == "too early" else (0, False)
     sides = both["began_on"][~is_second], both["began_on"][is_second]
     return Observed(
