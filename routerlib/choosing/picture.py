@@ -59,25 +59,28 @@ def _draw_line(axes: Axes, line: list[Option], **style: Any) -> list[Line2D]:
     return axes.plot(*zip(*map(_place, line), strict=True), marker="o", linestyle=stroke, **style)
 
 
-def _name_levels(axes: Axes, line: list[Option]) -> None:
-    """The two ends of one line are enough to show which way the levels run."""
-    for option in (line[0], line[-1]):
-        text = axes.annotate(str(option.thinking), _place(option), (4, -14), textcoords="offset points")
-        text.set(color=_MODEL_COLOURS[0], fontsize="small", zorder=9)
-        text.set_path_effects([withStroke(linewidth=3, foreground="white")])
+def _name(axes: Axes, option: Option, text: str, shift: tuple[int, int], colour: str) -> None:
+    if _has_place(option):
+        note = axes.annotate(text, _place(option), shift, textcoords="offset points", ha="center", color=colour)
+        note.set(fontsize="small", zorder=9, path_effects=[withStroke(linewidth=3, foreground="white")])
+
+
+def _short_name(model: str) -> str:
+    """The title names the family, so Claude's models need not."""
+    return label(model_id(model).removeprefix("claude-"), 18)
 
 
 def _draw_models(axes: Axes, lines: Lines, named: Sequence[str | None]) -> list[Artist]:
-    """The models of the page's table get a colour. The title names the family, so Claude's models need not."""
+    """The models of the page's table get a colour. The two ends of one line show which way the levels run."""
     coloured = dict(zip((model for model in named if model and model in lines), _MODEL_COLOURS, strict=False))
     keys: list[Artist] = []
     for model, colour in coloured.items():
-        name = label(model_id(model).removeprefix("claude-"), 18)
-        keys += _draw_line(axes, lines[model], label=name, color=colour, linewidth=1.8, markersize=3.5, zorder=3)
-    if coloured:
-        _name_levels(axes, lines[next(iter(coloured))])
+        keys += _draw_line(axes, lines[model], label=_short_name(model), color=colour, linewidth=1.8, markersize=3.5)
+    for model in list(coloured)[:1]:
+        for option in (lines[model][0], lines[model][-1]):
+            _name(axes, option, str(option.thinking), (8, -15), coloured[model])
     for model in lines.keys() - coloured.keys():
-        _draw_line(axes, lines[model], color=PALE, linewidth=1, markersize=2, zorder=2)
+        _draw_line(axes, lines[model], color=PALE, linewidth=1, markersize=2, zorder=1.5)
     keys.append(Line2D([], [], color=PALE, label="other models"))
     return [*keys, Line2D([], [], color=GREY, linestyle="--", label="one source, or none")]
 
@@ -85,6 +88,8 @@ def _draw_models(axes: Axes, lines: Lines, named: Sequence[str | None]) -> list[
 def _draw_marks(axes: Axes, advice: Advice, routes: bool) -> list[Artist]:
     today = advice.verdict.today
     own = [priced.option for run, priced in today.alone.items() if advice.evidence.was_run(run)]
+    for option in own:
+        _name(axes, option, _short_name(str(option.model)), (0, 9), INK)
     marks: list[tuple[list[Option], dict[str, Any]]] = [
         ([advice.today._replace(quality=0)], _TODAY),
         ([advice.option] if advice.saving else [], _ADVISED),
