@@ -104,10 +104,10 @@ def test_a_team_on_a_local_model_can_be_advised_one_that_it_ran(load):
 def test_a_model_that_shares_no_task_with_another_is_not_advised_and_a_note_says_so(load):
     own = runs((OPUS, "high"), (NEWER, "low"), 0.1)
     own["task"] += own["model"]
-    recommendation = routerlib.recommend(load(in_pi(OPUS)), {}, runs=own)
-    assert "claude" in recommendation.advice[0].option.model
+    recommendation = routerlib.recommend(load(in_pi(OPUS), in_pi(SOL, "low", day=2)), {}, runs=own)
+    assert "claude" in next(each for each in recommendation.advice if each.family == "claude").option.model
     assert "share no task" in recommendation.options.attrs["notes"][0]
-    assert "share no task" in str(recommendation)
+    assert str(recommendation).count("share no task") == 1
 
 
 def test_the_page_says_whose_evidence_it_is_marks_the_own_points_and_names_no_task(load):

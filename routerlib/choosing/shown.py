@@ -74,9 +74,9 @@ def all_options(recommendation: Recommendation, advice: Advice) -> Table:
 
 
 def own_runs(recommendation: Recommendation) -> list[Block]:
-    """The table of the team's own runs, with the cost for each solved task. Nothing without runs."""
-    tables = (on_runs.table(advice.evidence) for advice in recommendation.advice)
-    return next(filter(None, tables), [])
+    """The table of the team's own runs, with the cost for each solved task, and what was left out of them."""
+    evidence = next((advice.evidence for advice in recommendation.advice if advice.evidence.by_task), None)
+    return [*on_runs.table(evidence), *map(Note, on_runs.notes(evidence))] if evidence else []
 
 
 def lead(recommendation: Recommendation, advice: Advice) -> Lead:
@@ -97,8 +97,9 @@ def next_steps(recommendation: Recommendation, advice: Advice) -> list[Block]:
 
 
 def notes(advice: Advice) -> list[Block]:
-    """What the figures assume, beyond what `figures` says."""
-    return [Note(sentence) for sentence in advice.assumptions if sentence != advice.assumed_level]
+    """What the figures assume, beyond what `figures` and `own_runs` say."""
+    said = advice.assumed_level, *on_runs.notes(advice.evidence)
+    return [Note(sentence) for sentence in advice.assumptions if sentence not in said]
 
 
 def blocks(recommendation: Recommendation, *drawn: Plot, family: str | None = None) -> list[Block]:
