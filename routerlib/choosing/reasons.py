@@ -72,8 +72,8 @@ def _spent(today: Today) -> str:
 def cost_against_today(saving: Estimate) -> str:
     if not is_known(saving.value):
         return "unknown"
-    direction = "less" if saving.value >= 0 else "more"
-    return f"{abs(saving.value):,.0%} {direction} ({between(-saving.high, -saving.low, decimals=0)})"
+    text = f"{abs(saving.value):,.0%} {'less' if saving.value >= 0 else 'more'}"
+    return f"{text} ({between(-saving.high, -saving.low, decimals=0)})" if saving.low < saving.high else text
 
 
 def _more_or_fewer(share: float) -> str:

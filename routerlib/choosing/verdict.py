@@ -166,7 +166,7 @@ class Verdict:
         if not saving.low > 0:
             yield "it could cost more"
         if not quality.low >= CLEAR_MARGIN - self.trade:
-            is_near = quality.low >= -self.trade
+            is_near = quality.low >= -self.trade - TIE
             yield "its range of quality comes very near to a loss" if is_near else "it could solve less"
         count = self.today.prices.grounds.independent_sources
         sources, model = min(count(old, new) for old in self.today.chief for new in self.runs)

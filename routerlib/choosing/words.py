@@ -11,8 +11,8 @@ from routerlib.plumbing.blocks import Block, Code
 from routerlib.plumbing.display import counted
 
 _KEY = (
-    "Further left is cheaper than today, and higher up solves more. Each line is a model, and its dots are its "
-    "thinking levels."
+    "Further left is cheaper, higher up solves more, and the dotted lines cross at today. Each other line is a model, "
+    "and its dots are its thinking levels."
 )
 
 
@@ -75,7 +75,7 @@ def _why_not(advice: Advice) -> str:
     """Why the options that look better than the advised one are not the advice."""
     if advice.tested:
         return "The other rows are only estimates."
-    if not (advice.saving and advice.verdict.cheaper):
+    if not (advice.saving and any(each.saving.value > advice.saving.value for each in advice.verdict.cheaper)):
         return ""
     general = "What saves still more is less sure to solve as much as today."
     if advice.verdict.passed_over is None:
@@ -95,7 +95,7 @@ def _basis(recommendation: Recommendation, advice: Advice) -> str:
     whose = "other people's tasks and on yours" if advice.evidence.by_task else "other people's tasks"
     text = (
         f"These are forecasts from runs on {whose}, at the list prices of {recommendation.history.price_day}. "
-        "A range should hold the true figure 8 times in 10."
+        "On published runs, such ranges hold the true figure 8 times in 10."
     )
     if recommendation.trade:
         text += f" As you asked, solving up to {100 * recommendation.trade:g} fewer tasks in 100 counts as no worse."
