@@ -42,6 +42,8 @@ def _score_all(history: History, scorer: Scorer, name: str) -> Scorer:
             raise ScorerError(f"{where}: {_without_prompt(str(error), prompt)}") from error.__cause__
 
     def stand_in(prompt: str) -> float:
+        if prompt not in scores:  # it was typed in a notebook
+            scores[prompt] = score_of(scorer, prompt, name)
         return scores[prompt]
 
     stand_in.__name__ = name.removesuffix("()")
