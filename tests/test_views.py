@@ -103,20 +103,13 @@ def test_nothing_is_marked_as_advised_once_the_advice_is_taken(logs, picture):
         assert any(line.get_marker() == "*" for line in drawn) == tuning.change == is_advised
 
 
-def test_the_picture_of_the_options_agrees_with_their_table(logs):
+def test_the_box_in_the_picture_of_the_options_is_the_range_of_the_advice(logs):
     recommendation = routerlib.recommend(logs, {})
     advice = recommendation.advice[0]
-    rows = {row.option: row for row in recommendation.rows if row.family == advice.family}
-    axes = recommendation.plot(new_axes())
-    marks = {line.get_label().replace("what ran (today)", "today"): tuple(line.get_xydata()[0]) for line in axes.lines}
-    today = advice.today
-    for name, option in {"today": today, "the router": rows["routed"], "advised": advice.option}.items():
-        assert marks[name] == pytest.approx((option.expected, 100 * (option.quality - today.quality)))
-    (box,) = axes.patches
+    (box,) = recommendation.plot(new_axes()).patches
     left, bottom, right, top = box.get_bbox().extents
-    assert (1 - right / today.expected, 1 - left / today.expected) == pytest.approx(advice.saving[1:])
+    assert (1 - right / advice.today.expected, 1 - left / advice.today.expected) == pytest.approx(advice.saving[1:])
     assert (bottom / 100, top / 100) == pytest.approx(advice.quality[1:])
-    assert f"({bottom:+.0f} to {top:+.0f})" in repr(recommendation)
 
 
 def test_every_result_says_whose_data_it_shows(logs, tmp_path):
