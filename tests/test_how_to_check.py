@@ -132,6 +132,17 @@ def test_harbor_gets_codexs_own_words():
     assert "-a codex -m openai/gpt-6-sol --effort none" in text
 
 
+@pytest.mark.parametrize("each_day", [1, 10])
+def test_a_local_models_folder_is_in_no_line(each_day):
+    local = "local//home/zebra/m.gguf"
+    history = team(PiLog, each_day, model=local, rates=(1, 5, 0.1, 1))
+    advice = routerlib.recommend(history, {}, trade=0.2).advice[0]
+    halving = replace(advice, saving=advice.saving._replace(value=0.5))
+    for text in (advice.steps[0].lines, as_text(how_to_check(history, halving))):
+        assert "YOUR-FOLDER/m.gguf" in text
+        assert "zebra" not in text
+
+
 def test_tasks_that_were_run_are_not_asked_for_again():
     history = team(ClaudeLog, 1, model=OPUS)
     assert "harbor" not in as_text(how_to_check(history, advised(history, thinking="low", own_tasks=20)))

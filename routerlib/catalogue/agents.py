@@ -277,7 +277,7 @@ class _Codex(Agent):
 
     def _keys(self, model: str, level: Level | None) -> dict[str, str]:
         """Those beside `model`."""
-        keys = {"model_reasoning_effort": "none" if level == "off" else level} if level else {}
+        keys: dict[str, str] = {"model_reasoning_effort": "none" if level == "off" else level} if level else {}
         defaults = self.defaults(_id(model))
         return keys | {"service_tier": "default"} if defaults and defaults.priority else keys
 

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from dataclasses import replace
 from typing import Any
 
 from routerlib.catalogue.agents import PI, Agent, agent_named
@@ -10,7 +11,7 @@ from routerlib.choosing.grounds import LEAST_TASKS
 from routerlib.choosing.pricing import Option
 from routerlib.choosing.recommend import Advice
 from routerlib.choosing.runs.offer import offer
-from routerlib.choosing.steps import ROUTER_FILE, can_run, limit_to_keep, needs_long_window
+from routerlib.choosing.steps import ROUTER_FILE, can_run, limit_to_keep, needs_long_window, without_path
 from routerlib.cost.planning import PlannedTest, plan
 from routerlib.history.history import History
 from routerlib.plumbing.amounts import about, duration
@@ -110,6 +111,10 @@ def _on_tasks(history: History, agent: Agent, advice: Advice, new: Option) -> li
     return [*commands, "A test on live conversations would take you over three months."]
 
 
+def _printable(option: Option) -> Option:
+    return option._replace(model=option.model and without_path(option.model))
+
+
 def how_to_check(history: History, advice: Advice) -> list[Block]:
     """A test of the advised option against what runs today. With "keep", it tests the next best option."""
     if not advice.today_allowed:
@@ -123,6 +128,7 @@ def how_to_check(history: History, advice: Advice) -> list[Block]:
     else:
         return []
 
+    advice, new = replace(advice, today=_printable(advice.today)), _printable(new)
     test = plan(history, advice.family, saving.value)
     agent = agent_named(test.agent)
     if (test.days or 0) <= _LONGEST:

@@ -6,17 +6,22 @@ from typing import Any
 import numpy as np
 
 from routerlib.catalogue.agents import PI, Agent, Instruction, agent_named, as_json
-from routerlib.catalogue.names import canonical
+from routerlib.catalogue.names import canonical, model_name
 from routerlib.catalogue.prices import listed
-from routerlib.history.bill import contexts
 from routerlib.history.history import History
 from routerlib.history.ladders import family_name
+from routerlib.history.records import contexts
 from routerlib.plumbing.arrays import Array
 from routerlib.router.models import Level, Model, as_model
 from routerlib.router.settings import DEFAULTS, FILE_NAME, Settings
 
 ROUTER_FILE = f"~/.pi/agent/{FILE_NAME}"
 _NEAR = 1.25  # a context within this factor of a limit has run up against it
+
+
+def without_path(model: str) -> str:
+    """A local model may be named by its path. These lines reach reports, so the user fills its folder in."""
+    return model if model_name(model) == model else model_name(model).replace("…", "YOUR-FOLDER")
 
 
 def _requests_in(history: History, agent: Agent) -> Array:
@@ -79,6 +84,7 @@ def to_run(
     history: History, model: str, level: Level, agents: tuple[str, ...], router_running: bool, today: str | None = None
 ) -> tuple[Instruction, ...]:
     """How each of these agents is made to run one model at one level, in place of `today`. Both are provider/id."""
+    model = without_path(model)
     able = [agent for agent in map(agent_named, agents) if can_run(history, agent, model)]
     steps = [step for agent in able for step in _in_agent(history, agent, model, level, today)]
     if not able:
