@@ -32,17 +32,17 @@ class _Plots(PlotAccessor):
 
     _parent: "Comparison"
 
-    def __call__(self, ax: Any = None, **options: Any) -> Any:  # type: ignore[override]
+    def __call__(self, ax: Any = None, **options: Any) -> Any:
         return super().__call__(ax=ax, **options) if options else self._parent.picture().on(ax)
 
 
-class Comparison(Drawn, pd.DataFrame):  # type: ignore[misc]
+class Comparison(Drawn, pd.DataFrame):
     """A DataFrame with a row for each setting, which draws their differences. docs/api.md describes the columns.
 
     Its slices and copies are plain DataFrames. It shows as one too, once the user has changed its rows or columns.
     """
 
-    plot = property(_Plots)  # type: ignore[assignment]
+    plot = property(_Plots)
 
     def _shown_by(self) -> Any:
         return Drawn if self.attrs["labels"] == [list(axis) for axis in self.axes] else pd.DataFrame

@@ -133,14 +133,15 @@ def judge(
     weak = _chosen_column(weak, names, default=columns[0])
     strong = _chosen_column(strong, names, default=columns[-1])
 
+    used = [*columns, weak, strong]
     tasks = _attempts(history).pivot(index="turn", columns="model")
-    tasks = tasks[tasks["solved"][[*columns, weak, strong]].notna().all(axis=1) & (profile[tasks.index] >= 0)]
+    tasks = tasks[~np.isnan(tasks["solved"][used].to_numpy()).any(axis=1) & (profile[tasks.index] >= 0)]
     if tasks.empty:
         return None
     turns = tasks.index.to_numpy()
     conversation = history.records.session[turns]
     # Both have a column for each profile, and then one for the weak model and one for the strong.
-    solved, cost = (tasks[name][[*columns, weak, strong]].to_numpy() for name in ("solved", "cost"))
+    solved, cost = (tasks[name][used].to_numpy() for name in ("solved", "cost"))
     routed = np.arange(len(turns)), profile[turns]
     router_solved, router_cost = _resampled_means(np.column_stack([solved[routed], cost[routed]]), conversation).T
     solved_alone, cost_alone = (_resampled_means(each[:, :-2], conversation) for each in (solved, cost))

@@ -93,7 +93,7 @@ def _within_limits(searched: Searched, objective: Objective, current: Point, fol
 
     limit = objective.heavy_limit
     if limit is not None:
-        heavy = searched.total("heavy", folds)
+        heavy = float(searched.total("heavy", folds))
         margin = _MARGIN * np.sqrt(heavy * limit * (1 - limit))
         allowed = _at_most(searched.total("heavy_on_fast", folds), limit * heavy - margin, allowed)
 
