@@ -37,11 +37,12 @@ def _of_provider(provider: str, entry: Json, place: str) -> list[Json]:
     return list(models.values())
 
 
-def _entries(value: Any, path: Path) -> Any:
+def _entries(path: Path) -> Any:
     """The models of a file, as they are written.
 
     It holds a list of models, `{"models": [...]}`, Pi's answer to `get_available_models`, or its `models.json`.
     """
+    value = read_json(path, _parse)
     for key in ("data", "models"):
         if isinstance(value, dict) and key in value:
             value = value[key]
@@ -53,7 +54,7 @@ def _entries(value: Any, path: Path) -> Any:
 
 def read_models(path: Path) -> tuple[Model, ...]:
     """The models of a file, as Pi would take them."""
-    return as_models(_entries(read_json(path, _parse), path), str(path))
+    return as_models(_entries(path), str(path))
 
 
 def _own_rates(written: Json, known: Model | None, place: str) -> OwnRates:
@@ -78,24 +79,24 @@ def _own_rates(written: Json, known: Model | None, place: str) -> OwnRates:
     )
 
 
-def _is_own_price(model: Model) -> bool:
-    """It is not if it says that the price varies, or if it is a copy of Pi's, whose zeros mean unknown."""
-    in_pi = exact(model.identity, full_catalogue())
-    return model.cost is not None and model.cost.input >= 0 and not (in_pi and in_pi.cost == model.cost)
+def _is_own_price(model: Model, written: Json) -> bool:
+    """It is not if it says that the price varies, or if it is Pi's, whose zeros mean unknown.
 
-
-def _completed(entry: object, place: str, by_pi: bool = False) -> Model:
-    """An entry that gives a price need not repeat a known model's levels and limits. What it leaves out stays.
-
-    In an entry that Pi wrote, the zeros are Pi's own, for prices that it does not know.
+    Pi's is a copy of its catalogue's, or stands in an entry with all the fields that Pi fills in.
     """
+    in_pi = exact(model.identity, full_catalogue())
+    is_pis = (in_pi and in_pi.cost == model.cost) or {"api", "baseUrl", "maxTokens"} <= written.keys()
+    return model.cost is not None and model.cost.input >= 0 and not is_pis
+
+
+def _completed(entry: object, place: str) -> Model:
+    """An entry that gives a price need not repeat a known model's levels and limits. What it leaves out stays."""
     model = as_model(entry, place)
     if not isinstance(entry, Mapping):
         return model
     written = respelt_model(entry, place)
     known = listed(model.provider, model.id) or like_predecessor(model.provider, model.id)
-    by_pi = by_pi or {"api", "baseUrl", "maxTokens"} <= written.keys()
-    if written.get("cost") and _is_own_price(model) and not by_pi:
+    if written.get("cost") and _is_own_price(model, written):
         model = replace(model, cost=_own_rates(written["cost"], known, f"{place}.cost"))
     if known is None:
         return model
@@ -103,19 +104,16 @@ def _completed(entry: object, place: str, by_pi: bool = False) -> Model:
     return replace(model, **{name: getattr(known, name) for name in missing})
 
 
-def _in_file(path: Path) -> list[Model]:
-    content = read_json(path, _parse)
-    by_pi = isinstance(content, dict) and "data" in content
-    entries = checked(_entries(content, path), list[Any], f"{path} is not a list of models")
-    return [_completed(entry, f"{path}[{index}]", by_pi) for index, entry in enumerate(entries)]
-
-
 def own_models(given: Iterable[Any]) -> tuple[Model, ...]:
     """The user's own prices, from any mix of files and model objects. A string is a file."""
     models = []
     for number, item in enumerate(given):
-        is_file = isinstance(item, str | os.PathLike)
-        models += _in_file(located(item)) if is_file else [_completed(item, f"models[{number}]")]
+        if isinstance(item, str | os.PathLike):
+            path = located(item)
+            entries = checked(_entries(path), list[Any], f"{path} is not a list of models")
+            models += [_completed(entry, f"{path}[{index}]") for index, entry in enumerate(entries)]
+        else:
+            models.append(_completed(item, f"models[{number}]"))
     return as_models(models)
 
 
