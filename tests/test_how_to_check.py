@@ -12,7 +12,7 @@ import pytest
 
 import routerlib
 from routerlib.choosing.how_to_check import how_to_check
-from routerlib.choosing.steps import to_run
+from routerlib.choosing.steps import to_run, without_path
 from routerlib.cost.planning import plan
 from routerlib.plumbing.amounts import about, duration
 from routerlib.plumbing.blocks import as_text
@@ -141,6 +141,11 @@ def test_a_local_models_folder_is_in_no_line(each_day):
     for text in (advice.steps[0].lines, as_text(how_to_check(history, halving))):
         assert "YOUR-FOLDER/m.gguf" in text
         assert "zebra" not in text
+
+
+def test_an_id_with_its_makers_name_stays_whole():
+    assert without_path("together/meta-llama/llama-4") == "together/meta-llama/llama-4"
+    assert without_path("local/C:\\zebra\\m") == "local/YOUR-FOLDER/m"
 
 
 def test_tasks_that_were_run_are_not_asked_for_again():

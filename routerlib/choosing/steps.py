@@ -1,5 +1,6 @@
 """The exact lines that make an agent run an option. They are only ever printed."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,12 +17,13 @@ from routerlib.router.models import Level, Model, as_model
 from routerlib.router.settings import DEFAULTS, FILE_NAME, Settings
 
 ROUTER_FILE = f"~/.pi/agent/{FILE_NAME}"
+_PATH = re.compile(r"^[/~.]|^\w:|\\|\.(gguf|safetensors|bin)$")  # and not an id such as meta-llama/llama-4
 _NEAR = 1.25  # a context within this factor of a limit has run up against it
 
 
 def without_path(model: str) -> str:
     """A local model may be named by its path. These lines reach reports, so the user fills its folder in."""
-    return model if model_name(model) == model else model_name(model).replace("…", "YOUR-FOLDER")
+    return model_name(model).replace("…", "YOUR-FOLDER") if _PATH.search(model.partition("/")[2]) else model
 
 
 def _requests_in(history: History, agent: Agent) -> Array:
