@@ -183,7 +183,8 @@ class _Pi(Agent):
     def to_compact_at(self, tokens: int, models: Iterable[Model]) -> Instruction | None:
         reserves = {model.identity: int((model.context_window or 0) - tokens) for model in models}
         overrides = {name: {"reserveTokens": reserve} for name, reserve in reserves.items() if reserve > 0}
-        return self.setting({"compaction": {"modelOverrides": overrides}}) if overrides else None
+        note = f"For any other model that you run, add an entry of its window less {tokens:,}."
+        return self.setting({"compaction": {"modelOverrides": overrides}}, note) if overrides else None
 
     def to_cache_for(self, long: bool) -> Instruction:
         lines = f"export PI_CACHE_RETENTION={'long' if long else 'short'}"
