@@ -173,7 +173,7 @@ def test_a_model_is_one_model_under_any_spelling():
 
 
 def test_the_offer_gives_two_commands_and_what_they_will_cost():
-    text, code, reading_back = offer("codex", ("openai-codex/gpt-5.5", "high"), ("openai/a b;c", "off"), (2, 0.5))
+    text, code, reading_back = offer("codex", ("openai/gpt-5.5", "high"), ("openai/a b;c", "none"), (2, 0.5))
     today, new = map(shlex.split, code.text.splitlines())
     assert " ".join(today) == "harbor run -p ./tasks -a codex -m openai/gpt-5.5 --effort high -o routerlib-jobs"
     assert new[6:10] == ["-m", "openai/a b;c", "--effort", "none"]
@@ -181,7 +181,8 @@ def test_the_offer_gives_two_commands_and_what_they_will_cost():
     assert "--runs routerlib-jobs" in reading_back
 
 
-def test_the_offer_names_no_cost_or_level_that_it_does_not_know():
-    text, code, _ = offer("pi", ("ollama/a", None), ("ollama/b", None), (math.nan, 1))
+def test_the_offer_names_no_folder_and_no_cost_or_level_that_it_does_not_know():
+    text, code, _ = offer("pi", ("ollama/a", None), ("local//private/b.gguf", None), (math.nan, 1))
+    assert "private" not in code.text
     assert "$" not in text
     assert "--effort" not in code.text

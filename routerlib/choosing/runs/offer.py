@@ -3,22 +3,19 @@
 import math
 import shlex
 
+from routerlib.catalogue.names import model_name
 from routerlib.plumbing.amounts import rough_money
 from routerlib.plumbing.blocks import Block, Code
-from routerlib.router.models import Level
 
 TASKS = 20
-Setting = tuple[str, Level | None]  # a model, as provider/id, and its level if the agent can set one
+Setting = tuple[str, str | None]  # a model and its level, if one can be set, in Harbor's words
 _JOBS = "routerlib-jobs"
 
 
 def _command(agent: str, model: str, level: str | None) -> str:
-    """Only Pi knows the provider `openai-codex`, and Codex has its own word for `off`."""
-    if agent == "codex":
-        model = model.replace("openai-codex/", "openai/")
-        level = "none" if level == "off" else level
+    """A model that is named by its path is shown without the folders, as the command goes into reports."""
     effort = ["--effort", level] if level else []
-    return shlex.join(["harbor", "run", "-p", "./tasks", "-a", agent, "-m", model, *effort, "-o", _JOBS])
+    return shlex.join(["harbor", "run", "-p", "./tasks", "-a", agent, "-m", model_name(model), *effort, "-o", _JOBS])
 
 
 def offer(agent: str, today: Setting, new: Setting, usd_a_task: tuple[float, float]) -> list[Block]:
