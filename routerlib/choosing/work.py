@@ -1,8 +1,9 @@
 """The logged work of a history, with the run that each part of it ran on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 
 from routerlib.catalogue.agents import agent_named
 from routerlib.catalogue.measured import ModelAtLevel, measured, run_of
@@ -26,37 +27,29 @@ class Work:
     def __init__(self, history: History, spending: Spending, thinking: Level | None) -> None:
         self.history, self.spending, self.thinking = history, spending, thinking
         self.runs: list[ModelAtLevel] = []
-        self.ran = self._logged_runs(thinking)
+        agents = np.array([session.agent for session in history.records.sessions], object)[spending.conversation]
+        self.ran = self._numbered(self._logged_run, spending.ran_on, spending.ran_level, agents)
         self.is_priced: Array = np.array([bool(model.tiers) for model in history.models])[spending.ran_on]
 
-    def _numbers(self, runs: Sequence[ModelAtLevel]) -> Array:
+    def _numbered(self, run_for: Callable[..., ModelAtLevel], *columns: Array) -> Array:
+        """The number of each row's run. `run_for` is asked once for each distinct row of the columns."""
+        kinds = pd.Series(columns[0]).groupby(list(columns))
+        runs = [run_for(*kind) for kind in kinds.size().index]
         self.runs += [run for run in dict.fromkeys(runs) if run not in self.runs]
-        return np.array([self.runs.index(run) for run in runs], int)
-
-    def _logged_runs(self, thinking: Level | None) -> Array:
-        spending = self.spending
-        agents, agent = np.unique([session.agent for session in self.history.records.sessions], return_inverse=True)
-        kinds, kind = _distinct(spending.ran_on, spending.ran_level, agent[spending.conversation])
-        runs = []
-        for model_index, level_index, agent_index in kinds:
-            model = self.history.models[model_index]
-            level = LEVELS[level_index] if level_index >= 0 else assumed_level(model, agents[agent_index], thinking)
-            runs.append(run_of(model, level))
-        numbers: Array = self._numbers(runs)[kind]
+        numbers: Array = np.array([self.runs.index(run) for run in runs])[kinds.ngroup()]
         return numbers
+
+    def _logged_run(self, model_index: int, level: int, agent: str) -> ModelAtLevel:
+        model = self.history.models[model_index]
+        return run_of(model, LEVELS[level] if level >= 0 else assumed_level(model, agent, self.thinking))
+
+    def _new_run(self, model: int, level: int, ran: int) -> ModelAtLevel:
+        old = self.runs[ran]
+        return run_of(self.spending.models[model], LEVELS[level] if level >= 0 else old.level) if model >= 0 else old
 
     def new_runs(self) -> Array:
         """The run that the spending moves each row to. A sub-agent that it moves keeps its level."""
-        spending = self.spending
-        moved = spending.model >= 0
-        kinds, kind = _distinct(spending.model[moved], spending.level[moved], self.ran[moved])
-        new = [
-            run_of(spending.models[model], LEVELS[level] if level >= 0 else self.runs[ran].level)
-            for model, level, ran in kinds
-        ]
-        runs = self.ran.copy()
-        runs[moved] = self._numbers(new)[kind]
-        return runs
+        return self._numbered(self._new_run, self.spending.model, self.spending.level, self.ran)
 
     def heavy_turns(self, own: Array) -> Array:
         """How much of a heavy turn each of these rows is; 0 for the others. With no heavy turn, every turn counts."""
@@ -84,12 +77,3 @@ class Work:
         has_turns = self.spending.conversation < self.history.conversation_count
         dollars = self.moves(self.new_runs(), self.spending.cost, has_turns)
         return sum(usd * measured().use(old, new).value for (old, new), usd in dollars.items())
-
-
-def _distinct(*columns: Array) -> tuple[list[tuple[int, ...]], Array]:
-    """The distinct rows of columns of small integers from -1 up, and which of them each row is."""
-    keys = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        keys = keys * (int(column.max(initial=0)) + 2) + column + 1
-    _, firsts, kind = np.unique(keys, return_index=True, return_inverse=True)
-    return [tuple(int(column[first]) for column in columns) for first in firsts], kind
