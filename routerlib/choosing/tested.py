@@ -1,6 +1,6 @@
 """Heeding a randomised test, whose verdict outranks every estimate for the pair that it compared."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from routerlib.catalogue.measured import Estimate, ModelAtLevel
@@ -19,7 +19,7 @@ class Tested(NamedTuple):
     cost: Estimate  # of the second over that of the first
     won: bool | None  # whether the verdict favours the second; None if it found no real difference
 
-    def favouring_second(self) -> "Tested":
+    def in_order(self) -> "Tested":
         """The same verdict, with the arms in such an order that the first is the one not to advise."""
         if self.won:
             return self
@@ -27,32 +27,28 @@ class Tested(NamedTuple):
         return Tested(self.second, self.first, cost, None if self.won is None else True)
 
 
-def _is(arm: Arm, priced: Priced) -> bool:
-    if arm is None or priced.option.option == "routed":
-        return arm is None and priced.option.option == "routed"
-    return priced.runs[0].model == arm.model and arm.level in (None, priced.runs[0].level)
+def _with_level(arm: Arm, today: Today) -> Arm:
+    """An arm whose logs name no level is at the one that was assumed for them."""
+    return next((run for run in today.mix if arm and not arm.level and run.model == arm.model), arm)
 
 
-def _share_today(priced: Priced, today: Today) -> float:
-    return today.routed_share if priced.option.option == "routed" else today.mix.get(priced.runs[0], 0)
-
-
-def _winner(test: Tested, today: Today, options: Sequence[Priced]) -> Alternative | None:
-    """The second arm, at its measured cost, if it won and part of today's work still runs on the first."""
-    on_loser = sum(_share_today(priced, today) for priced in options if _is(test.first, priced))
-    winners = [priced for priced in options if _is(test.second, priced) and priced.option.available]
-    if not (test.won and winners and on_loser >= CHIEF):
-        return None
-    option, _, quality = against(today, max(winners, key=lambda priced: _share_today(priced, today)))
-    value, low, high = (1 - on_loser + on_loser * ratio for ratio in test.cost)
+def _measured(winner: Priced, ratio: Estimate, on_loser: float, today: Today) -> Alternative:
+    """The winner in place of the loser, which has this share of today's dollars."""
+    option, _, quality = against(today, winner)
+    value, low, high = (1 - on_loser + on_loser * each for each in ratio)
     now = today.option.expected
     option = option._replace(expected=now * value, low=now * low, high=now * high)
     return Alternative(option, Estimate(1 - value, 1 - high, 1 - low), quality)
 
 
-def heeded(tests: Sequence[Tested], today: Today) -> tuple[list[Priced], Alternative | None]:
-    """The options that no test speaks against, and the one that beat what runs today, if any."""
-    options = [today.prices.routed, *today.prices.fixed]
-    ordered = [test.favouring_second() for test in tests]
-    unbeaten = [priced for priced in options if not any(_is(test.first, priced) for test in ordered)]
-    return unbeaten, next(filter(None, (_winner(test, today, options) for test in ordered)), None)
+def heeded(tests: Iterable[Tested], today: Today) -> tuple[list[Priced], Alternative | None]:
+    """The options that no test speaks against, and any winner over a part of what runs today."""
+    options: dict[Arm, Priced] = {None: today.prices.routed, **today.alone}
+    shares: dict[Arm, float] = {None: today.routed_share, **today.mix}
+    advised = None
+    for first, second, cost, won in map(Tested.in_order, tests):
+        loser, winner = _with_level(first, today), options.get(_with_level(second, today))
+        options.pop(loser, None)
+        if won and winner and winner.option.available and shares.get(loser, 0) >= CHIEF:
+            advised = advised or _measured(winner, cost, shares[loser], today)
+    return list(options.values()), advised
