@@ -1,22 +1,22 @@
 """All that one could run, with its expected cost and quality: what `routerlib.options` returns."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from routerlib.catalogue.measured import measured
 from routerlib.catalogue.models_file import read_models
 from routerlib.catalogue.names import canonical
 from routerlib.catalogue.prices import full_catalogue, listed
 from routerlib.choosing.family import families_of
 from routerlib.choosing.pricing import FamilyPrices, Option
 from routerlib.choosing.runs import words
+from routerlib.choosing.runs.models import models_run, named
 from routerlib.choosing.runs.reading import GivenRuns, load_runs
 from routerlib.errors import InputError, quote
 from routerlib.history.history import History, PathLike
 from routerlib.plumbing.files import located
-from routerlib.router.models import Level, as_level
+from routerlib.router.models import Level, Model, as_level
 from routerlib.tuning.plain.decisions import Config
 from routerlib.tuning.replaying.replay import Replay, replay
 
@@ -24,30 +24,26 @@ Available = PathLike | Iterable[PathLike] | None
 _COLUMN_TYPES = {name: kind for name, kind in Option.__annotations__.items() if kind in (float, int, bool)}
 
 
-def _spellings(name: str) -> set[str]:
-    """The canonical ids that a name may stand for, as it may or may not begin with a provider."""
-    return {canonical(name), canonical(name.partition("/")[2])} - {""}
-
-
-def _meant(given: object, known: set[str]) -> set[str]:
+def _meant(given: object, known: Sequence[Model]) -> set[str]:
     """The canonical ids of the models in a file, or of one or more names with commas between them."""
     if not isinstance(given, str | os.PathLike):
         raise InputError(f"available: expected the names of models, or a file of models, not {quote(given)}")
     if not isinstance(given, str) or given.lower().endswith(".json") or located(given).is_file():
         return {canonical(model.id) for model in read_models(located(given))}
-    names = [name.strip() for name in given.split(",") if name.strip()]
-    for name in names:
-        if not (_spellings(name) & known or listed("", name.rpartition("/")[2])):
+    meant = set()
+    for name in filter(None, map(str.strip, given.split(","))):
+        model = next(iter(named(name, known)), None) or listed("", name.rpartition("/")[2])
+        if model is None:
             raise InputError(f"available: {quote(name)} is no known model and no file; write its id, or provider/id")
-    return {spelling for name in names for spelling in _spellings(name)}
+        meant.add(canonical(model.id))
+    return meant
 
 
 def _allowed(history: History, available: Available, runs: pd.DataFrame) -> set[str] | None:
     """The canonical ids of the models that may be advised, or None if nothing limits them."""
     if available is None:
         return None
-    known = {canonical(model.id) for model in (*full_catalogue(), *history.models, *history.prices)}
-    known = known.union(measured().models, *map(_spellings, set(runs["model"])))
+    known = [*history.models, *history.prices, *models_run(runs, [], []), *full_catalogue()]
     items = available if isinstance(available, Iterable) and not isinstance(available, str) else [available]
     return {model for item in items for model in _meant(item, known)}
 

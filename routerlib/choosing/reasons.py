@@ -2,29 +2,23 @@
 
 import math
 from collections.abc import Iterator
-from pathlib import PureWindowsPath
 
-from routerlib.catalogue.measured import Estimate, ModelAtLevel, measured
-from routerlib.catalogue.names import canonical, family_name, mixes_tokenizers
+from routerlib.catalogue.measured import Estimate, measured
+from routerlib.catalogue.names import canonical, family_name, model_id
 from routerlib.choosing.pricing import Option
 from routerlib.choosing.runs import words as own_runs
 from routerlib.choosing.today import Today
 from routerlib.choosing.verdict import ALREADY_RUNS, Alternative, Verdict
 from routerlib.plumbing.amounts import between, is_known, listed, rough_money
-from routerlib.plumbing.display import counted, one_line
+from routerlib.plumbing.display import counted
 from routerlib.router.models import Level
 
 FEW_CONVERSATIONS = 5
 _WORTH_SAYING = 0.01  # of the spend
 
 
-def _short(model: str) -> str:
-    """A model's name alone. A local model may be named by its path, which must not reach a report."""
-    return one_line(PureWindowsPath(model).name)  # this class splits at both kinds of slash
-
-
 def at_level(model: str, level: Level | None) -> str:
-    return f"{_short(model)} with thinking off" if level == "off" else f"{_short(model)} at {level} thinking"
+    return f"{model_id(model)} with thinking off" if level == "off" else f"{model_id(model)} at {level} thinking"
 
 
 def option_name(option: Option) -> str:
@@ -123,10 +117,11 @@ def _on_new_models(verdict: Verdict) -> Iterator[str]:
     evidence = verdict.today.prices.grounds.evidence
     for model in dict.fromkeys(run.model for run in (*verdict.today.chief, *verdict.runs)):
         if (lender := measured().borrowed_from(model)) and not evidence.sources(model):
-            yield f"{_short(model)} is not yet measured, so it borrows the figures of {lender}, with a wider range."
+            yield f"{model_id(model)} is not yet measured, so it borrows the figures of {lender}, with a wider range."
     if newer := verdict.successor:
+        advised = model_id(verdict.runs[0].model)
         unmeasured = "" if evidence.sources(canonical(newer.id)) else ", but has not been measured yet"
-        yield f"{_short(verdict.runs[0].model)} has a successor, {_short(newer.id)}, which lists no higher{unmeasured}."
+        yield f"{advised} has a successor, {model_id(newer.id)}, which lists no higher{unmeasured}."
 
 
 def reasons(verdict: Verdict) -> Iterator[str]:
@@ -135,7 +130,7 @@ def reasons(verdict: Verdict) -> Iterator[str]:
     if today.main is None:
         yield "None of this work belongs to a turn that a person started, so it was not priced on other models."
         return
-    barred = listed([_short(model) for model in today.barred])
+    barred = listed([model_id(model) for model in today.barred])
     must_go = f" You cannot go on with {barred}, which is ruled out, or is being retired." if barred else ""
     yield _spent(today) + must_go
     if chosen:
@@ -151,7 +146,7 @@ def reasons(verdict: Verdict) -> Iterator[str]:
 
 def assumed_level(today: Today) -> str:
     """What is assumed where the logs name no level, or nothing if they nearly always do."""
-    unnamed: dict[ModelAtLevel, float] = today.prices.unnamed
+    unnamed = today.prices.unnamed
     share = sum(unnamed.values()) / (sum(today.prices.spent.values()) or math.inf)
     if share < _WORTH_SAYING:
         return ""
@@ -159,29 +154,22 @@ def assumed_level(today: Today) -> str:
     if stated := today.family.logged.thinking:
         return f"{text}, so it is taken to have run at {stated}, as you stated."
     dearest = sorted(unnamed, key=lambda run: -unnamed[run])[:3]
-    levels = ", ".join(f"{run.level} for {_short(run.model)}" for run in dearest)
+    levels = ", ".join(f"{run.level} for {model_id(run.model)}" for run in dearest)
     return f"{text}, so the default is assumed ({levels}). The ranges allow for that; see `--thinking`."
 
 
-def assumptions(verdict: Verdict) -> Iterator[str]:
+def assumptions(today: Today) -> Iterator[str]:
     """What the figures of one family rest on, beyond the method."""
-    today, chosen, prices = verdict.today, verdict.chosen, verdict.today.prices
+    prices = today.prices
     if today.main is None:
         return
     if level := assumed_level(today):
         yield level
-    if today.has_changed:
-        yield "Your latest conversations ran on other models or levels than the rest, so the advice prices only those."
     if prices.staying > _WORTH_SAYING * today.option.cost:
         share = prices.staying / today.option.cost
         yield f"Sub-agents and scripted runs are {share:.0%} of the cost. They stay as they ran on every fixed model."
     if prices.is_priced and (prices.compared != prices.own).any():
         yield "Requests on a model with no price are left out of every option."
-    if chosen and mixes_tokenizers(run.model for run in (*verdict.runs, *today.mix)):
-        yield (
-            "Newer Claude models count about 30% more tokens for the same text. The expected cost allows for that, "
-            "and the cost at equal tokens does not."
-        )
     if today.conversations < FEW_CONVERSATIONS:
         yield f"This rests on only {counted(today.conversations, 'conversation')}, which may not be typical."
     yield from own_runs.notes(prices.grounds.evidence)

@@ -139,7 +139,7 @@ def _advice(now: Replay, verdict: Verdict) -> Advice:
         agents=today.family.agents,
         steps=_steps(now, today, chosen.option) if chosen else (),
         assumed_level=reasons.assumed_level(today),
-        assumptions=tuple(reasons.assumptions(verdict)),
+        assumptions=tuple(reasons.assumptions(today)),
         conversations=today.conversations,
         verdict=verdict,
     )

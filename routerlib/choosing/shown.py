@@ -1,5 +1,6 @@
 """How a recommendation is shown: what to run and why, the picture, how to act, and how to check."""
 
+from datetime import date
 from typing import Any
 
 from routerlib.catalogue.measured import Estimate
@@ -15,6 +16,25 @@ from routerlib.plumbing.amounts import is_known, money, rough_money
 from routerlib.plumbing.blocks import Block, Column, Heading, Lead, Note, Table
 from routerlib.plumbing.canvas import Plot
 
+_IN_JSON = (
+    "family",
+    "action",
+    "option",
+    "reason",
+    "today",
+    "saving",
+    "quality",
+    "next_best",
+    "same_tier",
+    "better_known",
+    "other_level",
+    "successor",
+    "period",
+    "spent",
+    "saved",
+    "steps",
+    "assumptions",
+)
 _COLUMNS = {
     "role": Column(""),
     "expected": Column("cost", rough_money),
@@ -111,34 +131,15 @@ def blocks(recommendation: Recommendation, *drawn: Plot, family: str | None = No
     return shown or ["Only agent logs show what work costs, so this data cannot say which model to run."]
 
 
-def _alternative_json(alternative: Alternative) -> dict[str, Any]:
-    return {name: part._asdict() for name, part in alternative._asdict().items()}
-
-
-def _advice_json(advice: Advice) -> dict[str, Any]:
-    return {
-        "family": advice.family,
-        "action": advice.action,
-        "option": advice.option._asdict(),
-        "reason": advice.reason,
-        "today": advice.today._asdict(),
-        "saving": advice.saving and advice.saving._asdict(),
-        "quality": advice.quality and advice.quality._asdict(),
-        "next_best": advice.next_best and _alternative_json(advice.next_best),
-        "same_tier": advice.same_tier and _alternative_json(advice.same_tier),
-        "better_known": advice.better_known and _alternative_json(advice.better_known),
-        "other_level": advice.other_level and _alternative_json(advice.other_level),
-        "successor": advice.successor,
-        "period": advice.period and [day.isoformat() for day in advice.period],
-        "spent": advice.spent,
-        "saved": advice.saved and advice.saved._asdict(),
-        "steps": [step._asdict() for step in advice.steps],
-        "assumptions": advice.assumptions,
-    }
+def _plain(value: Any) -> Any:
+    """Named tuples as objects, and days as text."""
+    if hasattr(value, "_asdict"):
+        return {name: _plain(part) for name, part in value._asdict().items()}
+    if isinstance(value, tuple):
+        return [_plain(part) for part in value]
+    return value.isoformat() if isinstance(value, date) else value
 
 
 def as_json(recommendation: Recommendation) -> dict[str, Any]:
-    return {
-        "options": [option._asdict() for option in recommendation.rows],
-        "advice": [_advice_json(advice) for advice in recommendation.advice],
-    }
+    advice = [{name: _plain(getattr(each, name)) for name in _IN_JSON} for each in recommendation.advice]
+    return {"options": _plain(recommendation.rows), "advice": advice}

@@ -45,7 +45,7 @@ def _is_known(priced: Priced, today: Today) -> bool:
     evidence, option, run = today.prices.grounds.evidence, priced.option, priced.runs[0]
     if option.option == "routed":
         return all(evidence.has_quality(each.model) for each in priced.runs)
-    if evidence.was_run(run) and run.level == option.thinking:
+    if evidence.was_run(run):
         return True
     is_comparable = measured().has_quality(run.model) or option.model == today.option.model
     return is_comparable and option.thinking in MEASURED_LEVELS
@@ -55,10 +55,6 @@ def _is_a_change(priced: Priced, today: Today) -> bool:
     if priced.option.option == "routed":
         return not today.router_running or against(today, priced).saving.value > NOTICEABLE
     return today.router_running or priced.runs != [today.main] or today.share < ALREADY_RUNS
-
-
-def is_no_worse(each: Alternative, trade: float) -> bool:
-    return each.quality.value >= -trade - (TIE if each.option.own_tasks else 0)
 
 
 def _model_of(option: Option) -> str:
@@ -96,11 +92,14 @@ class Verdict:
         saving = [each for each in self.compared if each.saving.value > LEAST_SAVING]
         self.cheaper = [each for each in saving if not math.isnan(each.quality.value)]
         own = [each for each in self.cheaper if each.option.own_tasks >= LEAST_TASKS]
-        self._has_own_saving = any(is_no_worse(each, trade) for each in own)
+        self._has_own_saving = any(map(self._is_no_worse, own))
         self.chosen = winner or self._best_of(self.cheaper)
         if not (self.chosen or today.is_allowed):
             fixed = [against(today, priced) for priced in available if priced.option.model]
             self.chosen = max(fixed, key=self._as_last_resort, default=None)
+
+    def _is_no_worse(self, each: Alternative) -> bool:
+        return each.quality.value >= -self.trade - (TIE if each.option.own_tasks else 0)
 
     def _worth(self, each: Alternative) -> float:
         """Its saving, times the chance that its quality holds less the chance that it does not."""
@@ -134,11 +133,11 @@ class Verdict:
         def rank(each: Alternative) -> tuple[bool, bool, float]:
             return self.is_trusted(each.option), each.option.thinking != "max", self._worth(each)
 
-        return max((each for each in cheaper if is_no_worse(each, self.trade)), key=rank, default=None)
+        return max(filter(self._is_no_worse, cheaper), key=rank, default=None)
 
     def _as_last_resort(self, each: Alternative) -> tuple[bool, float, float]:
         """A rank for when today's model must go: the cheapest that is no worse, or else the one that solves most."""
-        solved = 1 if is_no_worse(each, self.trade) else np.nan_to_num(each.quality.value, nan=-1)
+        solved = 1 if self._is_no_worse(each) else np.nan_to_num(each.quality.value, nan=-1)
         is_usual = each.option.thinking in MEASURED_LEVELS[:-1]
         return is_usual, solved, -np.nan_to_num(each.option.expected, nan=math.inf)
 

@@ -5,7 +5,7 @@ from routerlib.catalogue.names import family_name, model_id
 from routerlib.choosing.pricing import Option
 from routerlib.choosing.reasons import cost_against_today, option_name
 from routerlib.choosing.recommend import Advice, Recommendation
-from routerlib.choosing.verdict import LEAST_SAVING, Alternative, against, is_no_worse
+from routerlib.choosing.verdict import LEAST_SAVING, Alternative, against
 from routerlib.plumbing.amounts import is_known, listed, rough_money
 from routerlib.plumbing.blocks import Block, Code
 from routerlib.plumbing.display import counted
@@ -128,12 +128,6 @@ def does_routing_pay(recommendation: Recommendation) -> str:
     cost = f"the router should cost about {rough_money(routed.option.expected)} on the same {work}"
     if advice.option.option == "routed":
         return f"Yes: {cost}."
-    if routed.saving.value <= LEAST_SAVING:
-        return f"No: {cost}, which is no less than today."
-    if advice.saving and routed.saving.value <= advice.saving.value:
-        return f"No: {cost}, which is more than the advised model alone."
-    if is_no_worse(routed, recommendation.trade):
-        return f"Not surely: {cost}, but it is the less certain choice."
-    return (
-        f"No: {cost}, but {'solve fewer hard tasks' if is_known(routed.quality.value) else 'its quality is unknown'}."
-    )
+    if routed.saving.value <= max(LEAST_SAVING, advice.saving.value if advice.saving else 0):
+        return f"No: {cost}, which is no less than {'the advised model alone' if advice.saving else 'today'}."
+    return f"No: {cost}, but is not as sure to solve as much."
