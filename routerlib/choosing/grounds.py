@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import cache
 from itertools import pairwise
 
 from routerlib.catalogue.measured import MEASURED_LEVELS, Estimate, ModelAtLevel, measured
@@ -16,15 +17,19 @@ class Grounds:
 
     def __init__(self, evidence: Combined, unnamed: Mapping[ModelAtLevel, float]) -> None:
         self.evidence, self._unnamed = evidence, unnamed
+        self._log_use = cache(lambda old, new: Estimate(*map(math.log, evidence.use(old, new))))
+        self._quality = cache(evidence.quality)
 
     def _with_doubt_of_level(self, change: Change, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
         """An assumed level may be a step off either way, which is a second, independent error.
 
         A team that ran its own tasks at that very level is taken to have run them as it works.
         """
+        share = self._unnamed.get(old, 0)
+        if not share or self.evidence.was_run(old):
+            return change(old, new)
         value, low, high = change(old, new)
-        share = 0 if self.evidence.was_run(old) else self._unnamed.get(old, 0)
-        steps = [step for step in pairwise(MEASURED_LEVELS) if share and old.level in step]
+        steps = [step for step in pairwise(MEASURED_LEVELS) if old.level in step]
         others = [old._replace(level=level) for step in steps for level in step]
         shifts = [0, *(share * (change(other, new).value - value) for other in others)]
         below, above = math.hypot(value - low, min(shifts)), math.hypot(high - value, max(shifts))
@@ -32,15 +37,11 @@ class Grounds:
 
     def use(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
         """The factor on the cost at equal tokens when work that ran on one run is set to another."""
-
-        def logarithm(old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
-            return Estimate(*map(math.log, self.evidence.use(old, new)))
-
-        return Estimate(*map(math.exp, self._with_doubt_of_level(logarithm, old, new)))
+        return Estimate(*map(math.exp, self._with_doubt_of_level(self._log_use, old, new)))
 
     def quality(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
         """The change in the share of tasks solved."""
-        return self._with_doubt_of_level(self.evidence.quality, old, new)
+        return self._with_doubt_of_level(self._quality, old, new)
 
     def own_tasks(self, old: ModelAtLevel, new: ModelAtLevel) -> int:
         """How many of the team's own tasks speak of this change."""

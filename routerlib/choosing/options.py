@@ -52,8 +52,13 @@ def prices_of(now: Replay, available: Available, thinking: Level | None, runs: G
     """The options for all the conversations of each family, the dearest family first."""
     own_runs = load_runs(runs)
     allowed = _allowed(now.history, available, own_runs)
-    families = families_of(now, as_level(thinking, "thinking"))
-    return [FamilyPrices(family, family.sessions, own_runs, allowed) for family in families]
+    level = as_level(thinking, "thinking")
+
+    def work_out() -> list[FamilyPrices]:
+        return [FamilyPrices(family, family.sessions, own_runs, allowed) for family in families_of(now, level)]
+
+    key = "options", now.settings, level, allowed and sorted(allowed), own_runs.to_csv(), own_runs.attrs
+    return now.history.remembered(key, work_out)
 
 
 def as_table(families: Iterable[FamilyPrices]) -> pd.DataFrame:

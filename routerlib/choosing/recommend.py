@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from typing import TYPE_CHECKING
 
@@ -157,7 +157,8 @@ class Recommendation(Drawn):
 
     @cached_property
     def advice(self) -> tuple[Advice, ...]:
-        verdicts = (Verdict(today, *heeded(self.tests, today), self.trade) for today in map(Today, self.families))
+        todays = (self.history.remembered(("today", prices), partial(Today, prices)) for prices in self.families)
+        verdicts = (Verdict(today, *heeded(self.tests, today), self.trade) for today in todays)
         return tuple(_advice(self.replay, verdict) for verdict in verdicts)
 
     def heeding(self, *tests: Tested) -> "Recommendation":
