@@ -141,6 +141,20 @@ def test_a_model_whose_quality_is_unknown_is_named_if_no_other_is_allowed(load):
     assert "No run compares the quality" in advice.reason
 
 
+def test_the_only_allowed_model_is_named_though_the_turns_outgrow_it(load):
+    recommendation = routerlib.recommend(load(in_pi(OPUS, fresh=300_000)), {}, available=["claude-haiku-4-5"])
+    (advice,) = recommendation.advice
+    assert (advice.action, advice.option.model) == ("try", "anthropic/claude-haiku-4-5")
+    assert "not among your available models" in advice.reason and "compacted to fit its window" in advice.reason
+    assert "$" not in words.does_routing_pay(recommendation)
+
+
+def test_a_retired_model_is_not_kept_whatever_else_costs(load):
+    advice = only_advice(load(in_claude_code("claude-sonnet-4-5")), available="claude-sonnet-4-5, claude-fable-5")
+    assert (advice.option.model, advice.today_allowed) == ("anthropic/claude-fable-5", False)
+    assert "claude-sonnet-4-5, which is retired" in advice.reason
+
+
 @pytest.mark.parametrize("available", [[], [TERRA]])
 def test_with_nothing_allowed_the_advice_says_so_and_prints_no_line(load, available):
     recommendation = routerlib.recommend(load(in_pi(OPUS)), {}, available=available)

@@ -15,7 +15,7 @@ from routerlib.choosing.family import Family
 from routerlib.choosing.grounds import LEAST_TASKS, Grounds
 from routerlib.choosing.moves import Moves, expected_cost, expected_quality
 from routerlib.choosing.runs.combined import Combined
-from routerlib.choosing.runs.models import models_run, named
+from routerlib.choosing.runs.models import models_run
 from routerlib.choosing.work import Work, assumed_level
 from routerlib.plumbing.arrays import Array
 from routerlib.router.models import LEVELS, Level, Model
@@ -79,19 +79,26 @@ class FamilyPrices:
         self.spent = work.by_run(family.weights, self.compared)
         """USD on each run that the turns ran on."""
         known = [candidate.model for candidate in family.candidates]
-        self._foreign = models_run(runs, known, family.history.prices)
-        self.models = {canonical(model.id): model for model in (*known, *self._foreign) if self.compared.any()}
-        self.barred = self._barred()
+        foreign = models_run(runs, known, family.history.prices)
+        self.models = {canonical(model.id): model for model in (*known, *foreign) if self.compared.any()}
 
-    def _barred(self) -> set[str]:
-        """The models that are not allowed, or not on offer. One that the team ran is on offer unless it is retired."""
-        agents = [agent_named(name) for name in self.family.agents]
-        barred = set() if self.allowed is None else self.models.keys() - self.allowed
-        for model, is_current in self.family.candidates:
-            was_run = any(named(name, [model]) for name in self.runs["model"].unique())
-            if not is_current and (not was_run or any(agent.is_retired(model) for agent in agents)):
-                barred.add(canonical(model.id))
-        return barred
+    def _is_on_offer(self, name: str, model: Model) -> bool:
+        """A model that is not current must have been run against another, and must not be retired."""
+        if (model, True) in self.family.candidates:
+            return True
+        evidence = self.grounds.evidence
+        was_run = any(evidence.was_run(run) for run in evidence.by_task if run.model == name)
+        return was_run and not any(agent_named(agent).is_retired(model) for agent in self.family.agents)
+
+    def is_ruled_out(self, name: str) -> bool:
+        return self.allowed is not None and name not in self.allowed
+
+    @cached_property
+    def barred(self) -> set[str]:
+        """The models that are ruled out, or not on offer."""
+        return {
+            name for name, model in self.models.items() if self.is_ruled_out(name) or not self._is_on_offer(name, model)
+        }
 
     def _compared(self, work: Work) -> Array:
         own: Array = self.sessions[work.spending.conversation] & work.spending.follows
@@ -146,7 +153,7 @@ class FamilyPrices:
             quality_low=float(quality.low),
             quality_high=float(quality.high),
             sources=min((measured().sources(run.model) for run in runs), default=0) + (own_tasks >= LEAST_TASKS),
-            available=kind == "as run" or self.allowed is None or all(run.model in self.allowed for run in runs),
+            available=kind == "as run" or not any(self.is_ruled_out(run.model) for run in runs),
             measured=bool(runs) and all(_was_measured(run) or self.grounds.evidence.was_run(run) for run in runs),
             own_tasks=own_tasks,
             borrowed_from=measured().borrowed_from(runs[0].model) if runs and not own_tasks else None,
@@ -198,8 +205,7 @@ class FamilyPrices:
             moved_dollars = {(old, new): usd for old, usd in dollars.items()}
             moved_turns = {(old, new): count for (old, _), count in self._heavy.items()}
             priced = self._priced("fixed", moved_dollars, moved_turns, self.staying)
-            is_compared = model not in self._foreign or priced.option.own_tasks > 0
-            available = new.model not in self.barred and fits and is_compared
+            available = fits and new.model not in self.barred
             option = priced.option._replace(model=model.identity, thinking=level, available=available)
             priced = priced._replace(option=option if model.tiers else option._replace(cost=math.nan))
             yield priced if model.tiers or self.is_priced else _without_cost(priced)

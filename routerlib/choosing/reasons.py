@@ -124,22 +124,25 @@ def _on_new_models(verdict: Verdict) -> Iterator[str]:
         yield f"{advised} has a successor, {model_id(newer.id)}, which lists no higher{unmeasured}."
 
 
+def _must_go(model: str, today: Today) -> str:
+    why = "is not among your available models" if today.prices.is_ruled_out(model) else "is retired, or soon will be"
+    return f"You cannot go on with {model_id(model)}, which {why}."
+
+
 def reasons(verdict: Verdict) -> Iterator[str]:
     """Short paragraphs: what was spent, what the advice should cost, and how sure that is."""
     today, chosen = verdict.today, verdict.chosen
     if today.main is None:
         yield "None of this work belongs to a turn that a person started, so it was not priced on other models."
         return
-    barred = listed([model_id(model) for model in today.barred])
-    must_go = f" You cannot go on with {barred}, which is ruled out, or is being retired." if barred else ""
-    yield _spent(today) + must_go
+    yield " ".join([_spent(today), *(_must_go(model, today) for model in today.barred)])
     if chosen:
         yield " ".join(_forecast(chosen))
         yield " ".join([_how_sure(verdict), *_on_new_models(verdict)])
     elif today.is_allowed:
         yield " ".join([_why_keep(verdict), *_on_new_models(verdict)])
     else:
-        yield "No model that could take this work is available either."
+        yield f"No other {family_name(today.family.name)} model is available, nor any that you have run on your tasks."
     if verdict.runs and not verdict.winner:
         yield own_runs.on_evidence(today.prices.grounds.evidence, today.main, verdict.runs[0])
 

@@ -184,7 +184,7 @@ class Recommendation(Drawn):
             model.identity
             for prices in self.families
             for model, is_current in prices.family.candidates
-            if is_current and prices.allowed is not None and canonical(model.id) not in prices.allowed
+            if is_current and prices.is_ruled_out(canonical(model.id))
         )
 
     @property

@@ -95,7 +95,8 @@ class Verdict:
         self._has_own_saving = any(map(self._is_no_worse, own))
         self.chosen = winner or self._best_of(self.cheaper)
         if not (self.chosen or today.is_allowed):
-            fixed = [against(today, priced) for priced in available if priced.option.model]
+            barred = today.prices.barred
+            fixed = [against(today, each) for each in options if each.option.model and each.runs[0].model not in barred]
             self.chosen = max(fixed, key=self._as_last_resort, default=None)
 
     def _is_no_worse(self, each: Alternative) -> bool:
@@ -135,11 +136,14 @@ class Verdict:
 
         return max(filter(self._is_no_worse, cheaper), key=rank, default=None)
 
-    def _as_last_resort(self, each: Alternative) -> tuple[bool, float, float]:
-        """A rank for when today's model must go: the cheapest that is no worse, or else the one that solves most."""
+    def _as_last_resort(self, each: Alternative) -> tuple[bool, bool, float, float]:
+        """A rank for when today's model must go: the cheapest that is no worse, or else the one that solves most.
+
+        A model whose window is too small comes after all others.
+        """
         solved = 1 if self._is_no_worse(each) else np.nan_to_num(each.quality.value, nan=-1)
         is_usual = each.option.thinking in MEASURED_LEVELS[:-1]
-        return is_usual, solved, -np.nan_to_num(each.option.expected, nan=math.inf)
+        return each.option.available, is_usual, solved, -np.nan_to_num(each.option.expected, nan=math.inf)
 
     @property
     def runs(self) -> list[ModelAtLevel]:
@@ -161,7 +165,9 @@ class Verdict:
         """What keeps the chosen option from being a sure switch, as parts of a sentence."""
         if self.chosen is None or self.winner:
             return
-        _, saving, quality = self.chosen
+        option, saving, quality = self.chosen
+        if not option.available:
+            yield "many of your turns would have to be compacted to fit its window"
         if not saving.low > 0:
             yield "it could cost more"
         if not quality.low >= CLEAR_MARGIN - self.trade:

@@ -125,6 +125,8 @@ def does_routing_pay(recommendation: Recommendation) -> str:
     work = f"{family_name(advice.family)} work"
     if not (is_known(routed.saving.value) and advice.conversations):
         return f"That is not known, as the router cannot be compared with your {work}."
+    if not routed.option.available:
+        return "No: the router needs a model that you ruled out."
     cost = f"the router should cost about {rough_money(routed.option.expected)} on the same {work}"
     if advice.option.option == "routed":
         return f"Yes: {cost}."
