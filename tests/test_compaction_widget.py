@@ -26,4 +26,4 @@ def test_the_slider_and_the_choice_give_the_figures_of_the_library():
 def test_each_panel_says_that_a_prompt_table_holds_no_usage():
     compactor = Compactor(routerlib.sample())
     for panel in (compactor.spend, compactor.cost, compactor.advice):
-        assert "holds no usage" in panel.message.value
+        assert "has no token usage" in panel.caption

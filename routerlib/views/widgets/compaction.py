@@ -1,6 +1,7 @@
 """When should we compact?"""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, wraps
 
 from routerlib.catalogue.agents import AGENTS
 from routerlib.context import pictures, words
@@ -8,7 +9,7 @@ from routerlib.context.advice import LIVES
 from routerlib.context.replay import ContextReplay
 from routerlib.context.result import THRESHOLDS, ContextCost, context_cost
 from routerlib.plumbing.canvas import Plot
-from routerlib.views.widgets.panel import Panel, View
+from routerlib.views.widgets.panel import NO_USAGE, Panel, View
 from routerlib.views.widgets.reporting import Reporter
 
 
@@ -22,8 +23,6 @@ def _with_life(cost: ContextCost, life: str) -> tuple[ContextReplay, Plot]:
 
 
 class Compactor(Reporter):
-    """Data with no usage is refused by `context_cost`, and each panel shows its message."""
-
     _sample = "long contexts"
 
     def _add_controls(self) -> None:
@@ -31,28 +30,32 @@ class Compactor(Reporter):
         self.threshold = self._page.slider("compact at", 200_000, THRESHOLDS[0], THRESHOLDS[-1], 5000)
         self.life = self._page.dropdown("cache life", ["as logged", *LIVES])
 
-    def context_cost(self) -> ContextCost:
-        return context_cost(self._state.history)
+    def _panel(self, view: Callable[[ContextCost], View], *controls: object) -> Panel:
+        @wraps(view)  # the page knows a panel by the name of its view
+        def if_logged() -> View:
+            history = self._state.history
+            return view(history.remembered("context", lambda: context_cost(history))) if history.has_usage else NO_USAGE
+
+        return self._page.panel(if_logged, controls)
 
     @cached_property
     def spend(self) -> Panel:
-        def view() -> View:
-            cost, threshold = self.context_cost(), self.threshold.value
-            plot = pictures.marked(pictures.spend_by_context(cost.threads), threshold, cost)
-            return View(words.spent_above(cost, threshold), plot, words.causes(cost))
+        def view(cost: ContextCost) -> View:
+            plot = pictures.marked(pictures.spend_by_context(cost.threads), self.threshold.value, cost)
+            return View(words.spent_above(cost, self.threshold.value), plot, words.causes(cost))
 
-        return self._page.panel(view, [self.threshold])
+        return self._panel(view, self.threshold)
 
     @cached_property
     def cost(self) -> Panel:
-        def view() -> View:
-            cost, threshold, life = self.context_cost(), self.threshold.value, self.life.value
+        def view(cost: ContextCost) -> View:
+            threshold, life = self.threshold.value, self.life.value
             replay, plot = cost.history.remembered(("cache life", life), lambda: _with_life(cost, life))
             caption = words.at_threshold(replay.compacting_at(threshold), cost.bill)
             return View(caption, pictures.marked(plot, threshold, replay))
 
-        return self._page.panel(view, [self.threshold, self.life])
+        return self._panel(view, self.threshold, self.life)
 
     @cached_property
     def advice(self) -> Panel:
-        return self._page.panel(lambda: View.of(words.advice(self.context_cost())))
+        return self._panel(lambda cost: View.of(words.advice(cost)))
