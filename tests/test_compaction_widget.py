@@ -11,7 +11,7 @@ def test_the_slider_and_the_choice_give_the_figures_of_the_library():
     assert rough_money(cost.compaction["cost"][200_000]) in panel.caption
 
     compactor.life.value = "an hour"
-    assert cost.together.name == "Compact at 200,000 tokens and keep Claude Code's cache for an hour"
+    assert [each.name for each in cost.advice] == ["Compact at 200,000 tokens", "Keep Claude Code's cache for an hour"]
     assert rough_money(cost.bill - cost.together.saving) in panel.caption
 
     pictures = spend.picture.value, panel.picture.value

@@ -342,7 +342,7 @@ def test_the_result_shows_itself():
         assert each.assumes in text
     assert '"autoCompactWindow"' in text
     assert page.count("<img") == 2
-    assert json.loads(json.dumps(as_json.context(cost)))["together"]["saving"] == cost.together.saving
+    assert json.loads(json.dumps(as_json.context(cost)))["advice"][0]["saving"] == cost.advice[0].saving
 
 
 # The 27 teams
@@ -358,5 +358,5 @@ def test_the_teams_figures_and_the_shipped_sizes(teams):
     history = routerlib.load(teams)
     cost = context_cost(history)
     assert cost.causes.sum() == pytest.approx(history.bill()["cost"].sum())
-    assert 1 - cost.compaction["cost"][200_000] / cost.bill == pytest.approx(0.14, abs=0.01)
+    assert 1 - cost.compaction["cost"][200_000] / cost.bill == pytest.approx(0.13, abs=0.01)
     assert shipped_from(measured_sizes(cost.threads)).to_csv(float_format="%g") == SHIPPED.read_text()

@@ -84,9 +84,8 @@ def _candidates(as_run: ContextReplay, threshold: int) -> Iterator[Saving]:
 
 
 def _joined(as_run: ContextReplay, first: Saving, second: Saving) -> Saving:
-    name = f"{first.name} and {second.name[0].lower()}{second.name[1:]}"
     steps = first.steps + second.steps
-    return Saving(as_run, "together", name, lambda replay: second.change(first.change(replay)), steps)
+    return Saving(as_run, "together", "All of these", lambda replay: second.change(first.change(replay)), steps)
 
 
 def advise(as_run: ContextReplay, curve: pd.DataFrame) -> tuple[list[Saving], Saving | None]:

@@ -16,5 +16,4 @@ def context(cost: ContextCost) -> Json:
         "opening_cost": cost.opening_cost,
         "compaction": cost.compaction.reset_index().to_dict("records"),
         "advice": list(map(_of_saving, cost.advice)),
-        "together": cost.together and _of_saving(cost.together),
     }

@@ -11,7 +11,7 @@ from routerlib.plumbing.shapes import legend
 
 def spend_by_context(threads: Threads) -> Plot:
     def backdrop(axes: Axes) -> None:
-        axes.hist(threads.context / threads.requests["count"], 30, weights=threads.cost, color=BLUE, rwidth=0.9)
+        axes.hist(threads.context, 30, weights=threads.cost, color=BLUE, rwidth=0.9)
         axes.set(xlabel="tokens of context in a request", ylabel="USD spent", xlim=0)
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 

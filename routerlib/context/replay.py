@@ -21,7 +21,7 @@ _SLACK = np.vstack([0, -30, 30])  # seconds on each break, by case: logs time an
 _FOUND = np.vstack([1, 1, 0.85])  # the share of a rescued cache, since real ones sometimes miss within the hour
 
 
-def _cuts(least: Array, most: Array) -> list[float]:
+def _cuts(least: Array, most: Array) -> list[int]:
     """The tokens that added compactions have taken out of each logged context.
 
     When the cut is no longer the `least` that keeps the context under the threshold, a compaction takes the `most`

@@ -28,6 +28,7 @@ _MOST_THRESHOLDS = 200
 class ContextCost(Drawn):
     """Where a bill went, and which settings would lower it. All USD are at the prices of each request's own day.
 
+    `compaction` has for each threshold the whole `cost`, its `low` and `high`, and the number of added `compactions`.
     `advice` has the changes whose whole range saves at least 3% of the bill, the largest first. Their savings overlap,
     so `together` is all of them as one change.
     """
@@ -37,23 +38,18 @@ class ContextCost(Drawn):
         self.threads = Threads(history)
         self.bill = float(self.threads.cost.sum())
         self.as_run = ContextReplay.as_run(self.threads, sizes_of(self.threads, shipped_sizes()))
-        self._curve = self.as_run.curve(thresholds)
-        self.advice, self.together = advise(self.as_run, self._curve)
+        self.compaction = self.as_run.curve(thresholds)
+        self.advice, self.together = advise(self.as_run, self.compaction)
 
-    @property
+    @cached_property
     def causes(self) -> "pd.Series[float]":
         """USD by cause. They add up to the bill."""
-        return self.history.remembered("causes", lambda: causes_of(self.threads)).copy()
+        return causes_of(self.threads)
 
     @cached_property
     def opening_cost(self) -> float:
         """USD that every 10,000 tokens of instructions and tools, with which each context opens, added to the bill."""
         return opening_cost(self.threads)
-
-    @property
-    def compaction(self) -> pd.DataFrame:
-        """By threshold in tokens: the whole `cost`, its `low` and `high`, and the number of added `compactions`."""
-        return self._curve.copy()
 
     @cached_property
     def remaining(self) -> dict[str, Interval]:
@@ -77,7 +73,7 @@ class ContextCost(Drawn):
     def picture(self) -> Plot:
         from routerlib.context import pictures
 
-        return pictures.cost_by_threshold(self._curve, self.bill)
+        return pictures.cost_by_threshold(self.compaction, self.bill)
 
     def pictures(self) -> list[Plot]:
         from routerlib.context import pictures
@@ -100,4 +96,4 @@ def context_cost(history: History | Any, thresholds: Iterable[float] | float | N
     logs = history if isinstance(history, History) else load(history)
     if not logs.has_usage:
         raise InputError("this data holds no usage, as a prompt table never does; the cost of context needs agent logs")
-    return logs.remembered(("context", *sizes), lambda: ContextCost(logs, sizes))
+    return ContextCost(logs, sizes)

@@ -1,7 +1,6 @@
 """Requests in threads. A thread is a conversation or a sub-agent: one context, which its requests extend."""
 
 import numpy as np
-import pandas as pd
 
 from routerlib.catalogue.prices import SERVICES
 from routerlib.cost.rule import SHRUNK
@@ -27,21 +26,17 @@ class Threads:
         follows = np.isin(logged["kind"], (MAIN, WARMING, SCRIPTED, SUBAGENT)) & (logged["count"] == 1)
         order = np.lexsort((logged["child"], logged["session"], follows))
         self.requests = requests = logged.take(order)
-        self.follows = follows[order]
         self.cost = np.nan_to_num(history.cost[order])
         self.agent = np.array([session.agent for session in history.records.sessions])[requests["session"]]
 
-        self.opens = differs(requests["session"], requests["child"], self.follows) | ~self.follows
+        self.opens = differs(requests["session"], requests["child"], follows[order]) | ~follows[order]
         self.first = latest(self.opens)
         self.previous = np.arange(len(requests)) - ~self.opens  # the first of a thread has itself
-        self.context = context = contexts(requests)
+        self.context = context = contexts(requests) // requests["count"]
         before = context[self.previous]
         # Many logs show a compaction only as a drop of context.
         self.restarts = (before > _LEAST_COMPACTED) & (context < _COMPACTED_TO * before)
-        # No summary shortens the instructions and tools. One that opens on more than most do holds other things too.
-        opening = pd.Series(context * (context < _LARGEST_OPENING))
-        usual = opening[self.opens & self.follows & (requests["child"] == 0)].quantile(0.9)
-        self.instructions = np.fmin(opening.to_numpy()[self.first], usual)
+        self.instructions = (context * (context < _LARGEST_OPENING))[self.first]  # and tools, which no summary shortens
 
         last_write = requests.take(latest(self.opens | (requests["cache_write"] > 0)))
         self.writes = last_write["cache_write"] > 0  # some providers cache plain input, at no extra price

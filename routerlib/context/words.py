@@ -48,8 +48,7 @@ def causes(cost: ContextCost) -> list[Block]:
 
 
 def spent_above(cost: ContextCost, tokens: int) -> str:
-    threads = cost.threads
-    usd = threads.cost[threads.context > tokens * threads.requests["count"]].sum()
+    usd = cost.threads.cost[cost.threads.context > tokens].sum()
     return f"Of {rough_money(cost.bill)}, {rough_money(usd)} went on requests with over {tokens:,} tokens of context."
 
 
