@@ -1,6 +1,7 @@
 """Which changes are worth making, and the lines that make each agent follow them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from heapq import nlargest
 from operator import attrgetter, methodcaller
 
 import numpy as np
@@ -41,9 +42,8 @@ class Saving:
         self.assumes = _ASSUMES[lever]
         self.steps = list(filter(None, steps))
         self.change = change
-        costs, _ = change(as_run).compacted()
-        self.by_request = as_run.cost - costs
-        self.saving, self.low, self.high = spanned(self.by_request)
+        self.costs, _ = change(as_run).compacted()
+        self.saving, self.low, self.high = spanned(as_run.cost - self.costs)
 
     def __repr__(self) -> str:
         return f"<{self.name}: saves ${self.saving:,.2f}>"
@@ -68,17 +68,16 @@ def _candidates(as_run: ContextReplay, threshold: int) -> Iterator[Saving]:
 
     def lives_of(agent: Agent) -> Iterator[Saving]:
         for life, long in LIVES.items():
-            name = f"Keep {agent.name}'s cache for {life}"
-            change = methodcaller("with_life", agent.name, long)
-            yield Saving(as_run, "cache life", name, change, [agent.to_cache_for(long)])
+            if step := agent.to_cache_for(long):
+                change = methodcaller("with_life", agent.name, long)
+                yield Saving(as_run, "cache life", f"Keep {agent.name}'s cache for {life}", change, [step])
 
     if threshold:
         name = f"Compact at {threshold:,} tokens"
         steps = map(to_compact, agents_of(threads.context > threshold))
         yield Saving(as_run, "compaction", name, methodcaller("compacting_at", threshold), steps)
     for agent in agents_of(threads.writes):
-        if agent.to_cache_for(long=True):
-            yield max(lives_of(agent), key=attrgetter("low"))
+        yield from nlargest(1, lives_of(agent), key=attrgetter("low"))
     if lines := [agent.to_leave_fast_mode() for agent in agents_of(threads.requests["service"] > 0)]:
         yield Saving(as_run, "fast mode", "Turn fast mode off", ContextReplay.at_standard_speed, lines)
 

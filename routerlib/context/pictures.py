@@ -20,13 +20,13 @@ def spend_by_context(threads: Threads) -> Plot:
 
 def cost_by_threshold(curve: pd.DataFrame, bill: float) -> Plot:
     def backdrop(axes: Axes) -> None:
-        as_run = axes.axhline(bill, color=GREY, linestyle="--", label="as it ran")
-        (line,) = axes.plot(curve["cost"], ".-", color=BLUE, label="replayed")
-        band = axes.fill_between(curve.index, curve["low"], curve["high"], color=BLUE, alpha=0.2, lw=0, label="range")
+        axes.axhline(bill, color=GREY, linestyle="--", label="as it ran")
+        axes.plot(curve["cost"], ".-", color=BLUE, label="replayed")
+        axes.fill_between(curve.index, curve["low"], curve["high"], color=BLUE, alpha=0.2, lw=0, label="range")
         axes.set(xlabel="compact at this many tokens", ylabel="USD for all the work", xscale="log")
         axes.xaxis.set(major_formatter=EngFormatter(sep=""), minor_formatter=EngFormatter(sep=""))
         axes.tick_params("x", which="both", length=3.5, pad=3.5)
-        legend(axes, [as_run, line, band])
+        legend(axes, [*axes.lines, *axes.collections])
 
     return Plot("Cost against the compaction threshold, with its range", 3.2, backdrop)
 

@@ -57,9 +57,9 @@ class ContextCost(Drawn):
         shares = dict.fromkeys(self.history.families, Interval(1, 1, 1))
         family = np.array(self.history.families)[self.threads.requests["session"]]
         for name in shares:
-            spent = self.threads.cost[family == name]
-            if self.together and spent.any():
-                shares[name] = spanned((spent - self.together.by_request[:, family == name]) / spent.sum())
+            spent = self.threads.cost[family == name].sum()
+            if self.together and spent:
+                shares[name] = spanned(self.together.costs[:, family == name] / spent)
         return shares
 
     def whose(self) -> str:

@@ -34,11 +34,11 @@ def measured_sizes(threads: Threads) -> pd.DataFrame:
     usual = growth.where(steps > _SETTLING).groupby(threads.first).transform("mean")
     extra = (growth - usual).where((steps > 0) & (steps <= _SETTLING))
 
-    sizes = pd.DataFrame({"restart": threads.context, "cached": threads.requests["cache_read"]})[threads.restarts]
-    sizes["reread"] = extra.groupby(start).sum(min_count=_SETTLING).reindex(sizes.index)
-    summaries = pd.Series(threads.requests["output"], name="summary")[threads.requests["kind"] == COMPACTION]
-    both: pd.DataFrame = sizes.join(summaries, how="outer")
-    return both.set_axis(threads.agent[both.index])
+    sizes = pd.DataFrame({"restart": threads.context, "cached": threads.requests["cache_read"]}, dtype=float)
+    sizes["reread"] = extra.groupby(start).sum(min_count=_SETTLING)
+    sizes[~threads.restarts] = np.nan
+    sizes["summary"] = np.where(threads.requests["kind"] == COMPACTION, threads.requests["output"], np.nan)
+    return sizes.set_axis(threads.agent).dropna(how="all")
 
 
 def spread_of(sizes: pd.DataFrame) -> pd.DataFrame:
