@@ -280,6 +280,10 @@ def test_groups_that_cannot_be_made_get_a_clear_error(by, message):
         observed(history_of(*before_and_after(2)), by)
 
 
+def test_a_session_is_found_after_a_spreadsheet_has_dropped_its_zeros():
+    assert observed(history_of(talk("01"), talk("02", 1), talk("10", 2)), {1: "a", "02": "a", 10: "b"}).notes == ()
+
+
 def test_a_file_of_groups_that_cannot_be_read_gets_a_clear_error(tmp_path):
     cases = [("a.csv", b"id,arm\n1,a", "name no `group` column"), ("b.json", b"[1]", "Expected `object`")]
     for name, content, message in [*cases, ("c.csv", "session,group".encode("utf-16"), "not UTF-8")]:

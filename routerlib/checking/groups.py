@@ -173,9 +173,10 @@ def _by_own(conversations: pd.DataFrame, by: object, named: Named) -> Groups:
     given = own_groups(by)
     if given.nunique() != 2 and not all(named):
         raise InputError(f"by: two groups of sessions are needed, but these name {quote(list(given.unique()))}")
-    group = conversations["name"].map(given)
+    sessions = conversations["name"]
+    group = sessions.where(sessions.isin(given.index), sessions.str.lstrip("0")).map(given)  # a spreadsheet drops zeros
     if group.nunique() < 2:
-        example = conversations["name"].iloc[0]
+        example = sessions.iloc[0]
         raise InputError(
             f"by: the logs hold no conversation of one of your groups. Theirs have names like {example!r}."
         )
