@@ -66,14 +66,15 @@ def _usual(names: "pd.Series[Any]", fading: float = 1, least: int = 1) -> str:
     return str(weights.groupby(names).sum().idxmax())
 
 
-def _is_later(one: "pd.Series[float]", other: "pd.Series[float]") -> bool:
-    """Whether one group's times are all after the other's, or clearly so by the Mann-Whitney test."""
-    if one.empty or other.empty:
-        return False
-    ranks = pd.concat([one, other]).rank()
-    lead = (ranks[one.index].mean() - ranks[other.index].mean()) / len(ranks)
-    error = math.sqrt((len(ranks) + 1) / (12 * len(one) * len(other)))
-    return one.min() > other.max() or lead > _CLEARLY_LATER * error
+@np.errstate(all="ignore")
+def _trend(is_second: "pd.Series[bool]", began: "pd.Series[float]") -> float:
+    """Positive if the second group is clearly the later, negative if the first is, and otherwise 0 or NaN.
+
+    It is clear if the group changes just once, or if the correlation of ranks passes the Mann-Whitney test.
+    """
+    correlation = began.rank().corr(is_second)
+    is_clear = is_second.diff().sum() == 1 or abs(correlation) * math.sqrt(len(began)) > _CLEARLY_LATER
+    return correlation * is_clear
 
 
 def _two(conversations: pd.DataFrame, named: Named, fading: float = 1) -> Groups:
@@ -87,10 +88,8 @@ def _two(conversations: pd.DataFrame, named: Named, fading: float = 1) -> Groups
         return Groups([first, second], both, [])
 
     names = sorted([first, second], key=lambda name: (float(name) if name.isdecimal() else 0, name.casefold()))
-    began = [both["began"][both["group"] == name].dropna() for name in names]
-    if _is_later(*began):
-        return Groups(names[::-1], both, [])
-    return Groups(names, both, [] if _is_later(*began[::-1]) else [_BY_NAME])
+    trend = _trend(both["group"] == names[1], both["began"])
+    return Groups(names[::-1] if trend < 0 else names, both, [] if abs(trend) > 0 else [_BY_NAME])
 
 
 def _by_date(conversations: pd.DataFrame, when: object, zone: tzinfo) -> Groups:
