@@ -22,24 +22,23 @@ class Difference(NamedTuple):
 
 def _difference(trait: str, values: "pd.Series[Any]", is_second: Array) -> Difference | None:
     """The groups' shares of some value, if they are notably further apart than chance would usually put them."""
-    codes, names = pd.factorize(values, sort=True)
-    has_value = codes[:, None] == np.arange(len(names))
-    first, second = has_value[~is_second].mean(axis=0), has_value[is_second].mean(axis=0)
-    gaps = np.abs(first - second)
-    variances = has_value.var(axis=0) * (1 / is_second.sum() + 1 / (~is_second).sum())
+    has_value = pd.get_dummies(values)
+    first, second = has_value[~is_second].mean(), has_value[is_second].mean()
+    gaps = abs(first - second)
+    variances = has_value.var() * (1 / is_second.sum() + 1 / (~is_second).sum())
     usual_gaps = np.sqrt(variances * 2 / np.pi)  # the mean size of a normal error
     if (gaps - usual_gaps).sum() / 2 < _NOTABLE:
         return None
-    widest = 0 if trait == "time" else gaps.argmax()
-    return Difference(trait, names[widest], float(first[widest]), float(second[widest]))
+    widest = str(gaps.round(9).idxmax())  # of two values, the first
+    return Difference(trait, widest, first[widest], second[widest])
 
 
 def differences(conversations: pd.DataFrame, is_second: Array, by: str) -> tuple[Difference, ...]:
     """How the groups differ, apart from the trait that defines them."""
-    traits = {"project": conversations["project"], "agent": conversations["agent"], "model": conversations["began_on"]}
+    traits = conversations[["project", "agent"]].assign(model=conversations["began_on"])
     days = conversations["began"] // DAY
     if by != "date" and days.notna().all():
         middle = int(days.median())
         traits["time"] = (days <= middle).map({True: str(np.datetime64(middle, "D")), False: "later"})
-    found = (_difference(trait, values, is_second) for trait, values in traits.items() if trait != by)
+    found = (_difference(trait, traits[trait], is_second) for trait in traits.columns if trait != by)
     return tuple(filter(None, found))

@@ -7,9 +7,10 @@ from routerlib.history.history import History
 from routerlib.plumbing.arrays import Array
 
 
-def _tokens_and_rates(history: History) -> tuple[Array, Array]:
-    """Both are (requests, RATES). A token is counted once, and the rates of an unpriced model are NaN."""
+def _tokens_and_rates(history: History, sessions: Array) -> tuple[Array, Array]:
+    """Both are (requests, RATES), for the priced requests of these sessions. A token is counted once."""
     requests = history.records.requests
+    requests = requests.compress(np.isin(requests["session"], sessions) & ~np.isnan(history.comparable_cost))
     tokens = np.column_stack([requests[kind] for kind in RATES]).astype(float)
     tokens[:, RATES.index("cache_write")] -= requests["long_write"]
     rates = np.zeros_like(tokens)
@@ -19,24 +20,14 @@ def _tokens_and_rates(history: History) -> tuple[Array, Array]:
     return tokens, rates
 
 
-def _mean_rates(tokens: Array, rates: Array) -> Array:
-    """What these requests paid for a token of each kind. For a kind that they never bought, what they would have."""
-    all_kinds = tokens.sum(axis=1, keepdims=True)
-    weights = np.where(tokens.any(axis=0), tokens, all_kinds)
-    means: Array = np.average(rates, axis=0, weights=weights)
-    return means
-
-
+@np.errstate(all="ignore")
 def price_factor(history: History, first: Array, second: Array) -> float:
     """What the second sessions cost, over what the same tokens would have cost at the prices that the first paid."""
-    tokens, rates = history.remembered("tokens and rates", lambda: _tokens_and_rates(history))
-    is_priced = ~np.isnan(rates[:, 0])
-    session = history.records.requests["session"]
-    of_first = is_priced & np.isin(session, first)
-    of_second = is_priced & np.isin(session, second)
-    if not tokens[of_first].any() or not tokens[of_second].any():
-        return 1.0
+    tokens, rates = _tokens_and_rates(history, first)
+    # For a kind of token that the first never bought, take what they would have paid.
+    weights = np.where(tokens.any(axis=0), tokens, tokens.sum(axis=1, keepdims=True))
+    first_rates = (rates * weights).sum(axis=0) / weights.sum(axis=0)
 
-    paid = (tokens[of_second] * rates[of_second]).sum()
-    at_first_prices = (tokens[of_second] * _mean_rates(tokens[of_first], rates[of_first])).sum()
-    return float(paid / at_first_prices) if paid > 0 and at_first_prices > 0 else 1.0
+    tokens, rates = _tokens_and_rates(history, second)
+    factor = float((tokens * rates).sum() / (tokens * first_rates).sum())
+    return factor if 0 < factor < np.inf else 1.0
