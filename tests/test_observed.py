@@ -400,7 +400,7 @@ def test_a_project_that_only_one_group_worked_on_does_not_count():
     logs = before_and_after() + [talk(f"big-{n}", 40, SONNET, 900_000, project="big") for n in range(9)]
     result = observed(history_of(*logs), LATER)
     assert (result.verdict, result.cost.value, result.price) == ("no real difference", 1, pytest.approx(1))
-    assert "leave out 9 conversations with no like one" in words(result)
+    assert "leaves 9 conversations with no like one" in words(result)
 
 
 def test_the_latest_experiment_is_read_with_its_reference_first():
@@ -452,7 +452,7 @@ def test_a_result_is_repeatable_and_the_callers_own():
     first = observed(history, LATER)
     first.table.loc["cost"] = 0
     second = pickle.loads(pickle.dumps(observed(history, LATER)))
-    assert second.cost == first.cost == second.ratio("cost")
+    assert second.cost == first.cost
 
 
 def test_the_names_of_groups_stay_text():

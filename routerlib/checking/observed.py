@@ -28,6 +28,7 @@ from routerlib.plumbing.sequences import are_enough, matched
 Conclusion = Literal["cheaper", "dearer", "more trouble", "less trouble", "no real difference", "too early"]
 PRIVATE = ("project", "source")  # kinds of group whose names are not shared unless the user asks
 _LETTERS = "Letters stand for the names of the groups. The result's `names` has them, and `--include-names` shows them."
+_JOINED = {"trunk": "a fork carries on the same work", "root": "a fork, `/clear` or `/new` is no new toss"}
 REAL_TROUBLE = 0.01  # a share of turns; trouble counts as more only if the interval shows this much more
 _ROUNDING = 1e-9  # sums of equal costs can differ by this share
 _MOST_UNPRICED = 0.05  # of a group's requests; with more, its cost is not known
@@ -69,13 +70,10 @@ class Observed(Drawn):
         """`cost`, if the groups share several projects and were compared within them."""
         return self.cost if "project" in self.within else None
 
-    def ratio(self, amount: str) -> Interval:
-        """The second group's mean of a row of `table` over the first's."""
-        return _interval(self.table, amount)
-
-    def difference(self, sign: str) -> Interval:
-        """The second group's share of turns with one of SIGNS, less the first's."""
-        return _interval(self.signs, sign)
+    @property
+    def trouble(self) -> Interval:
+        """The second group's share of turns with any trouble, less the first's."""
+        return interval_in(self.signs, "trouble")
 
     def whose(self) -> str:
         return self.history.whose()
@@ -99,28 +97,8 @@ class Observed(Drawn):
         return picture(self.unnamed())
 
 
-def _interval(table: pd.DataFrame, name: str) -> Interval:
-    return Interval(*table.loc[name].tolist()[2:])
-
-
-def _counting(notes: dict[str, int]) -> list[str]:
-    """Each sentence with its number of conversations, unless that is 0."""
-    return [note.format(counted(count, "conversation")) for note, count in notes.items() if count]
-
-
-def _conversations(history: History, line: str) -> tuple[pd.DataFrame, list[str]]:
-    """The whole conversations, and sentences on the sessions that are none."""
-    sessions = history.remembered("measured", lambda: measured(history))
-    conversations = whole(sessions, line)
-    if conversations.empty:
-        raise InputError("These logs hold no whole conversation with a typed prompt, so there is nothing to compare.")
-    kept = sessions[line].isin(conversations["name"]).sum()
-    why = "a fork, `/clear` or `/new` is no new toss" if line == "root" else "a fork carries on the same work"
-    notes = {
-        "The comparison leaves out {} of which the dates cut a part, or the beginning.": len(sessions) - kept,
-        f"The comparison joins {{}} to what came before, since {why}.": kept - len(conversations),
-    }
-    return conversations, _counting(notes)
+def interval_in(table: pd.DataFrame, name: str) -> Interval:
+    return Interval(*table.T[name].tolist()[2:])
 
 
 def _unpriced_notes(history: History, both: pd.DataFrame) -> list[str]:
@@ -171,12 +149,11 @@ def _still_needed(both: pd.DataFrame, is_second: Array, cost: Interval, by: Kind
     return math.ceil(max(missing, len(both) / 4)), False
 
 
-def _run_of(group: "pd.Series[Any]") -> ModelAtLevel | None:
+def _run_of(group: pd.DataFrame) -> ModelAtLevel | None:
     """What all of these conversations began on, if that is one model and level."""
-    if group.nunique() != 1 or ROUTER in set(group):
+    if group["began_on"].nunique() != 1 or ROUTER in set(group["began_on"]):
         return None
-    model, _, level = group.dropna().iloc[0].partition(" at ")
-    return ModelAtLevel(model, level or None)
+    return ModelAtLevel(*group[["model", "level"]].dropna(subset="model").iloc[0])
 
 
 def observed(
@@ -198,35 +175,42 @@ def observed(
         raise InputError("Comparing conversations needs agent logs, read with `load`. This data records no usage.")
     kind = kind_of(by)
     randomised = randomised or kind == "experiment"
-    conversations, notes = _conversations(history, "root" if randomised and kind == "model" else "trunk")
-    groups = grouped(conversations, by, (first, second), randomised, history.time_zone)
-    both = groups.both
-    is_second = (both["group"] == groups.names[1]).to_numpy()
+    line = "root" if randomised and kind == "model" else "trunk"
+    sessions = history.remembered("measured", lambda: measured(history))
+    conversations = whole(sessions, line)
+    if conversations.empty:
+        raise InputError("These logs hold no whole conversation with a typed prompt, so there is nothing to compare.")
+    names, both, notes = grouped(conversations, by, (first, second), randomised, history.time_zone)
+    is_second = (both["group"] == names[1]).to_numpy()
     strata, within = strata_of(both, is_second)
-    counts = matched(is_second, strata)
+    has_like = matched(is_second, strata)
 
-    left_out = {
-        "The comparison leaves out {} in neither group.": len(conversations) - len(both),
-        "The changes leave out {} with no like one in the other group.": (~counts).sum() if within else 0,
+    kept = sessions[line].isin(conversations["name"]).sum()
+    counts = {
+        "leaves out {} of which the dates cut a part, or the beginning": len(sessions) - kept,
+        f"joins {{}} to what came before, since {_JOINED[line]}": kept - len(conversations),
+        "leaves out {} in neither group": len(conversations) - len(both),
+        "leaves {} with no like one in the other group out of the changes": (~has_like).sum() if within else 0,
     }
-    notes += [*_counting(left_out), *groups.notes, *_unpriced_notes(history, both)]
+    notes = [f"The comparison {text.format(counted(n, 'conversation'))}." for text, n in counts.items() if n] + notes
 
     table = amounts_of(both, is_second, strata)
     signs = signs_of(both, is_second, strata)
-    cost = _interval(table, "cost")
-    verdict = verdict_of(cost, _interval(signs, "trouble"))
+    cost = interval_in(table, "cost")
+    verdict = verdict_of(cost, interval_in(signs, "trouble"))
     more, needs_experiment = _still_needed(both, is_second, cost, kind) if verdict == "too early" else (0, False)
-    sides = both["began_on"][~is_second], both["began_on"][is_second]
+    numbers = both.index.to_numpy()
+    sides = both[~is_second], both[is_second]
     return Observed(
         history=history,
         by=kind,
-        conversations=dict(zip(groups.names, map(len, sides), strict=True)),
+        conversations=dict(zip(names, map(len, sides), strict=True)),
         arms=tuple(map(_run_of, sides)),
         randomised=randomised,
         verdict=verdict,
         cost=cost,
         within=within,
-        price=price_factor(history, both.index[counts & ~is_second], both.index[counts & is_second]),
+        price=price_factor(history, numbers[has_like & ~is_second], numbers[has_like & is_second]),
         table=table,
         signs=signs,
         more_conversations=more,
@@ -234,5 +218,5 @@ def observed(
         needs_experiment=needs_experiment,
         differences=() if randomised else differences(both, is_second, kind),
         price_day=history.price_day,
-        notes=tuple(notes),
+        notes=(*notes, *_unpriced_notes(history, both)),
     )

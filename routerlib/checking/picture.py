@@ -5,7 +5,7 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 
-from routerlib.checking.observed import Observed
+from routerlib.checking.observed import Observed, interval_in
 from routerlib.checking.words import signed
 from routerlib.plumbing.canvas import BLUE, GREY, INK, Plot
 from routerlib.plumbing.intervals import Interval
@@ -21,9 +21,9 @@ def _ratios(result: Observed) -> dict[str, Interval]:
     if not math.isclose(result.price, 1, abs_tol=0.005):
         ratios["from prices"] = Interval(result.price, result.price, result.price)
         ratios["from use"] = result.use
-    ratios |= {name: result.ratio(name) for name in ("turns", "requests", "minutes")}
+    ratios |= {name: interval_in(result.table, name) for name in ("turns", "requests", "minutes")}
     with np.errstate(all="ignore"):  # any trouble is infinitely more than none
-        ratios["trouble"] = Interval(*1 + np.divide(result.difference("trouble"), result.signs["first"]["trouble"]))
+        ratios["trouble"] = Interval(*1 + np.divide(result.trouble, result.signs["first"]["trouble"]))
     return {name: ratio for name, ratio in ratios.items() if not math.isnan(ratio.value)}
 
 

@@ -70,10 +70,9 @@ def _with_interval(ratio: Interval) -> str:
 def _who_had_trouble(result: Observed) -> list[str]:
     """A sentence, if either group had clearly more."""
     first, second = _belonging(result)
-    trouble = result.difference("trouble")
-    if trouble.low > REAL_TROUBLE:
+    if result.trouble.low > REAL_TROUBLE:
         return [f"Conversations {second} went badly more often than those {first}."]
-    if trouble.high < -REAL_TROUBLE:
+    if result.trouble.high < -REAL_TROUBLE:
         return [f"Conversations {first} went badly more often than those {second}."]
     return []
 
@@ -176,7 +175,7 @@ def table(result: Observed) -> Table:
     rows = []
     for name, first, second, ratio, low, high in result.table.itertuples():
         means = [money(mean) if name == "cost" or not is_known(mean) else f"{mean:,.1f}" for mean in (first, second)]
-        interval = f"{signed(low)} to {signed(high)}" if _has_interval(result.ratio(name)) else None
+        interval = f"{signed(low)} to {signed(high)}" if _has_interval(Interval(ratio, low, high)) else None
         rows.append([_MEASURES.get(name, name), *means, signed(ratio) if math.isfinite(ratio) else None, interval])
 
     for name, first, second, difference, low, high in result.signs.itertuples():
