@@ -326,7 +326,7 @@ def test_few_conversations_are_too_early_however_far_apart():
     result = observed(history_of(*before_and_after(9, model=HAIKU)), "model")
     assert (result.verdict, result.cost) == ("too early", pytest.approx((0.2, 0, math.inf)))
     assert json.loads(dumps(as_json(result)))["cost"]["high"] is None
-    assert "An interval needs 10 conversations in each group" in words(result)
+    assert "an interval needs 10 conversations in each group" in words(result)
 
 
 def test_too_early_says_how_much_more_it_takes():

@@ -32,11 +32,10 @@ class Groups(NamedTuple):
 
 
 def kind_of(by: object) -> Kind:
-    word = by.strip().lower() if isinstance(by, str) else ""
+    word: Any = by.strip().lower() if isinstance(by, str) else ""
     if isinstance(by, Mapping | pd.Series | os.PathLike) or word.endswith((".csv", ".tsv", ".json")):
         return "groups"
-    words: tuple[Kind, ...] = ("model", "experiment", "project", "source")
-    return next((kind for kind in words if kind == word), "date")
+    return word if word in ("model", "experiment", "project", "source") else "date"
 
 
 def _meant(given: str | None, choices: list[str]) -> str | None:
@@ -72,7 +71,7 @@ def _trend(is_second: "pd.Series[bool]", began: "pd.Series[float]") -> float:
 
     It is clear if the group changes just once, or if the correlation of ranks passes the Mann-Whitney test.
     """
-    correlation = began.rank().corr(is_second)
+    correlation = began.rank().corr(is_second.astype(float))
     is_clear = is_second.diff().sum() == 1 or abs(correlation) * math.sqrt(len(began)) > _CLEARLY_LATER
     return correlation * is_clear
 
@@ -147,9 +146,10 @@ def _by_model(conversations: pd.DataFrame, named: Named, randomised: bool) -> Gr
     shorter, longer = sorted(groups.names)
     if longer.startswith(f"{shorter} at "):
         groups.notes.append(f'The logs of "{shorter}" name no level, so both groups may have run at the same one.')
-    others = conversations.drop(groups.both.index).value_counts(["group", "agent"])
-    if len(others):
-        choices = listed([f"{name} in {agent} ({count:,})" for (name, agent), count in others.to_dict().items()], 5)
+    others = conversations.drop(groups.both.index)
+    counts = (others["group"] + " in " + others["agent"]).value_counts()
+    if len(counts):
+        choices = listed([f"{name} ({count:,})" for name, count in counts.items()], 5)
         groups.notes.append(f"With `--first` and `--second` you can also compare {choices}.")
     return _side_by_side(groups) if randomised else groups
 

@@ -1,5 +1,7 @@
 """What is measured of each conversation, and those measures of one group against the other's."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -14,7 +16,7 @@ _AMOUNTS = ["cost", "turns", "requests", "minutes"]
 _LONGEST_STEP = 600  # seconds; a longer gap within a turn is the agent waiting for its user
 
 
-def _minutes_at_work(history: History) -> "pd.Series[float]":
+def _minutes_at_work(history: History) -> Any:
     """For each turn, the time from its prompt to the last request made for it."""
     prompts = pd.Series([turn.time for turn in history.records.turns])
     requests = pd.Series(history.records.requests["time"], history.records.requests["turn"])

@@ -2,7 +2,6 @@
 
 import math
 
-from routerlib.checking.differences import Difference
 from routerlib.checking.observed import REAL_TROUBLE, Observed
 from routerlib.history.signs import TROUBLE_MEANS
 from routerlib.plumbing.amounts import about, duration, is_known, listed, money, percent
@@ -24,6 +23,7 @@ _KEYS = (
     *("by", "names", "conversations", "randomised", "verdict", "cost", "within", "price", "use", "table", "signs"),
     *("more_conversations", "more_days", "needs_experiment", "cost_within_projects", "notes"),
 )
+_UNBOUNDED = (0, math.inf)  # the interval of a ratio while the conversations are too few
 _ANY_TIME = "The intervals allow for looking as often as you like, and for stopping at the first verdict."
 _TRAITS = {
     "project": "The projects differ: {} were in {}",
@@ -57,13 +57,9 @@ def relative(ratio: float) -> str:
     return f"{abs(ratio - 1):.0%} {'more' if ratio > 1 else 'less'}"
 
 
-def _has_interval(ratio: Interval) -> bool:
-    return ratio.low > 0 or ratio.high < math.inf
-
-
 def _with_interval(ratio: Interval) -> str:
-    if not _has_interval(ratio):
-        return relative(ratio.value)
+    if (ratio.low, ratio.high) == _UNBOUNDED:
+        return f"{relative(ratio.value)} (an interval needs {MIN_CONVERSATIONS} conversations in each group)"
     return f"{relative(ratio.value)} (95% interval: {relative(ratio.low)} to {relative(ratio.high)})"
 
 
@@ -114,8 +110,6 @@ def _on_cost(result: Observed) -> list[str]:
         f"The {counted(second_count, 'conversation')} {second} cost {money(mean['second'])} on average, against "
         f"{money(mean['first'])} for the {first_count:,} {first}. {so} is {_with_interval(result.cost)}."
     ]
-    if min(first_count, second_count) < MIN_CONVERSATIONS:
-        sentences[0] += f" An interval needs {MIN_CONVERSATIONS} conversations in each group."
     if relative(result.price) == "the same":
         sentences.append("Both groups paid the same prices, so any difference lies in how many tokens they used.")
     elif is_known(result.use.value):
@@ -138,13 +132,6 @@ def _on_trouble(result: Observed) -> list[str]:
     ]
 
 
-def _difference(result: Observed, difference: Difference) -> str:
-    first, second = _belonging(result)
-    share = f"{difference.second:.0%} of the conversations {second}"
-    opening = _TRAITS[difference.trait].format(share, difference.value or "one project")
-    return f"{opening}, and {difference.first:.0%} of those {first}."
-
-
 def _on_cause(result: Observed) -> list[str]:
     if result.by == "experiment":
         return [
@@ -152,11 +139,15 @@ def _on_cause(result: Observed) -> list[str]:
         ]
     if result.randomised:
         return ["You say that the groups were randomised. If so, only your change and chance set them apart."]
-    warning = (
+    first, second = _belonging(result)
+    sentences = [
         "The groups were not randomised, as far as the logs show. The work itself may have differed, so these "
         "figures do not show what caused a difference."
-    )
-    return [warning, *(_difference(result, difference) for difference in result.differences)]
+    ]
+    for trait, value, of_first, of_second in result.differences:
+        opening = _TRAITS[trait].format(f"{of_second:.0%} of the conversations {second}", value or "one project")
+        sentences.append(f"{opening}, and {of_first:.0%} of those {first}.")
+    return sentences
 
 
 def finding(result: Observed) -> Lead:
@@ -175,7 +166,7 @@ def table(result: Observed) -> Table:
     rows = []
     for name, first, second, ratio, low, high in result.table.itertuples():
         means = [money(mean) if name == "cost" or not is_known(mean) else f"{mean:,.1f}" for mean in (first, second)]
-        interval = f"{signed(low)} to {signed(high)}" if _has_interval(Interval(ratio, low, high)) else None
+        interval = f"{signed(low)} to {signed(high)}" if (low, high) != _UNBOUNDED else None
         rows.append([_MEASURES.get(name, name), *means, signed(ratio) if math.isfinite(ratio) else None, interval])
 
     for name, first, second, difference, low, high in result.signs.itertuples():

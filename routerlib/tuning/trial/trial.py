@@ -80,7 +80,7 @@ def compared(history: History) -> Trial | None:
     if not is_enough:
         table[["low", "high"]] = np.nan
 
-    trouble = table.loc["trouble"]
+    trouble = table.loc["trouble"].to_dict()
     if trouble["low"] > 0:
         return Trial("fast is worse", turns, 0, table, history)
 
