@@ -26,7 +26,7 @@ from tests.logs import PiLog
 from tools.fit_use import fit, read_runs
 
 FACTORS = (1, 2, 0.5)  # on the costs of today's model, as for a team whose work is unlike the benchmarks
-SOURCES = {"openhands-index": 20, "swebench": 20, "shallowswe": 9}  # and how many tasks are drawn; the last has 18
+SOURCES = {"openhands-index": (20, 10), "swebench": (20, 20), "shallowswe": (9, 3)}  # tasks in a draw, and draws
 
 
 @contextmanager
@@ -55,9 +55,7 @@ def _team_on(runs: pd.DataFrame) -> History:
     """The logs of a team that runs the one setting of these runs."""
     [model] = models_run(runs, [], [])
     log = PiLog().prompt("Fix the parser")
-    log.reply(
-        50_000, 950_000, output=12_000, model=model.identity, level=runs["thinking"].iloc[0], rates=(1, 5, 0.1, 1)
-    )
+    log.reply(5_000, 95_000, output=1_200, model=model.identity, level=runs["thinking"].iloc[0], rates=(1, 5, 0.1, 1))
     with tempfile.TemporaryDirectory() as folder:
         return routerlib.load(log.save(Path(folder, "log.jsonl")))
 
@@ -98,5 +96,6 @@ def check(data: Path, source: str, tasks: int, draws: int) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    for source, tasks in SOURCES.items():
-        print(f"{tasks} tasks of {source}", check(Path(sys.argv[1]), source, tasks, 10).round(3).to_string(), sep="\n")
+    for source, (tasks, draws) in SOURCES.items():
+        scores = check(Path(sys.argv[1]), source, tasks, draws)
+        print(f"{tasks} tasks of {source}", scores.round(3).to_string(), sep="\n")

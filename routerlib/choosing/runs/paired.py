@@ -14,7 +14,7 @@ RANGE_IN_SPREADS = NormalDist().inv_cdf(0.9)  # from the middle of an 80% range 
 
 # A few tasks often agree by luck, so their variance is pooled with that of some typical tasks.
 _TYPICAL_TASKS = 5
-_TYPICAL_COST_VARIANCE = 1.3  # of the difference between a task's two costs, each as a share of its setting's mean
+_TYPICAL_COST_VARIANCE = 1.5  # of the difference between a task's two costs, each as a share of its setting's mean
 _TYPICAL_SOLVED_VARIANCE = 0.2  # one task in five is solved by only one of two settings
 
 
