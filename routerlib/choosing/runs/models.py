@@ -12,10 +12,14 @@ from routerlib.router.models import Model, unlimited
 _NO_PROVIDER = "custom"  # for a name that gives none, and whose maker is not known
 
 
+def spellings(name: str) -> set[str]:
+    """The canonical ids that a name may stand for, as it may or may not begin with a provider."""
+    return {canonical(name), canonical(name.partition("/")[2])} - {""}
+
+
 def named(name: str, models: Iterable[Model]) -> list[Model]:
     """The models that a name stands for under any spelling, with or without a provider."""
-    spellings = {canonical(name), canonical(name.partition("/")[2])}
-    return [model for model in models if canonical(model.id) in spellings]
+    return [model for model in models if canonical(model.id) in spellings(name)]
 
 
 def _looked_up(name: str, own: Sequence[Model]) -> Model:

@@ -40,6 +40,7 @@ def _attempts(rows: Iterable[tuple[object, object]], place: str) -> list[Attempt
 
 
 def _in_rows(rows: Iterable[tuple[object, object]], source: str, unit: str) -> list[Attempt]:
+    """A table with no result at all most likely has other names for its columns."""
     attempts = _attempts(rows, f"{source}, {unit} ")
     if not any(attempts):
         raise NotATable(f"{source}: no row has a value for `solved` or `cost`")
