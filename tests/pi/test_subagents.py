@@ -222,7 +222,7 @@ def test_the_children_of_an_unknown_package_are_left_alone(home: Home, how: str,
     assert first_received(home)[HARD] == expected
     assert announced(pi) == []
     history = routerlib.load(home.agent / "sessions")
-    assert history.requests[["kind", "turn"]].to_numpy().tolist() == [["turn", 0], ["turn", 0], ["sub-agent", 0]]
+    assert history.requests[["kind", "turn"]].to_numpy().tolist() == [["turn", 0], ["sub-agent", 0], ["turn", 0]]
 
 
 def test_the_users_session_is_still_routed_after_new_reload_resume_and_fork_and_its_children_are_not(
