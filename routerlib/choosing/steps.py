@@ -17,7 +17,7 @@ from routerlib.router.models import Level, Model, as_model
 from routerlib.router.settings import DEFAULTS, FILE_NAME, Settings
 
 ROUTER_FILE = f"~/.pi/agent/{FILE_NAME}"
-_PATH = re.compile(r"^[/~.]|^\w:|\\|\.(gguf|safetensors|bin)$")  # and not an id such as meta-llama/llama-4
+_PATH = re.compile(r"^(\w:|~|\.+)?[\\/]|\.(gguf|safetensors|bin)$")  # and not an id such as meta-llama/llama-4
 _NEAR = 1.25  # a context within this factor of a limit has run up against it
 
 
