@@ -229,6 +229,12 @@ def test_an_option_that_did_not_win_its_test_is_not_advised(load, won):
     assert not advice.tested
 
 
+def test_a_free_arm_may_lose_its_test(load):
+    recommendation = routerlib.recommend(load(in_pi(OPUS)), {})
+    lost = tested.Tested(HIGH, ModelAtLevel("coder", "off"), Estimate(0, 0, 0), False)
+    assert recommendation.heeding(lost).advice[0].option == recommendation.advice[0].option
+
+
 def test_a_router_that_lost_its_test_is_turned_off(load):
     arm = ModelAtLevel("gpt-5.6-terra", "low")
     (advice,) = routerlib.recommend(load(routed_in_pi()), {}).heeding(tested.Tested(None, arm, HALF, True)).advice

@@ -1,5 +1,6 @@
 """Heeding a randomised test, whose verdict outranks every estimate for the pair that it compared."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -23,8 +24,8 @@ class Tested(NamedTuple):
         """The same verdict, with the arms in such an order that the first is the one not to advise."""
         if self.won:
             return self
-        cost = Estimate(1 / self.cost.value, 1 / self.cost.high, 1 / self.cost.low)
-        return Tested(self.second, self.first, cost, None if self.won is None else True)
+        value, high, low = (1 / ratio if ratio else math.inf for ratio in self.cost)  # a free arm gives 0
+        return Tested(self.second, self.first, Estimate(value, low, high), None if self.won is None else True)
 
 
 def _with_level(arm: Arm, today: Today) -> Arm:
@@ -43,8 +44,8 @@ def _measured(winner: Priced, ratio: Estimate, on_loser: float, today: Today) ->
 
 def heeded(tests: Iterable[Tested], today: Today) -> tuple[list[Priced], Alternative | None]:
     """The options that no test speaks against, and any winner over a part of what runs today."""
-    options: dict[Arm, Priced] = {None: today.prices.routed, **today.alone}
-    shares: dict[Arm, float] = {None: today.routed_share, **today.mix}
+    options = today.alone | {None: today.prices.routed}
+    shares = today.mix | {None: today.routed_share}
     advised = None
     for first, second, cost, won in map(Tested.in_order, tests):
         loser, winner = _with_level(first, today), options.get(_with_level(second, today))
