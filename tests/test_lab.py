@@ -178,11 +178,12 @@ def test_the_lab_opens_on_the_given_data_and_two_tabs_do_not_overwrite_a_label(t
         first.get_by_text("0 of 5 turns labelled.").wait_for()
         expect(first.get_by_text("sample data:")).to_have_count(0)
 
+        first.wait_for_timeout(500)  # a new button turns away the second half of a double click
         buttons = [first.get_by_role("button", name=name, exact=True).element_handle() for name in ("fast", "balanced")]
         first.evaluate("buttons => buttons.forEach(button => button.click())", buttons)  # both before any answer
         first.get_by_text("1 of 5 turns labelled.").wait_for()
         second.get_by_role("button", name="advanced", exact=True).click()
-        second.get_by_text("Another notebook has meanwhile labelled that turn “fast”").wait_for()
+        second.get_by_text("Another notebook has meanwhile changed that turn").wait_for()
         second.get_by_role("button", name="Undo", exact=True).click()
         second.get_by_text("There is nothing to undo.").wait_for()
     labels = json.loads((agent / "routerlib-labels.json").read_text())["labels"]

@@ -106,7 +106,7 @@ def test_a_second_tab_neither_overwrites_a_label_nor_undoes_it(mine, agent):
     assert first.labeller.text.value == second.labeller.text.value
     first.ranges["fast"].click()
     second.ranges["advanced"].click()
-    assert "Another notebook has meanwhile labelled that turn “fast”" in second.labeller.message.value
+    assert "Another notebook has meanwhile changed that turn" in second.labeller.message.value
     assert first.labeller.text.value == second.labeller.text.value
     second.undo.click()
     assert [label["max_profile"] for label in held(agent / "routerlib-labels.json")["labels"].values()] == ["fast"]
@@ -115,10 +115,11 @@ def test_a_second_tab_neither_overwrites_a_label_nor_undoes_it(mine, agent):
 def test_a_click_that_was_made_before_the_next_turn_appeared_labels_nothing(mine, monkeypatch):
     logs = opened(mine)
     on_screen = dict(logs.ranges)
+    now = time.monotonic() + 5
+    monkeypatch.setattr(time, "monotonic", lambda: now)
     click_in_browser(on_screen["fast"])
     click_in_browser(logs.ranges["advanced"])  # the new button, too soon for anyone to have read the turn
-    later = time.monotonic() + 5
-    monkeypatch.setattr(time, "monotonic", lambda: later)
+    now += 5
     click_in_browser(on_screen["balanced"])  # the old button, on a slow connection
     assert len(logs.notebook.history.labels) == 1
     click_in_browser(logs.ranges["advanced"])

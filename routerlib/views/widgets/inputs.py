@@ -7,32 +7,25 @@ from typing import Any
 import ipywidgets as w
 
 LABELLED = {"style": {"description_width": "165px"}, "layout": {"width": "430px"}}
-DOUBLE_CLICK = 0.4  # seconds
+_DOUBLE_CLICK = 0.4  # seconds
 
 
 class Button(w.Button):  # type: ignore[misc]
     """A double click is one click, and an error in the action reaches whoever called `click`.
 
-    `is_ready` may turn away a click that comes from the browser. A call of `click` always acts.
+    The second click may land on a button that has taken the first one's place, so a new button turns it away too.
     """
 
-    def __init__(
-        self,
-        name: str,
-        action: Callable[[w.Widget], object],
-        is_ready: Callable[[], bool] = lambda: True,
-        **options: Any,
-    ) -> None:
+    def __init__(self, name: str, action: Callable[[w.Widget], object], **options: Any) -> None:
         super().__init__(description=name, **{"layout": {"width": "auto"}} | options)
         self._action = action
-        self._is_ready = is_ready
-        self._done = -DOUBLE_CLICK
+        self._done = time.monotonic()
 
     def click(self) -> None:
         self._action(self)
 
     def _handle_button_msg(self, *message: Any) -> None:
-        if time.monotonic() - self._done > DOUBLE_CLICK and self._is_ready():
+        if self.comm and time.monotonic() - self._done > _DOUBLE_CLICK:
             super()._handle_button_msg(*message)
             self._done = time.monotonic()
 

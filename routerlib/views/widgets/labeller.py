@@ -1,7 +1,5 @@
 """Labelling the turns that matter, and changing labels."""
 
-import time
-from collections import deque
 from collections.abc import Mapping
 from contextlib import nullcontext
 from functools import cached_property, lru_cache, partial
@@ -20,12 +18,13 @@ from routerlib.plumbing.writing import locked
 from routerlib.router.models import PROFILES
 from routerlib.tuning.searching import most_disputed, votes
 from routerlib.views.widgets.explorer import Explorer
-from routerlib.views.widgets.inputs import DOUBLE_CLICK, Button, row
+from routerlib.views.widgets.inputs import Button, row
 from routerlib.views.widgets.page import Said
 from routerlib.views.widgets.panel import Panel, View
 
 _FRAME = "font-size:1.1em;border:1px solid #8886;border-radius:4px;padding:8px;max-height:260px;overflow:auto"
 _PICKED = "change a label"
+_CHANGED_ELSEWHERE = "Another notebook has meanwhile changed that turn's label. To change it again, pick it above."
 _NEXT = ("(the next unlabelled turn)", -1)
 _RANGES = ((0, 0), (0, 1), (1, 1), (1, 2), (2, 2), (0, 2))  # the lowest and the highest profile of each button
 
@@ -66,10 +65,6 @@ def _label_of(labels: Mapping[str, Label], keys: tuple[str, ...]) -> Label | Non
     return next((labels[key] for key in keys if key in labels), None)
 
 
-def _name(label: Label) -> str:
-    return range_name(PROFILES.index(label.min_profile), PROFILES.index(label.max_profile))
-
-
 @lru_cache(1)
 def _labelled_turns(history: History) -> list[tuple[str, int]]:
     options = [_NEXT]
@@ -83,10 +78,9 @@ class Labeller(Explorer):
     def _add_controls(self) -> None:
         super()._add_controls()
         page = self._page
-        self._offers: dict[object, tuple[deque[int], Array]] = {}  # by data and order
+        self._offers: dict[object, tuple[list[int], Array]] = {}  # by data and order
         self._changes: list[_Change] = []  # made here, for Undo
         self._buttons_for: object = None  # the turn that the range buttons were made for
-        self._shown_at = -DOUBLE_CLICK
 
         self.order = page.dropdown("offer", [("the most disputed", "chosen"), ("a random sample", "random")])
         self.labelled = page.dropdown(_PICKED, lambda: _labelled_turns(self._state.history), part="of_data")
@@ -94,26 +88,21 @@ class Labeller(Explorer):
         self._range_row = row()
         self.skip = page.button("Skip", self._skip)
         self.undo = page.button("Undo", self._undo)
-        self.remove = page.button("Remove the label", self._remove)
+        self.remove = page.button("Remove the label", partial(self._store, None))
 
     def _renew_buttons(self) -> None:
         """Each turn has buttons of its own, so a click made before it appeared cannot label it."""
         old = self._range_row.children
-        is_ready = partial(self._has_been_seen, self._buttons_for)
         look = {"layout": old[0].layout, "style": old[0].style} if old else {}
         for low, high in _RANGES:
             name = range_name(low, high)
-            label = partial(self._label, low, high)
-            self.ranges[name] = self._page.button(name, label, is_ready=is_ready, button_style="primary", **look)
+            label = partial(self._store, Label(PROFILES[low], PROFILES[high]))
+            self.ranges[name] = self._page.button(name, label, button_style="primary", **look)
         self._range_row.children = list(self.ranges.values())
         for button in old:
             button.close()
 
-    def _has_been_seen(self, turn: object) -> bool:
-        """Whether this turn is the one in the box. Nobody reads it in the time of a double click."""
-        return turn == self._buttons_for and time.monotonic() - self._shown_at > DOUBLE_CLICK
-
-    def _queue(self) -> tuple[deque[int], Array]:
+    def _queue(self) -> tuple[list[int], Array]:
         """The turns in the order in which they are offered, and the share of settings that pick each profile."""
         history = self._state.history
         key = history.fingerprint, self.order.value
@@ -123,7 +112,7 @@ class Labeller(Explorer):
                 order = most_disputed(history, shares)
             else:
                 order = np.random.default_rng(0).permutation(len(shares))
-            self._offers = {key: (deque(order.tolist()), shares)}
+            self._offers = {key: (order.tolist(), shares)}
         return self._offers[key]
 
     def _in_box(self) -> int | None:
@@ -133,29 +122,20 @@ class Labeller(Explorer):
         is_labelled = self._state.history.expected.labelled
         return next((position for position in self._queue()[0] if not is_labelled[position]), None)
 
-    def _go_on(self) -> None:
-        self._state.chosen.of_data.pop(_PICKED, None)
-        self._shown_at = time.monotonic()
-
     def _apply(self, change: _Change) -> Said:
         """Store a label, unless the turn's has been changed elsewhere. Either way, take in other notebooks' labels."""
         state = self._state
         entries = {change.keys[0]: change.after} if change.after else dict.fromkeys(change.keys)
         with locked(state.label_file) if state.label_file else nullcontext():
             labels = state.stored_labels()
-            found = _label_of(labels, change.keys)
-            if found == change.before and state.label_file:
+            is_as_seen = _label_of(labels, change.keys) == change.before
+            if is_as_seen and state.label_file:
                 save_labels(state.label_file, entries)
-                labels = state.stored_labels()
-            elif found == change.before:
-                labels = {key: label for key, label in {**labels, **entries}.items() if label}
+        if is_as_seen:
+            labels = {key: label for key, label in {**labels, **entries}.items() if label}
         state.loaded = state.history.with_labels(labels)
-        self._go_on()
-        if found == change.before:
-            return None
-        what = f"labelled that turn “{_name(found)}”" if found else "removed that turn's label"
-        text = f"Another notebook has meanwhile {what}, so nothing was changed."
-        return [Note(f"{text} To change a label, pick it from the list above.", is_alert=True)]
+        state.chosen.of_data.pop(_PICKED, None)
+        return None if is_as_seen else [Note(_CHANGED_ELSEWHERE, is_alert=True)]
 
     def _store(self, label: Label | None) -> Said:
         """A changed label stays part of the sample, random or chosen, that its turn was first offered in."""
@@ -164,17 +144,11 @@ class Labeller(Explorer):
             return None
         keys = history.label_keys[position]
         before = _label_of(history.labels, keys)
-        change = _Change(keys, before, replace(label, sample=before.sample) if label and before else label)
+        change = _Change(keys, before, label and replace(label, sample=before.sample if before else self.order.value))
         refusal = self._apply(change)
         if not refusal:
             self._changes.append(change)
         return refusal
-
-    def _label(self, low: int, high: int) -> Said:
-        return self._store(Label(PROFILES[low], PROFILES[high], self.order.value))
-
-    def _remove(self) -> Said:
-        return self._store(None) if self.labelled.value >= 0 else None
 
     def _undo(self) -> Said:
         if not self._changes or self._changes[-1].keys not in self._state.history.label_keys:
@@ -183,11 +157,10 @@ class Labeller(Explorer):
         return self._apply(_Change(last.keys, last.after, last.before))
 
     def _skip(self) -> None:
-        if self.labelled.value < 0 and (position := self._in_box()) is not None:
+        if self._state.chosen.of_data.pop(_PICKED, -1) < 0 and (position := self._in_box()) is not None:
             queue, _ = self._queue()
             queue.remove(position)
             queue.append(position)
-        self._go_on()
 
     @cached_property
     def labeller(self) -> Panel:
