@@ -85,7 +85,7 @@ def test_a_released_notebook_is_put_away_unless_it_was_edited(here):
     (here / "2-prompt-set.ipynb").rename(here / "team.ipynb")
     edited, only_run = (here / "5-history.ipynb").read_bytes(), (here / "6-tuning.ipynb").read_bytes()
 
-    (message,) = copy_notebooks(here)
+    message = " ".join(copy_notebooks(here))
     assert "6-tuning.ipynb" in message and (here / "earlier/6-tuning.ipynb").read_bytes() == only_run
     assert (here / "5-history.ipynb").read_bytes() == edited
     assert {path.name for path in here.glob("*.ipynb")} == {"5-history.ipynb", "team.ipynb", *(p.name for p in TODAY)}
@@ -99,7 +99,7 @@ def test_an_older_notebook_of_the_same_name_is_renewed_or_gets_the_new_one_besid
     unpack("0.3.0", here)
     (here / "6-tuning.ipynb").rename(here / "05-tuning.ipynb")
     rewrite((here / "5-history.ipynb").rename(here / "10-history.ipynb"), lambda cells: cells.pop())
-    assert "You have edited 10-history.ipynb" in copy_notebooks(here)[0]
+    assert "You have edited 10-history.ipynb" in copy_notebooks(here)[-1]
     for path in TODAY:
         assert cells_of(here / path.name.replace("10-history", "10-history-new")) == cells_of(path)
 

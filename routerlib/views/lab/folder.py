@@ -5,7 +5,7 @@ import json
 import os
 from itertools import count
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from routerlib.errors import InputError
 from routerlib.plumbing.files import bundled
@@ -22,17 +22,13 @@ def _digest(notebook: Any) -> str:
     return hashlib.sha256("\0".join(filter(None, sources)).encode()).hexdigest()[:12]
 
 
-def _age(path: Path, current: list[str]) -> Literal["current", "outdated", "the user's"]:
-    """A copy of today's notebook is current, edited or not. An older one is outdated only if nobody has edited it."""
+def _versions(path: Path) -> tuple[str, str] | tuple[()]:
+    """The digests of the cells that a copy holds and of those that it came with. Any other file has none."""
     try:
         notebook = json.loads(path.read_bytes())
-        cells = _digest(notebook)
-        stamp = notebook["metadata"].get(_STAMP)
+        return _digest(notebook), notebook["metadata"].get(_STAMP)
     except (OSError, ValueError, KeyError, TypeError):
-        return "the user's"
-    if cells in current or stamp in current:
-        return "current"
-    return "outdated" if cells == stamp else "the user's"
+        return ()
 
 
 def _put_away(path: Path) -> None:
@@ -51,31 +47,24 @@ def copy_notebooks(folder: Path) -> list[str]:
 
     Nothing is overwritten. An outdated notebook is moved away, and an edited one gets the new version beside it.
     """
-    renewed = []
-    messages = []
-    stamps = []
+    current = {}
     for source in sorted(bundled("notebooks").glob("*.ipynb")):
         notebook = json.loads(source.read_bytes())
-        current = notebook["metadata"][_STAMP] = _digest(notebook)
-        stamps.append(current)
-        path = folder / source.name
-        while os.path.lexists(path) and _age(path, [current]) == "the user's":
+        notebook["metadata"][_STAMP] = _digest(notebook)
+        current[_digest(notebook)] = source.name, notebook
+
+    messages = []
+    for path in sorted(folder.glob("[0-9]*-*.ipynb")):
+        match _versions(path):
+            case cells, stamp if cells == stamp and stamp not in current:
+                _put_away(path)
+                messages.append(f"{path.name} is from an earlier release, and has moved to {folder / _EARLIER}.")
+    for stamp, (name, notebook) in current.items():
+        path = folder / name
+        while os.path.lexists(path) and stamp not in _versions(path):
             path = path.with_stem(f"{path.stem}-new")
-        if path.name != source.name:
-            messages.append(
-                f"You have edited {source.name}, which is from an earlier release, so it stays as it is."
-                f" The current version is {path.name}."
-            )
-        if os.path.lexists(path) and _age(path, [current]) == "outdated":
-            _put_away(path)
-            renewed.append(path.name)
+        if path.name != name:
+            messages.append(f"You have edited {name}, so it stays as it is. The current version is {path.name}.")
         if not os.path.lexists(path):
             write_text(path, json.dumps(notebook, indent=1, ensure_ascii=False) + "\n")
-    for path in sorted(folder.glob("[0-9]*-*.ipynb")):  # those whose names are no longer in use
-        if _age(path, stamps) == "outdated":
-            _put_away(path)
-            renewed.append(path.name)
-    if renewed:
-        names = ", ".join(renewed)
-        messages.append(f"The notebooks were renewed, and these old ones are in {folder / _EARLIER}: {names}.")
     return messages
