@@ -128,7 +128,7 @@ class User:
 
     def undo(self):
         assert self.click("Undo my changes")
-        file = self.notebook.state.settings_file
+        file = self.notebook.settings_file
         assert self.notebook.settings.to_json() == (as_settings(CHOSEN) if file else load_settings(project())).to_json()
         assert all(each.value for name, each in self.controls().items() if name.endswith(("available", "advised")))
 

@@ -13,7 +13,7 @@ from routerlib.router.settings import CLASSIFIERS, POLICIES, Settings
 from routerlib.views.lab.memory import AVAILABLE
 from routerlib.views.widgets.notebook import UNKNOWN_KIND, Notebook
 from routerlib.views.widgets.source import Data
-from routerlib.views.widgets.state import Config
+from routerlib.views.widgets.state import Config, NotebookState
 
 
 class Explorer:
@@ -34,7 +34,7 @@ class Explorer:
         if not notebooks:
             self.notebook.open(config, given, labels, self._sample)
         self._page = self.notebook.page
-        self._state = self.notebook.state
+        self._state: NotebookState = self.notebook
         if self._state.name == UNKNOWN_KIND:
             self._state.take_name(f"{type(self).__name__} {self.notebook.sample}")
 

@@ -10,7 +10,6 @@ import pandas as pd
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
-import routerlib
 from routerlib.errors import InputError
 from routerlib.history.history import History, PathLike
 from routerlib.history.readers import agents
@@ -29,12 +28,12 @@ UNKNOWN_KIND = "notebook"  # until a widget is made on it
 _OUT_OF_DATE = "This result is out of date, because the data or the settings have changed. Run this cell again."
 
 
-class Notebook:
-    """One state, and the page of controls and panels that show it."""
+class Notebook(NotebookState):
+    """The state, with the page of controls and panels that show it, and with what a cell may ask of it."""
 
     def __init__(self) -> None:
-        self.state = NotebookState()
-        self.page = Page(self.state)
+        super().__init__()
+        self.page = Page(self)
         self.sample = ""  # the one that the first cell names
         self._asked: object = None  # the data that a cell last asked for
 
@@ -42,25 +41,6 @@ class Notebook:
     def data(self) -> Panel:
         """The panel that chooses the data and the settings, and says what they are."""
         return data_panel(self.page, self.sample)
-
-    @property
-    def history(self) -> History:
-        """The data in use, with its labels and prices."""
-        return self.state.history
-
-    @property
-    def settings(self) -> Settings:
-        """The settings in use, as the controls stand."""
-        return self.state.settings
-
-    @property
-    def unavailable(self) -> list[str]:
-        """The profiles whose model has been unticked."""
-        return self.state.unavailable
-
-    def replay(self) -> routerlib.Replay:
-        """The history under the controls."""
-        return self.state.replay()
 
     def routes(self) -> pd.DataFrame:
         """Each turn's route under the controls, with its table's other columns and no prompt."""
@@ -73,7 +53,7 @@ class Notebook:
 
     def change(self, **settings: Any) -> None:
         """Change settings from a cell, as a control would: `notebook.change(classifier=my_function)`."""
-        self.page.act(lambda: self.state.edit(settings))
+        self.page.act(lambda: self.edit(settings))
 
     def current(self) -> tuple[History, Settings]:
         """The history and the settings, for a cell to work with.
@@ -110,26 +90,25 @@ class Notebook:
         if sample:
             self._take_data(Source.asked_for(data, labels, sample))
             self.sample = sample
-        self.state.take_config(config)
+        self.take_config(config)
         try:
-            self.state.start_from(self.state.settings_file)
+            self.start_from(self.settings_file)
         except InputError as error:
-            self.state.start_from("")
+            self.start_from("")
             raise InputError(f"{error}. Run this cell again to go on without that settings file.") from None
         self.page.refresh()
 
     def _take_data(self, source: Source) -> None:
-        state = self.state
         asked = source.identity(), source.given.labels
         if asked != self._asked:
-            state.load(source.but(models=state.source.given.models) if state.loaded else source)
+            self.load(source.but(models=self.source.given.models) if self.loaded else source)
             self._asked = asked
             return
         try:
-            state.load(state.source._replace(history=source.history) if state.source.history else state.source)
+            self.load(self.source._replace(history=source.history) if self.source.history else self.source)
         except InputError as error:
             self._asked = None  # the controls that could choose other data are gone with this cell's output
-            state.source = state.source.but(models=source.given.models)
+            self.source = self.source.but(models=source.given.models)
             raise InputError(f"{error}. Run this cell again to go back to the data that it names.") from None
 
 
@@ -148,7 +127,7 @@ def kernels_notebook() -> tuple[Notebook, bool]:
     cell = _running_cell()
     if not shell or shell not in _opened:
         _opened[shell] = Notebook(), cell
-        _opened[shell][0].state.take_name(UNKNOWN_KIND)
+        _opened[shell][0].take_name(UNKNOWN_KIND)
     notebook, first_cell = _opened[shell]
     return notebook, cell == first_cell
 
@@ -171,9 +150,9 @@ def open_notebook(
     os.chdir(project())  # so that a relative path means the same to any code in a cell as to a control
     notebook, is_first_cell = kernels_notebook()
     named = [*data, *(agents.agent_logs(project()) if agent_logs else ())]
-    is_edit = is_first_cell and notebook.state.loaded  # a new kernel must leave the last one's snapshot alone
-    with notebook.state.remembering() if is_edit else nullcontext():
+    is_edit = is_first_cell and notebook.loaded  # a new kernel must leave the last one's snapshot alone
+    with notebook.remembering() if is_edit else nullcontext():
         notebook.open(config, named, labels, sample)
     if named and is_first_cell:
-        notebook.state.offer_data()
+        notebook.offer_data()
     return notebook

@@ -59,7 +59,7 @@ class OnePrompt(Explorer):
         self._example = prompt
         if (prompt, notebook, config) == (_EXAMPLE, None, None):
             own, _ = kernels_notebook()
-            if not own.state.loaded:
+            if not own.loaded:
                 own.open(config)
                 notebook = own
         super().__init__(*filter(None, [notebook]), config=config)

@@ -62,12 +62,14 @@ class NotebookState:
 
     @property
     def history(self) -> History:
+        """The data in use, with its labels and prices."""
         if self.loaded is None:
             raise InputError("There is no data, because this was not opened with open_notebook.")
         return self.loaded
 
     @property
     def settings(self) -> Settings:
+        """The settings in use, as the controls stand."""
         return layered(self.starting, self.chosen.settings | self.chosen.of_data.get(REFIT, {}), "the notebook")
 
     @property
@@ -76,7 +78,7 @@ class NotebookState:
         return [profile for profile in PROFILES if not self.chosen.aims.get(AVAILABLE.format(profile), True)]
 
     def replay(self) -> routerlib.Replay:
-        """The last replay is kept for as long as it holds, since it keeps the figures that it has worked out."""
+        """The history under the controls. The last replay is kept while it holds, with all that it has worked out."""
         last = self._replay
         new = routerlib.replay(self.history, self.settings, unavailable=self.unavailable)
         if last and (last.history, last.settings, last.unavailable) == (new.history, new.settings, new.unavailable):
