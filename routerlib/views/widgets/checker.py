@@ -1,6 +1,5 @@
 """Did it work? Two groups of real conversations, side by side."""
 
-from functools import cached_property
 from typing import Any
 
 import routerlib
@@ -8,8 +7,9 @@ from routerlib.checking.evidence import evidence
 from routerlib.checking.shown import opening
 from routerlib.errors import InputError
 from routerlib.plumbing.blocks import Note
+from routerlib.views.widgets.explorer import panel
 from routerlib.views.widgets.inputs import row, show
-from routerlib.views.widgets.panel import NO_USAGE, Panel, View
+from routerlib.views.widgets.panel import NO_USAGE, View
 from routerlib.views.widgets.reporting import Reporter
 from routerlib.views.widgets.source import typed_path
 
@@ -36,6 +36,7 @@ class Checker(Reporter):
         self.date = page.field("date of the change", self._middle_day, "2026-03-01", part="of_data")
         self.groups_file = page.field("file of groups", "", "a CSV file of session and group", **of_grouping)
         self.first, self.second = (page.field(name, "", hint, part="of_data") for name, hint in _NAMES.items())
+        self._names = row([self.first, self.second])
         self.randomised = page.checkbox(_RANDOMISED, False, part="of_data")
         page.report_options["comparison"] = self._keywords
 
@@ -62,34 +63,26 @@ class Checker(Reporter):
         """The comparison under the controls."""
         return routerlib.observed(self._state.history, **self._keywords())
 
-    @cached_property
-    def comparison(self) -> Panel:
-        names = row([self.first, self.second])
+    @panel(lambda self: [[self.by, self.date, self.groups_file], [self._names], [self.randomised]])
+    def comparison(self) -> View:
+        show(self.date, self.by.value == "date")
+        show(self.groups_file, self.by.value == "file")
+        show(self._names, self.by.value != "date")
+        show(self.randomised, self.by.value not in ("date", "experiment"))
+        if not self._state.history.has_usage:
+            return NO_USAGE
+        try:
+            result = self.observed()
+        except InputError as error:
+            return View("These conversations cannot be compared in this way.", blocks=[Note(str(error), True)])
+        # The caption and the picture are saved, so only the rest may name a project or a source.
+        hidden = zip(result.unnamed().names, result.names, strict=True)
+        key = [Note(f"Here “{shown}” is {name}.") for shown, name in hidden if shown != name]
+        _, _, *details = opening(result, names=True)
+        return View.of([result.blocks()[0], *key, *details], result.picture())
 
-        def view() -> View:
-            show(self.date, self.by.value == "date")
-            show(self.groups_file, self.by.value == "file")
-            show(names, self.by.value != "date")
-            show(self.randomised, self.by.value not in ("date", "experiment"))
-            if not self._state.history.has_usage:
-                return NO_USAGE
-            try:
-                result = self.observed()
-            except InputError as error:
-                return View("These conversations cannot be compared in this way.", blocks=[Note(str(error), True)])
-            # The caption and the picture are saved, so only the rest may name a project or a source.
-            hidden = zip(result.unnamed().names, result.names, strict=True)
-            key = [Note(f"Here “{shown}” is {name}.") for shown, name in hidden if shown != name]
-            _, _, *details = opening(result, names=True)
-            return View.of([result.blocks()[0], *key, *details], result.picture())
-
-        return self._page.panel(view, [self.by, self.date, self.groups_file], [names], [self.randomised])
-
-    @cached_property
-    def trial(self) -> Panel:
-        def view() -> View:
-            if not (trial := self._state.replay().trial):
-                return View("These logs hold no trial.")
-            return View.of(trial.blocks(), trial.picture())
-
-        return self._page.panel(view)
+    @panel()
+    def trial(self) -> View:
+        if not (trial := self._state.replay().trial):
+            return View("These logs hold no trial.")
+        return View.of(trial.blocks(), trial.picture())

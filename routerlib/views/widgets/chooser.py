@@ -1,6 +1,6 @@
 """Which models and levels? One recommendation, among the models that are ticked."""
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -17,8 +17,9 @@ from routerlib.plumbing.blocks import Note, Table
 from routerlib.router.models import LEVELS
 from routerlib.views.evaluation import Evaluation
 from routerlib.views.lab.memory import ALLOWED, LEVEL, TRADE
+from routerlib.views.widgets.explorer import panel
 from routerlib.views.widgets.inputs import row, show
-from routerlib.views.widgets.panel import NO_USAGE, Panel, View
+from routerlib.views.widgets.panel import NO_USAGE, View
 from routerlib.views.widgets.reporting import Reporter
 from routerlib.views.widgets.source import typed_paths
 
@@ -60,6 +61,8 @@ class Chooser(Reporter):
         self._read_runs = lru_cache(1)(lambda text: routerlib.load_runs(*typed_paths(text)))
         hint = "a table, or a job folder of Harbor"
         self.runs_path = page.field(_RUNS, "", hint, 600, part="of_data", clears=[_UPLOADED])
+        self.upload = page.upload("Upload runs", self._take_upload)
+        self.use_sample = page.button("Use the sample runs", self._use_sample_runs)
         self.family = page.dropdown(
             "family of models",
             lambda: [(family_name(family), family) for family in self._offered(self._runs())],
@@ -124,66 +127,49 @@ class Chooser(Reporter):
     def _advice(self, recommendation: routerlib.Recommendation) -> Advice | None:
         return next((each for each in recommendation.advice if each.family == self.family.value), None)
 
-    @cached_property
-    def picture(self) -> Panel:
-        def view() -> View:
-            offered = self._offered(self._runs())
-            show(self.family, len(offered) > 1)
-            self._ticks.children = [
-                self._page.checkbox(ALLOWED.format(name), label=model_id(name), part="aims")
-                for name in offered.pop(self.family.value, [])
-            ]
-            recommendation = self.recommendation()
-            if not (advice := self._advice(recommendation)):
-                return NO_USAGE
-            others = [Note(f"These logs also hold {family_name(each)} work. Choose it above.") for each in offered]
-            plot = cost_against_quality(recommendation, advice.family)
-            blocks = [shown.lead(recommendation, advice), *shown.figures(recommendation, advice, plot), *others]
-            return View.of(blocks, plot)
+    @panel(lambda self: [[self.family, self.trade, self.thinking], [self._ticks]])
+    def picture(self) -> View:
+        offered = self._offered(self._runs())
+        show(self.family, len(offered) > 1)
+        self._ticks.children = [
+            self._page.checkbox(ALLOWED.format(name), label=model_id(name), part="aims")
+            for name in offered.pop(self.family.value, [])
+        ]
+        recommendation = self.recommendation()
+        if not (advice := self._advice(recommendation)):
+            return NO_USAGE
+        others = [Note(f"These logs also hold {family_name(each)} work. Choose it above.") for each in offered]
+        plot = cost_against_quality(recommendation, advice.family)
+        blocks = [shown.lead(recommendation, advice), *shown.figures(recommendation, advice, plot), *others]
+        return View.of(blocks, plot)
 
-        return self._page.panel(view, [self.family, self.trade, self.thinking], [self._ticks])
+    @panel(lambda self: [[self.runs_path, self.upload, self.use_sample]])
+    def runs(self) -> View:
+        show(self.use_sample, self._state.history.is_sample)
+        uploaded = listed(self._state.chosen.of_data.get(_UPLOADED, []))
+        if self._runs() is None:
+            lost = f"The lab does not keep an upload, so give {uploaded} again." if uploaded else ""
+            return View("No runs of your own are in use.", blocks=[Note(lost, is_alert=True)])
+        before = self._advice(self._recommend(**self._aims(None)))
+        after = self._advice(self.recommendation())
+        if not (before and after):
+            return NO_USAGE
+        caption = f"Without these runs: {words.verdict(before)}. With them: {words.verdict(after)}."
+        source = Note(f"They were uploaded as {uploaded}." if uploaded else "")
+        return View(caption, blocks=[source, _before_and_after(before, after), *shown.own_runs(self.recommendation())])
 
-    @cached_property
-    def runs(self) -> Panel:
-        use_sample = self._page.button("Use the sample runs", self._use_sample_runs)
+    @panel()
+    def steps(self) -> View:
+        recommendation = self.recommendation()
+        if not (advice := self._advice(recommendation)):
+            return NO_USAGE
+        blocks = [*shown.next_steps(recommendation, advice), *shown.notes(advice)]
+        return View(shown.lead(recommendation, advice).verdict, blocks=blocks)
 
-        def view() -> View:
-            show(use_sample, self._state.history.is_sample)
-            uploaded = listed(self._state.chosen.of_data.get(_UPLOADED, []))
-            if self._runs() is None:
-                lost = f"The lab does not keep an upload, so give {uploaded} again." if uploaded else ""
-                return View("No runs of your own are in use.", blocks=[Note(lost, is_alert=True)])
-            before = self._advice(self._recommend(**self._aims(None)))
-            after = self._advice(self.recommendation())
-            if not (before and after):
-                return NO_USAGE
-            caption = f"Without these runs: {words.verdict(before)}. With them: {words.verdict(after)}."
-            source = Note(f"They were uploaded as {uploaded}." if uploaded else "")
-            return View(
-                caption, blocks=[source, _before_and_after(before, after), *shown.own_runs(self.recommendation())]
-            )
-
-        upload = self._page.upload("Upload runs", self._take_upload)
-        return self._page.panel(view, [self.runs_path, upload, use_sample])
-
-    @cached_property
-    def steps(self) -> Panel:
-        def view() -> View:
-            recommendation = self.recommendation()
-            if not (advice := self._advice(recommendation)):
-                return NO_USAGE
-            blocks = [*shown.next_steps(recommendation, advice), *shown.notes(advice)]
-            return View(shown.lead(recommendation, advice).verdict, blocks=blocks)
-
-        return self._page.panel(view)
-
-    @cached_property
-    def table(self) -> Panel:
-        def view() -> View:
-            recommendation = self.recommendation()
-            if not (advice := self._advice(recommendation)):
-                return NO_USAGE
-            caption = "Expected cost allows for each model's own use of tokens. Cost at equal tokens does not."
-            return View(caption, blocks=[shown.all_options(recommendation, advice)._replace(most=10)])
-
-        return self._page.panel(view)
+    @panel()
+    def table(self) -> View:
+        recommendation = self.recommendation()
+        if not (advice := self._advice(recommendation)):
+            return NO_USAGE
+        caption = "Expected cost allows for each model's own use of tokens. Cost at equal tokens does not."
+        return View(caption, blocks=[shown.all_options(recommendation, advice)._replace(most=10)])

@@ -1,7 +1,7 @@
 """A conversation: what holds a route from turn to turn, and what moves it."""
 
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -16,7 +16,8 @@ from routerlib.router.models import PROFILES
 from routerlib.router.settings import Settings
 from routerlib.router.turn import Route
 from routerlib.tuning.plain.decisions import routes, situations
-from routerlib.views.widgets.panel import Panel, View
+from routerlib.views.widgets.explorer import panel
+from routerlib.views.widgets.panel import View
 from routerlib.views.widgets.scores import timeline
 from routerlib.views.widgets.sharing import Exporter
 
@@ -104,37 +105,28 @@ class Conversation(Exporter):
             text += f" That counts only the first {MOST_TURNS:,} of its {self._length():,} turns."
         return text
 
-    @cached_property
-    def timeline(self) -> Panel:
-        def view() -> View:
-            turns = self._turns()
-            runs = self._runs(turns)
-            caption = " ".join(_on_changes(policy, run) for policy, run in runs.items())
-            if self.lost_model.value != "none" and self.lost_from.value > len(turns):
-                caption += (
-                    f" The conversation ends before turn {self.lost_from.value}, so its last turn loses the model."
-                )
-            return View(caption + self._on_origin(), timeline(runs, self._state.settings))
+    @panel(lambda self: [[self.conversation, self.boundaries, self.lost_model, self.lost_from], self._routing])
+    def timeline(self) -> View:
+        turns = self._turns()
+        runs = self._runs(turns)
+        caption = " ".join(_on_changes(policy, run) for policy, run in runs.items())
+        if self.lost_model.value != "none" and self.lost_from.value > len(turns):
+            caption += f" The conversation ends before turn {self.lost_from.value}, so its last turn loses the model."
+        return View(caption + self._on_origin(), timeline(runs, self._state.settings))
 
-        own = [self.conversation, self.boundaries, self.lost_model, self.lost_from]
-        return self._page.panel(view, own, self._routing)
-
-    @cached_property
-    def reasons(self) -> Panel:
-        def view() -> View:
-            turns = self._turns()
-            run = self._runs(turns)[self._state.settings.switch_policy]
-            rows = [
-                {
-                    "turn": number,
-                    "prompt": excerpt(turn.facts.prompt, 90),
-                    "route": f"{route.profile or 'none'}, {route.thinking or 'none'}",
-                    "reason": route.reason,
-                }
-                for number, (turn, route) in enumerate(zip(turns, run, strict=True), 1)
-            ]
-            retained = sum(route.retained for route in run)
-            caption = f"The router keeps the route that it held in {retained} of {counted(len(run), 'turn')}."
-            return View(caption + self._on_origin(), blocks=[Table("", rows, 20)])
-
-        return self._page.panel(view, [self.script])
+    @panel(lambda self: [[self.script]])
+    def reasons(self) -> View:
+        turns = self._turns()
+        run = self._runs(turns)[self._state.settings.switch_policy]
+        rows = [
+            {
+                "turn": number,
+                "prompt": excerpt(turn.facts.prompt, 90),
+                "route": f"{route.profile or 'none'}, {route.thinking or 'none'}",
+                "reason": route.reason,
+            }
+            for number, (turn, route) in enumerate(zip(turns, run, strict=True), 1)
+        ]
+        retained = sum(route.retained for route in run)
+        caption = f"The router keeps the route that it held in {retained} of {counted(len(run), 'turn')}."
+        return View(caption + self._on_origin(), blocks=[Table("", rows, 20)])

@@ -1,6 +1,5 @@
 """Delegation: one child's walk, then every role from every parent."""
 
-from functools import cached_property
 from pathlib import Path
 
 import ipywidgets as w
@@ -15,11 +14,11 @@ from routerlib.router.delegation.effort import ladder_of
 from routerlib.router.delegation.targets import ROLES
 from routerlib.router.delegation.walk import place
 from routerlib.router.models import LEVELS, Model
-from routerlib.views.widgets.explorer import Explorer
+from routerlib.views.widgets.explorer import Explorer, panel
 from routerlib.views.widgets.inputs import LABELLED, row
 from routerlib.views.widgets.ladders import ladders, matrix
 from routerlib.views.widgets.notebook import Notebook
-from routerlib.views.widgets.panel import Panel, View
+from routerlib.views.widgets.panel import View
 from routerlib.views.widgets.source import typed_path
 from routerlib.views.widgets.state import Config
 from routerlib.views.widgets.survey import price_ratio, unplaced
@@ -69,6 +68,8 @@ class Delegator(Explorer):
             for by in ("request", "definition")
         }
         self._ticks = row()
+        parent = [self.provider, self.parent, self.parent_effort, self.role]
+        self._rows = [self.models_file], parent, *(list(pin.values()) for pin in self.pins.values()), [self._ticks]
 
     @property
     def _models(self) -> dict[str, Model]:
@@ -98,57 +99,43 @@ class Delegator(Explorer):
             config=self.settings,
         )
 
-    @cached_property
-    def walk(self) -> Panel:
-        def view() -> View:
-            release = self._release(self._models[self.parent.value])
-            self._ticks.children = [
-                self._page.checkbox(_TICK.format(identity), label=identity, part="aims")
-                for identity, model in self._models.items()
-                if self._release(model) == release
-            ]
-            decision = self.decision()
-            levels = ladder_of(self._models[decision.model or self.parent.value])
-            reasons = [Note(f"Model: {decision.model_reason}."), Note(f"Effort: {decision.effort_reason}.")]
-            plot = ladders(decision, levels, self.parent_effort.value or None)
-            return View(f"{decision.headline()}.", plot, reasons + [Note(each, True) for each in decision.warnings])
+    @panel(lambda self: self._rows, shows_data=False)
+    def walk(self) -> View:
+        release = self._release(self._models[self.parent.value])
+        self._ticks.children = [
+            self._page.checkbox(_TICK.format(identity), label=identity, part="aims")
+            for identity, model in self._models.items()
+            if self._release(model) == release
+        ]
+        decision = self.decision()
+        levels = ladder_of(self._models[decision.model or self.parent.value])
+        reasons = [Note(f"Model: {decision.model_reason}."), Note(f"Effort: {decision.effort_reason}.")]
+        plot = ladders(decision, levels, self.parent_effort.value or None)
+        return View(f"{decision.headline()}.", plot, reasons + [Note(each, True) for each in decision.warnings])
 
-        parent = [self.provider, self.parent, self.parent_effort, self.role]
-        pins = (list(pin.values()) for pin in self.pins.values())
-        return self._page.panel(view, [self.models_file], parent, *pins, [self._ticks], shows_data=False)
+    @panel(lambda self: [[self.provider]], shows_data=False)
+    def matrix(self) -> View:
+        models = self._ticked()
+        missing = unplaced(models, self.settings)
+        parents = [m for m in models if m.provider == self.provider.value and m.identity not in missing]
+        if not parents:
+            return View("No profile places a model of this provider, so every child keeps its parent.")
+        by_identity = self._models
+        children = pd.DataFrame(index=[parent.id for parent in parents], columns=ROLES)
+        prices = children.copy()
+        for parent in parents:
+            for role in ROLES:
+                child = by_identity[delegate(parent, role, models=models, config=self.settings).model or ""]
+                children.loc[parent.id, role] = "same" if child is parent else child.id
+                prices.loc[parent.id, role] = 1 if child is parent else price_ratio(child, parent)
+        dearer = int((prices.to_numpy(float) > 1).sum())
+        return View(f"{dearer} of {prices.size} children cost more than their parent.", matrix(children, prices))
 
-    @cached_property
-    def matrix(self) -> Panel:
-        def view() -> View:
-            models = self._ticked()
-            missing = unplaced(models, self.settings)
-            parents = [m for m in models if m.provider == self.provider.value and m.identity not in missing]
-            if not parents:
-                return View("No profile places a model of this provider, so every child keeps its parent.")
-            by_identity = self._models
-            children = pd.DataFrame(index=[parent.id for parent in parents], columns=ROLES)
-            prices = children.copy()
-            for parent in parents:
-                for role in ROLES:
-                    child = by_identity[delegate(parent, role, models=models, config=self.settings).model or ""]
-                    children.loc[parent.id, role] = "same" if child is parent else child.id
-                    prices.loc[parent.id, role] = 1 if child is parent else price_ratio(child, parent)
-            dearer = int((prices.to_numpy(float) > 1).sum())
-            return View(f"{dearer} of {prices.size} children cost more than their parent.", matrix(children, prices))
-
-        return self._page.panel(view, [self.provider], shows_data=False)
-
-    @cached_property
-    def unplaced(self) -> Panel:
-        def view() -> View:
-            models = self._ticked()
-            causes = unplaced(models, self.settings)
-            rows = [
-                {"cause": c, "models": ", ".join(m for m in causes if causes[m] == c)}
-                for c in sorted({*causes.values()})
-            ]
-            return View(
-                f"No profile places {len(causes)} of the {len(models)} available models.", blocks=[Table("", rows)]
-            )
-
-        return self._page.panel(view, shows_data=False)
+    @panel(shows_data=False)
+    def unplaced(self) -> View:
+        models = self._ticked()
+        causes = unplaced(models, self.settings)
+        rows = [
+            {"cause": c, "models": ", ".join(m for m in causes if causes[m] == c)} for c in sorted({*causes.values()})
+        ]
+        return View(f"No profile places {len(causes)} of the {len(models)} available models.", blocks=[Table("", rows)])

@@ -1,5 +1,8 @@
 """What every widget starts from: a notebook, and the controls for the router's settings."""
 
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from types import MethodType
 from typing import Any
 
 import ipywidgets as w
@@ -12,12 +15,22 @@ from routerlib.router.models import PROFILES
 from routerlib.router.settings import CLASSIFIERS, POLICIES, Settings
 from routerlib.views.lab.memory import AVAILABLE
 from routerlib.views.widgets.notebook import UNKNOWN_KIND, Notebook
+from routerlib.views.widgets.panel import Panel, View
 from routerlib.views.widgets.source import Data
-from routerlib.views.widgets.state import Config, NotebookState
+from routerlib.views.widgets.state import Config
+
+
+def panel(
+    rows: Callable[[Any], Sequence[Sequence[w.Widget]]] = lambda self: (), shows_data: bool = True
+) -> Callable[[Callable[[Any], View]], "cached_property[Panel]"]:
+    """Turn a widget's method that returns a view into the panel that shows it, under these rows of controls."""
+    return lambda view: cached_property(
+        lambda self: self.notebook.page.panel(MethodType(view, self), *rows(self), shows_data=shows_data)
+    )
 
 
 class Explorer:
-    """Panels on one notebook. A subclass makes its controls in `_add_controls`, and has a property for each panel.
+    """Panels on one notebook. A subclass makes its controls in `_add_controls`, and has a `panel` for each cell.
 
     `data` is a notebook. Given a History, anything that `routerlib.load` takes or nothing, the widget has a notebook
     of its own, which the lab does not remember.
@@ -34,9 +47,9 @@ class Explorer:
         if not notebooks:
             self.notebook.open(config, given, labels, self._sample)
         self._page = self.notebook.page
-        self._state: NotebookState = self.notebook
-        if self._state.name == UNKNOWN_KIND:
-            self._state.take_name(f"{type(self).__name__} {self.notebook.sample}")
+        self._state = self.notebook
+        if self.notebook.name == UNKNOWN_KIND:
+            self.notebook.take_name(f"{type(self).__name__} {self.notebook.sample}")
 
         page = self._page
         self.fast_threshold = self._setting(page.slider, "fastThreshold")
@@ -58,13 +71,13 @@ class Explorer:
         return make(
             key,
             default=lambda: self.settings.to_json().get(key, unset),
-            act=lambda value: self._state.edit({key: value}),
+            act=lambda value: self.notebook.edit({key: value}),
             **look,
         )
 
     def _classifiers(self) -> list[tuple[str, object]]:
         """Ours, and the last function that a cell gave."""
-        own = self._state.chosen.private.setdefault("functions", [])
+        own = self.notebook.chosen.private.setdefault("functions", [])
         if callable(self.settings.classifier):
             own[:] = [(printable(self.settings.classifier_name), self.settings.classifier)]
         return [*((name, name) for name in CLASSIFIERS), *own]
@@ -72,7 +85,7 @@ class Explorer:
     @property
     def settings(self) -> Settings:
         """The settings in use, as the controls stand."""
-        return self._state.settings
+        return self.notebook.settings
 
     def routes(self) -> pd.DataFrame:
         """Each turn's route under the controls."""

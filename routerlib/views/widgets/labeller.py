@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import nullcontext
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +17,10 @@ from routerlib.plumbing.display import counted, excerpt, printable
 from routerlib.plumbing.writing import locked
 from routerlib.router.models import PROFILES
 from routerlib.tuning.searching import most_disputed, votes
-from routerlib.views.widgets.explorer import Explorer
+from routerlib.views.widgets.explorer import Explorer, panel
 from routerlib.views.widgets.inputs import Button, row
 from routerlib.views.widgets.page import Said
-from routerlib.views.widgets.panel import Panel, View
+from routerlib.views.widgets.panel import View
 
 _FRAME = "font-size:1.1em;border:1px solid #8886;border-radius:4px;padding:8px;max-height:260px;overflow:auto"
 _PICKED = "change a label"
@@ -162,24 +162,20 @@ class Labeller(Explorer):
             queue.remove(position)
             queue.append(position)
 
-    @cached_property
-    def labeller(self) -> Panel:
-        def view() -> View:
-            history = self._state.history
-            position = self._in_box()
-            self.remove.disabled = self.labelled.value < 0
-            if self._buttons_for != (history.fingerprint, position):
-                self._buttons_for = history.fingerprint, position
-                self._renew_buttons()
-            caption = f"{history.expected.labelled.sum():,} of {counted(history.turn_count, 'turn')} labelled."
-            if position is None:
-                return View(caption)
-            picks = zip(PROFILES, self._queue()[1][position], strict=True)
-            split = ", ".join(f"{share:.0%} pick {name}" for name, share in picks if share)
-            file = self._state.label_file
-            where = f"Labels are saved in {file}." if file else "Labels of the sample are not saved."
-            note = Note(f"{_what_it_did(history, position)}Of the settings tried, {split or 'none routes it'}. {where}")
-            return View(caption, None, [note], _in_context(history, position))
-
-        buttons = [self._range_row, self.skip, self.undo, self.remove]
-        return self._page.panel(view, [self.order, self.labelled], buttons)
+    @panel(lambda self: [[self.order, self.labelled], [self._range_row, self.skip, self.undo, self.remove]])
+    def labeller(self) -> View:
+        history = self._state.history
+        position = self._in_box()
+        self.remove.disabled = self.labelled.value < 0
+        if self._buttons_for != (history.fingerprint, position):
+            self._buttons_for = history.fingerprint, position
+            self._renew_buttons()
+        caption = f"{history.expected.labelled.sum():,} of {counted(history.turn_count, 'turn')} labelled."
+        if position is None:
+            return View(caption)
+        picks = zip(PROFILES, self._queue()[1][position], strict=True)
+        split = ", ".join(f"{share:.0%} pick {name}" for name, share in picks if share)
+        file = self._state.label_file
+        where = f"Labels are saved in {file}." if file else "Labels of the sample are not saved."
+        note = Note(f"{_what_it_did(history, position)}Of the settings tried, {split or 'none routes it'}. {where}")
+        return View(caption, None, [note], _in_context(history, position))

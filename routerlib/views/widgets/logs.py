@@ -1,6 +1,6 @@
 """Agent logs: what the work cost, and what routing would make of that."""
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from routerlib.history import pictures, words
 from routerlib.history import tables as history_tables
@@ -12,8 +12,9 @@ from routerlib.tuning.replaying import notes as replaying_notes
 from routerlib.tuning.replaying import pictures as replaying_pictures
 from routerlib.tuning.replaying import tables as replaying_tables
 from routerlib.tuning.replaying import words as replaying_words
+from routerlib.views.widgets.explorer import panel
 from routerlib.views.widgets.labeller import Labeller
-from routerlib.views.widgets.panel import NO_USAGE, Panel, View
+from routerlib.views.widgets.panel import NO_USAGE, View
 from routerlib.views.widgets.sharing import Exporter
 
 _UNSET = "cacheSeconds is not set until you move it. Until then, a cache lasts as long as the log or the model says."
@@ -39,38 +40,29 @@ class Logs(Labeller, Exporter):
         )
         self.cache_seconds.continuous_update = False  # it changes what the cache-aware policy knows, so it costs more
 
-    @cached_property
-    def cost(self) -> Panel:
-        def view() -> View:
-            now = self._state.replay()
-            if (lead := replaying_words.on_cost(now)) is None:
-                return NO_USAGE
-            usd = {name: money(each["cost"] if now.is_priced else None) for name, each in now.figures.items()}
-            verdict = (
-                f"The router would cost {usd['router']}, and always using the balanced model {usd['always balanced']}."
-            )
-            remarks = list(replaying_notes.caveats(now))
-            if now.settings.cache_seconds is None:
-                remarks.append(_UNSET)
-            return View(
-                Lead(verdict, lead.details),
-                replaying_pictures.four_figures(now),
-                [replaying_tables.costs(now), *map(Note, remarks)],
-            )
+    @panel(lambda self: [[*self._routing, self.cache_seconds], self._boxes])
+    def cost(self) -> View:
+        now = self._state.replay()
+        if (lead := replaying_words.on_cost(now)) is None:
+            return NO_USAGE
+        usd = {name: money(each["cost"] if now.is_priced else None) for name, each in now.figures.items()}
+        verdict = (
+            f"The router would cost {usd['router']}, and always using the balanced model {usd['always balanced']}."
+        )
+        remarks = list(replaying_notes.caveats(now))
+        if now.settings.cache_seconds is None:
+            remarks.append(_UNSET)
+        return View(
+            Lead(verdict, lead.details),
+            replaying_pictures.four_figures(now),
+            [replaying_tables.costs(now), *map(Note, remarks)],
+        )
 
-        return self._page.panel(view, [*self._routing, self.cache_seconds], self._boxes)
+    @panel()
+    def scores(self) -> View:
+        now = self._state.replay()
+        return View(replaying_words.sent(now), replaying_pictures.by_profile(now))
 
-    @cached_property
-    def scores(self) -> Panel:
-        def view() -> View:
-            now = self._state.replay()
-            return View(replaying_words.sent(now), replaying_pictures.by_profile(now))
-
-        return self._page.panel(view)
-
-    @cached_property
-    def bill(self) -> Panel:
-        def view() -> View:
-            return _bill(self._state.history)
-
-        return self._page.panel(view)
+    @panel()
+    def bill(self) -> View:
+        return _bill(self._state.history)

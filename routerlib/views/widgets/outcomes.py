@@ -1,12 +1,11 @@
 """Does the score predict which model solves a task?"""
 
-from functools import cached_property
-
 from routerlib.router.models import PROFILES
 from routerlib.tuning.outcomes.outcomes import Outcomes, single_models
 from routerlib.tuning.outcomes.pictures import gap_recovered
 from routerlib.tuning.outcomes.words import on_outcomes
-from routerlib.views.widgets.panel import Panel, View
+from routerlib.views.widgets.explorer import panel
+from routerlib.views.widgets.panel import View
 from routerlib.views.widgets.reporting import Reporter
 
 
@@ -28,11 +27,8 @@ class OutcomeCheck(Reporter):
         columns = [self.columns[profile].value or name for profile, name in self.settings.models.items()]
         return self._state.replay().outcomes(columns, self.columns["weak"].value, self.columns["strong"].value)
 
-    @cached_property
-    def outcomes(self) -> Panel:
-        def view() -> View:
-            if outcomes := self._outcomes():
-                return View(on_outcomes(outcomes), gap_recovered(outcomes))
-            return View("This data has no outcomes for these models.")
-
-        return self._page.panel(view, [*self.columns.values(), self.classifier])
+    @panel(lambda self: [[*self.columns.values(), self.classifier]])
+    def outcomes(self) -> View:
+        if outcomes := self._outcomes():
+            return View(on_outcomes(outcomes), gap_recovered(outcomes))
+        return View("This data has no outcomes for these models.")

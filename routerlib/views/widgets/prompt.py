@@ -1,7 +1,5 @@
 """One prompt: its evidence, its score and its route."""
 
-from functools import cached_property
-
 from msgspec.structs import replace
 
 from routerlib.catalogue.names import model_name
@@ -12,9 +10,9 @@ from routerlib.router.facts import Repo
 from routerlib.router.models import Model, assumed_available, resolve
 from routerlib.router.turn import Route, route
 from routerlib.views.widgets.data import memory_buttons
-from routerlib.views.widgets.explorer import Explorer
+from routerlib.views.widgets.explorer import Explorer, panel
 from routerlib.views.widgets.notebook import Notebook, kernels_notebook
-from routerlib.views.widgets.panel import Panel, View
+from routerlib.views.widgets.panel import View
 from routerlib.views.widgets.scores import KIND_COLOURS, waterfall
 from routerlib.views.widgets.state import Config
 from routerlib.views.widgets.wording import on_settings
@@ -76,6 +74,7 @@ class OnePrompt(Explorer):
             "current model", lambda: [("none", ""), *((model.id, model.identity) for model in self._models())]
         )
         self.context_tokens = page.slider("context tokens", 0, 0, 400_000, 10_000)
+        self._buttons = [] if self._state.loaded else memory_buttons(page)
 
     def _models(self) -> tuple[Model, ...]:
         return assumed_available(self.settings.models.values(), common_models())
@@ -94,25 +93,24 @@ class OnePrompt(Explorer):
             context_tokens=self.context_tokens.value,
         )
 
-    @cached_property
-    def score(self) -> Panel:
-        def view() -> View:
-            decision = self.route()
-            caption = f"The category is {decision.category}, with score {decision.score}. {_outcome(decision)}"
-            remarks = [*(Note(warning, True) for warning in decision.warnings), Note(on_settings(self._state))]
-            plot = waterfall(decision, self._state.settings)
-            return View(caption, plot, remarks, highlighted(self.prompt.value, decision))
+    @panel(
+        lambda self: [
+            [self.previous_reply],
+            [self.prompt],
+            [*self._thresholds, self.classifier, *self._repo],
+            self._buttons,
+        ],
+        shows_data=False,
+    )
+    def score(self) -> View:
+        decision = self.route()
+        caption = f"The category is {decision.category}, with score {decision.score}. {_outcome(decision)}"
+        remarks = [*(Note(warning, True) for warning in decision.warnings), Note(on_settings(self._state))]
+        plot = waterfall(decision, self._state.settings)
+        return View(caption, plot, remarks, highlighted(self.prompt.value, decision))
 
-        controls = [*self._thresholds, self.classifier, *self._repo]
-        buttons = [] if self._state.loaded else memory_buttons(self._page)
-        return self._page.panel(view, [self.previous_reply], [self.prompt], controls, buttons, shows_data=False)
-
-    @cached_property
-    def fallback(self) -> Panel:
-        def view() -> View:
-            decision = self.route()
-            caption = f"The router asked for {decision.requested_profile}. {_outcome(decision)}"
-            return View(caption, None, [Note(decision.reason)])
-
-        own = [self.current_model, self.context_tokens]
-        return self._page.panel(view, [self.prompt], self._boxes, own, shows_data=False)
+    @panel(lambda self: [[self.prompt], self._boxes, [self.current_model, self.context_tokens]], shows_data=False)
+    def fallback(self) -> View:
+        decision = self.route()
+        caption = f"The router asked for {decision.requested_profile}. {_outcome(decision)}"
+        return View(caption, None, [Note(decision.reason)])

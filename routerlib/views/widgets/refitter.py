@@ -1,14 +1,13 @@
 """Teaching the contextual classifier a team's own work."""
 
-from functools import cached_property
-
 import msgspec
 
 import routerlib
 from routerlib.errors import InputError
 from routerlib.tuning.learning.words import on_fit
+from routerlib.views.widgets.explorer import panel
 from routerlib.views.widgets.page import Said
-from routerlib.views.widgets.panel import Panel, View
+from routerlib.views.widgets.panel import View
 from routerlib.views.widgets.sharing import Exporter
 from routerlib.views.widgets.state import REFIT
 
@@ -38,9 +37,6 @@ class Refitter(Exporter):
             outcome = "This notebook now uses the contextual classifier with them. Write the settings to keep both."
         return [on_fit(result), outcome]
 
-    @cached_property
-    def refit(self) -> Panel:
-        def view() -> View:
-            return View("A refit changes the points of the classifier's own cues, and stores none of your words.")
-
-        return self._page.panel(view, [self.fit, self.force])
+    @panel(lambda self: [[self.fit, self.force]])
+    def refit(self) -> View:
+        return View("A refit changes the points of the classifier's own cues, and stores none of your words.")

@@ -1,15 +1,14 @@
 """Writing the report from a notebook."""
 
 import base64
-from functools import cached_property
 from pathlib import Path
 
 import ipywidgets as w
 
 import routerlib
-from routerlib.views.widgets.explorer import Explorer
+from routerlib.views.widgets.explorer import Explorer, panel
 from routerlib.views.widgets.page import Said
-from routerlib.views.widgets.panel import Panel, View
+from routerlib.views.widgets.panel import View
 from routerlib.views.widgets.source import typed_path
 
 PRIVATE = "The report holds no prompt or name unless you tick a box."
@@ -56,9 +55,6 @@ class Reporter(Explorer):
         self.link.value = _link_to(path)
         return [f"Wrote {path}, which you can send as it is."]
 
-    @cached_property
-    def export(self) -> Panel:
-        def view() -> View:
-            return View(PRIVATE)
-
-        return self._page.panel(view, *self._report_rows)
+    @panel(lambda self: self._report_rows)
+    def export(self) -> View:
+        return View(PRIVATE)

@@ -1,6 +1,5 @@
 """Writing the settings that a notebook shows, into a file of the project or into Pi."""
 
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +9,10 @@ from routerlib.plumbing.blocks import Block, Note, Table
 from routerlib.plumbing.files import project
 from routerlib.router.settings import KEYS, Settings, layer_files, load_settings
 from routerlib.tuning.settings_file import SETTINGS, check_writable, is_layer, save_settings, stored
+from routerlib.views.widgets.explorer import panel
 from routerlib.views.widgets.inputs import show
 from routerlib.views.widgets.page import Said
-from routerlib.views.widgets.panel import Panel, View
+from routerlib.views.widgets.panel import View
 from routerlib.views.widgets.reporting import PRIVATE, Reporter
 from routerlib.views.widgets.source import typed_path
 from routerlib.views.widgets.state import REFIT
@@ -125,20 +125,21 @@ class Exporter(Reporter):
             )
         return cautions
 
-    @cached_property
-    def export(self) -> Panel:
-        def view() -> View:
-            self._on_screen, self._to_show = self._to_show, None
-            show(self.confirm, self._on_screen)
-            caption = f"The settings are written as this notebook shows them. {PRIVATE}"
-            try:
-                moved = _changes(_in_a_file(self._state.starting), self._shown())
-            except InputError as error:
-                return View(caption, blocks=[Note(str(error), is_alert=True)])
-            cautions = [Note(caution, is_alert=True) for caution in self._cautions()]
-            return View(
-                caption, blocks=[_table(moved, "What differs from the settings that you started from"), *cautions]
-            )
-
-        file = [self.settings_path, self.write_settings]
-        return self._page.panel(view, *self._report_rows, file, self._choices, [self.put_into_pi, self.confirm])
+    @panel(
+        lambda self: [
+            *self._report_rows,
+            [self.settings_path, self.write_settings],
+            self._choices,
+            [self.put_into_pi, self.confirm],
+        ]
+    )
+    def export(self) -> View:
+        self._on_screen, self._to_show = self._to_show, None
+        show(self.confirm, self._on_screen)
+        caption = f"The settings are written as this notebook shows them. {PRIVATE}"
+        try:
+            moved = _changes(_in_a_file(self._state.starting), self._shown())
+        except InputError as error:
+            return View(caption, blocks=[Note(str(error), is_alert=True)])
+        cautions = [Note(caution, is_alert=True) for caution in self._cautions()]
+        return View(caption, blocks=[_table(moved, "What differs from the settings that you started from"), *cautions])

@@ -1,6 +1,6 @@
 """Searching the settings, and saying how sure the result is."""
 
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
 import ipywidgets as w
@@ -11,9 +11,10 @@ from routerlib.plumbing.blocks import Note
 from routerlib.tuning.replaying.words import ladder
 from routerlib.tuning.searching import HEAVY_LIMIT, default_miss_weight, pictures
 from routerlib.tuning.settings_file import differences
+from routerlib.views.widgets.explorer import panel
 from routerlib.views.widgets.inputs import LABELLED
 from routerlib.views.widgets.outcomes import OutcomeCheck
-from routerlib.views.widgets.panel import NO_LABELS, Panel, View
+from routerlib.views.widgets.panel import NO_LABELS, View
 from routerlib.views.widgets.refitter import Refitter
 
 _HEAVY = "heavy on fast, %"
@@ -71,44 +72,31 @@ class Tuner(Refitter, OutcomeCheck):
             return [f"The advice to set {listed(advised)} is left out, unless you tick its box.", *super()._cautions()]
         return super()._cautions()
 
-    @cached_property
-    def recommendation(self) -> Panel:
-        def view() -> View:
-            blocks = self.tuning().blocks()
-            if moved := self._moved():
-                text = f"You have changed {listed(moved)}, so this is measured against settings that you do not run."
-                blocks.insert(1, Note(text, is_alert=True))
-            return View.of(blocks)
+    @panel(lambda self: [self._routing, [self.miss_weight, self.budget, self.max_heavy_on_fast], self._boxes])
+    def recommendation(self) -> View:
+        blocks = self.tuning().blocks()
+        if moved := self._moved():
+            text = f"You have changed {listed(moved)}, so this is measured against settings that you do not run."
+            blocks.insert(1, Note(text, is_alert=True))
+        return View.of(blocks)
 
-        aims = [self.miss_weight, self.budget, self.max_heavy_on_fast]
-        return self._page.panel(view, self._routing, aims, self._boxes)
+    @panel()
+    def maps(self) -> View:
+        tuning = self.tuning()
+        caption = f"The maps show {pictures.mapped(tuning).name}. Yellow is lower."
+        return View(caption, pictures.maps(tuning, tuning.point))
 
-    @cached_property
-    def maps(self) -> Panel:
-        def view() -> View:
-            tuning = self.tuning()
-            caption = f"The maps show {pictures.mapped(tuning).name}. Yellow is lower."
-            return View(caption, pictures.maps(tuning, tuning.point))
+    @panel()
+    def trade_off(self) -> View:
+        tuning = self.tuning()
+        if not tuning.before.is_priced:
+            return View("This needs agent logs with usage, and a price for each model.")
+        caption = "The saving is against always using the balanced model, at equal tokens."
+        return View(caption, pictures.trade_off(tuning), [Note(ladder(tuning.before))])
 
-        return self._page.panel(view)
-
-    @cached_property
-    def trade_off(self) -> Panel:
-        def view() -> View:
-            tuning = self.tuning()
-            if not tuning.before.is_priced:
-                return View("This needs agent logs with usage, and a price for each model.")
-            caption = "The saving is against always using the balanced model, at equal tokens."
-            return View(caption, pictures.trade_off(tuning), [Note(ladder(tuning.before))])
-
-        return self._page.panel(view)
-
-    @cached_property
-    def frontier(self) -> Panel:
-        def view() -> View:
-            tuning = self.tuning()
-            if not tuning.searched.labelled:
-                return NO_LABELS
-            return View(f"{tuning.searched.included.sum():,} settings were searched.", pictures.frontier(tuning))
-
-        return self._page.panel(view)
+    @panel()
+    def frontier(self) -> View:
+        tuning = self.tuning()
+        if not tuning.searched.labelled:
+            return NO_LABELS
+        return View(f"{tuning.searched.included.sum():,} settings were searched.", pictures.frontier(tuning))
