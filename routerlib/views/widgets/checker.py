@@ -41,11 +41,11 @@ class Checker(Reporter):
         page.report_options["comparison"] = self._keywords
 
     def _likely_grouping(self) -> str:
-        history = self._state.history
+        history = self.notebook.history
         return history.remembered("grouping", lambda: "experiment" if evidence(history).experiment else "model")
 
     def _middle_day(self) -> str:
-        period = self._state.history.period
+        period = self.notebook.history.period
         return f"{period[0] + (period[1] - period[0]) / 2:%Y-%m-%d}" if period else ""
 
     def _keywords(self) -> dict[str, Any]:
@@ -61,7 +61,7 @@ class Checker(Reporter):
 
     def observed(self) -> routerlib.Observed:
         """The comparison under the controls."""
-        return routerlib.observed(self._state.history, **self._keywords())
+        return routerlib.observed(self.notebook.history, **self._keywords())
 
     @panel(lambda self: [[self.by, self.date, self.groups_file], [self._names], [self.randomised]])
     def comparison(self) -> View:
@@ -69,7 +69,7 @@ class Checker(Reporter):
         show(self.groups_file, self.by.value == "file")
         show(self._names, self.by.value != "date")
         show(self.randomised, self.by.value not in ("date", "experiment"))
-        if not self._state.history.has_usage:
+        if not self.notebook.history.has_usage:
             return NO_USAGE
         try:
             result = self.observed()
@@ -83,6 +83,6 @@ class Checker(Reporter):
 
     @panel()
     def trial(self) -> View:
-        if not (trial := self._state.replay().trial):
+        if not (trial := self.notebook.replay().trial):
             return View("These logs hold no trial.")
         return View.of(trial.blocks(), trial.picture())

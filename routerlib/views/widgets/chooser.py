@@ -75,7 +75,7 @@ class Chooser(Reporter):
         page.report_options["models"] = lambda: self._aims(self._runs())
 
     def _take_upload(self, files: dict[str, bytes]) -> None:
-        chosen = self._state.chosen
+        chosen = self.notebook.chosen
         chosen.private[_UPLOADED] = routerlib.load_runs(uploads=files)
         chosen.of_data |= {_UPLOADED: list(files), _RUNS: ""}
 
@@ -83,14 +83,14 @@ class Chooser(Reporter):
         self.runs_path.value = str(routerlib.sample("runs.csv"))
 
     def _runs(self) -> pd.DataFrame | None:
-        chosen = self._state.chosen
+        chosen = self.notebook.chosen
         if _UPLOADED in chosen.of_data:
             return chosen.private.get(_UPLOADED)
         return self._read_runs(self.runs_path.value) if self.runs_path.value.strip() else None
 
     def _recommend(self, runs: pd.DataFrame | None, **aims: Any) -> routerlib.Recommendation:
         """As in the report, the verdict of a randomised test in the logs outranks the estimates."""
-        history = self._state.history
+        history = self.notebook.history
 
         def work() -> routerlib.Recommendation:
             estimated = routerlib.recommend(history, self.settings, runs=runs, **aims)
@@ -110,8 +110,8 @@ class Chooser(Reporter):
     def _aims(self, runs: pd.DataFrame | None) -> dict[str, Any]:
         """All known models are available but the unticked ones."""
         names = [name for models in self._offered(runs).values() for name in models]
-        gone = {_bare(name) for name in names if not self._state.chosen.aims.get(ALLOWED.format(name), True)}
-        names += [model.identity for model in (*full_catalogue(), *self._state.history.models)]
+        gone = {_bare(name) for name in names if not self.notebook.chosen.aims.get(ALLOWED.format(name), True)}
+        names += [model.identity for model in (*full_catalogue(), *self.notebook.history.models)]
         available = [name for name in names if _bare(name) not in gone] if gone else None
         return {
             "runs": runs,
@@ -145,8 +145,8 @@ class Chooser(Reporter):
 
     @panel(lambda self: [[self.runs_path, self.upload, self.use_sample]])
     def runs(self) -> View:
-        show(self.use_sample, self._state.history.is_sample)
-        uploaded = listed(self._state.chosen.of_data.get(_UPLOADED, []))
+        show(self.use_sample, self.notebook.history.is_sample)
+        uploaded = listed(self.notebook.chosen.of_data.get(_UPLOADED, []))
         if self._runs() is None:
             lost = f"The lab does not keep an upload, so give {uploaded} again." if uploaded else ""
             return View("No runs of your own are in use.", blocks=[Note(lost, is_alert=True)])

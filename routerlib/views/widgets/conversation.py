@@ -53,25 +53,25 @@ class Conversation(Exporter):
         self.lost_from = page.slider("from turn", 6, 1, self._last_turn)
 
     def _names(self) -> Iterator[tuple[str, str]]:
-        for key, row in _longest(self._state.history).items():
+        for key, row in _longest(self.notebook.history).items():
             yield f"{printable(row['session'])} ({counted(row['turns'], 'turn')})", key
 
     def _chosen(self) -> Any:
-        return _longest(self._state.history)[self.conversation.value]
+        return _longest(self.notebook.history)[self.conversation.value]
 
     def _length(self) -> int:
         return len(self._typed()) or int(self._chosen()["turns"])
 
     def _last_turn(self) -> int:
         """The slider's end. A lower one than the chosen turn would move it."""
-        return max(min(self._length(), MOST_TURNS), int(self._state.chosen.page.get("from turn", 6)), 2)
+        return max(min(self._length(), MOST_TURNS), int(self.notebook.chosen.page.get("from turn", 6)), 2)
 
     def _typed(self) -> list[Turn]:
         return [Turn(Facts(line, task_boundary=True)) for line in self.script.value.splitlines() if line.strip()]
 
     def _turns(self) -> list[Turn]:
         """The typed conversation, or else the chosen one, with the chosen task boundaries."""
-        history = self._state.history
+        history = self.notebook.history
         first, length = self._chosen()["first_turn"], min(self._length(), MOST_TURNS)
         turns = self._typed() or [history.turn(position) for position in range(first, first + length)]
         if self.boundaries.value != "data":
@@ -81,8 +81,8 @@ class Conversation(Exporter):
 
     def _run(self, turns: list[Turn], settings: Settings) -> list[Route]:
         """The routes of these turns, with the chosen model taken away part of the way through."""
-        history = self._state.history
-        gone = self._state.unavailable
+        history = self.notebook.history
+        gone = self.notebook.unavailable
         lost = [] if self.lost_model.value == "none" else [self.lost_model.value]
         before = list(situations(history, turns, settings, gone))
         after = list(situations(history, turns, settings, [*gone, *lost]))
@@ -92,7 +92,7 @@ class Conversation(Exporter):
 
     def _runs(self, turns: list[Turn]) -> dict[str, list[Route]]:
         """The routes under the chosen policy, and under another to set it against."""
-        settings = replace(self._state.replay().settings, trial=None, experiment=None)
+        settings = replace(self.notebook.replay().settings, trial=None, experiment=None)
         if self._typed():  # it belongs to no family of the logs, so it takes the models that the replay shows
             settings = replace(settings, names_models=True)
         other = "stable" if settings.switch_policy == "always" else "always"
@@ -112,12 +112,12 @@ class Conversation(Exporter):
         caption = " ".join(_on_changes(policy, run) for policy, run in runs.items())
         if self.lost_model.value != "none" and self.lost_from.value > len(turns):
             caption += f" The conversation ends before turn {self.lost_from.value}, so its last turn loses the model."
-        return View(caption + self._on_origin(), timeline(runs, self._state.settings))
+        return View(caption + self._on_origin(), timeline(runs, self.settings))
 
     @panel(lambda self: [[self.script]])
     def reasons(self) -> View:
         turns = self._turns()
-        run = self._runs(turns)[self._state.settings.switch_policy]
+        run = self._runs(turns)[self.settings.switch_policy]
         rows = [
             {
                 "turn": number,

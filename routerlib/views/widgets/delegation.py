@@ -76,7 +76,7 @@ class Delegator(Explorer):
         return _models_in(self.models_file.value.strip())
 
     def _ticked(self) -> list[Model]:
-        aims = self._state.chosen.aims
+        aims = self.notebook.chosen.aims
         return [model for identity, model in self._models.items() if aims.get(_TICK.format(identity), True)]
 
     def _release(self, model: Model) -> object:

@@ -83,7 +83,7 @@ class Labeller(Explorer):
         self._buttons_for: object = None  # the turn that the range buttons were made for
 
         self.order = page.dropdown("offer", [("the most disputed", "chosen"), ("a random sample", "random")])
-        self.labelled = page.dropdown(_PICKED, lambda: _labelled_turns(self._state.history), part="of_data")
+        self.labelled = page.dropdown(_PICKED, lambda: _labelled_turns(self.notebook.history), part="of_data")
         self.ranges: dict[str, Button] = {}
         self._range_row = row()
         self.skip = page.button("Skip", self._skip)
@@ -104,10 +104,10 @@ class Labeller(Explorer):
 
     def _queue(self) -> tuple[list[int], Array]:
         """The turns in the order in which they are offered, and the share of settings that pick each profile."""
-        history = self._state.history
+        history = self.notebook.history
         key = history.fingerprint, self.order.value
         if key not in self._offers:
-            shares = votes(self._state.replay())
+            shares = votes(self.notebook.replay())
             if self.order.value == "chosen":
                 order = most_disputed(history, shares)
             else:
@@ -119,12 +119,12 @@ class Labeller(Explorer):
         """The position of the turn in the box."""
         if self.labelled.value >= 0:
             return int(self.labelled.value)
-        is_labelled = self._state.history.expected.labelled
+        is_labelled = self.notebook.history.expected.labelled
         return next((position for position in self._queue()[0] if not is_labelled[position]), None)
 
     def _apply(self, change: _Change) -> Said:
         """Store a label, unless the turn's has been changed elsewhere. Either way, take in other notebooks' labels."""
-        state = self._state
+        state = self.notebook
         entries = {change.keys[0]: change.after} if change.after else dict.fromkeys(change.keys)
         with locked(state.label_file) if state.label_file else nullcontext():
             labels = state.stored_labels()
@@ -139,7 +139,7 @@ class Labeller(Explorer):
 
     def _store(self, label: Label | None) -> Said:
         """A changed label stays part of the sample, random or chosen, that its turn was first offered in."""
-        history = self._state.history
+        history = self.notebook.history
         if (position := self._in_box()) is None:
             return None
         keys = history.label_keys[position]
@@ -151,20 +151,20 @@ class Labeller(Explorer):
         return refusal
 
     def _undo(self) -> Said:
-        if not self._changes or self._changes[-1].keys not in self._state.history.label_keys:
+        if not self._changes or self._changes[-1].keys not in self.notebook.history.label_keys:
             raise InputError("There is nothing to undo.")
         last = self._changes.pop()
         return self._apply(_Change(last.keys, last.after, last.before))
 
     def _skip(self) -> None:
-        if self._state.chosen.of_data.pop(_PICKED, -1) < 0 and (position := self._in_box()) is not None:
+        if self.notebook.chosen.of_data.pop(_PICKED, -1) < 0 and (position := self._in_box()) is not None:
             queue, _ = self._queue()
             queue.remove(position)
             queue.append(position)
 
     @panel(lambda self: [[self.order, self.labelled], [self._range_row, self.skip, self.undo, self.remove]])
     def labeller(self) -> View:
-        history = self._state.history
+        history = self.notebook.history
         position = self._in_box()
         self.remove.disabled = self.labelled.value < 0
         if self._buttons_for != (history.fingerprint, position):
@@ -175,7 +175,7 @@ class Labeller(Explorer):
             return View(caption)
         picks = zip(PROFILES, self._queue()[1][position], strict=True)
         split = ", ".join(f"{share:.0%} pick {name}" for name, share in picks if share)
-        file = self._state.label_file
+        file = self.notebook.label_file
         where = f"Labels are saved in {file}." if file else "Labels of the sample are not saved."
         note = Note(f"{_what_it_did(history, position)}Of the settings tried, {split or 'none routes it'}. {where}")
         return View(caption, None, [note], _in_context(history, position))

@@ -42,7 +42,7 @@ class Logs(Labeller, Exporter):
 
     @panel(lambda self: [[*self._routing, self.cache_seconds], self._boxes])
     def cost(self) -> View:
-        now = self._state.replay()
+        now = self.notebook.replay()
         if (lead := replaying_words.on_cost(now)) is None:
             return NO_USAGE
         usd = {name: money(each["cost"] if now.is_priced else None) for name, each in now.figures.items()}
@@ -60,9 +60,9 @@ class Logs(Labeller, Exporter):
 
     @panel()
     def scores(self) -> View:
-        now = self._state.replay()
+        now = self.notebook.replay()
         return View(replaying_words.sent(now), replaying_pictures.by_profile(now))
 
     @panel()
     def bill(self) -> View:
-        return _bill(self._state.history)
+        return _bill(self.notebook.history)

@@ -19,13 +19,13 @@ class OutcomeCheck(Reporter):
         self._page.report_options["outcomes"] = lambda: {"outcomes": self._outcomes()}
 
     def _models(self) -> list[tuple[str, str]]:
-        history = self._state.history
+        history = self.notebook.history
         names = history.remembered("models with outcomes", lambda: single_models(history).index)
         return [("(from the settings)", ""), *((name, name) for name in names)]
 
     def _outcomes(self) -> Outcomes | None:
         columns = [self.columns[profile].value or name for profile, name in self.settings.models.items()]
-        return self._state.replay().outcomes(columns, self.columns["weak"].value, self.columns["strong"].value)
+        return self.notebook.replay().outcomes(columns, self.columns["weak"].value, self.columns["strong"].value)
 
     @panel(lambda self: [[*self.columns.values(), self.classifier]])
     def outcomes(self) -> View:

@@ -74,15 +74,15 @@ class OnePrompt(Explorer):
             "current model", lambda: [("none", ""), *((model.id, model.identity) for model in self._models())]
         )
         self.context_tokens = page.slider("context tokens", 0, 0, 400_000, 10_000)
-        self._buttons = [] if self._state.loaded else memory_buttons(page)
+        self._buttons = [] if self.notebook.loaded else memory_buttons(page)
 
     def _models(self) -> tuple[Model, ...]:
         return assumed_available(self.settings.models.values(), common_models())
 
     def route(self) -> Route:
         """The route under the controls."""
-        settings = self._state.settings
-        gone = [resolve(settings.models[profile], self._models()) for profile in self._state.unavailable]
+        settings = self.settings
+        gone = [resolve(settings.models[profile], self._models()) for profile in self.notebook.unavailable]
         return route(
             self.prompt.value,
             config=settings,
@@ -105,8 +105,8 @@ class OnePrompt(Explorer):
     def score(self) -> View:
         decision = self.route()
         caption = f"The category is {decision.category}, with score {decision.score}. {_outcome(decision)}"
-        remarks = [*(Note(warning, True) for warning in decision.warnings), Note(on_settings(self._state))]
-        plot = waterfall(decision, self._state.settings)
+        remarks = [*(Note(warning, True) for warning in decision.warnings), Note(on_settings(self.notebook))]
+        plot = waterfall(decision, self.settings)
         return View(caption, plot, remarks, highlighted(self.prompt.value, decision))
 
     @panel(lambda self: [[self.prompt], self._boxes, [self.current_model, self.context_tokens]], shows_data=False)

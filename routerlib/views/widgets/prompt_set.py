@@ -18,12 +18,12 @@ class PromptSet(Exporter):
 
     @panel(lambda self: [self._routing])
     def scores(self) -> View:
-        now = self._state.replay()
+        now = self.notebook.replay()
         return View(words.sent(now), pictures.distributions(now))
 
     @panel(lambda self: [self._routing, self._boxes])
     def shares(self) -> View:
-        now = self._state.replay()
+        now = self.notebook.replay()
         balanced = now.figures["always balanced"]["in_range"]
         caption = (
             f"Of the labelled turns, the router puts {percent(now.in_range)} in range."
@@ -34,7 +34,7 @@ class PromptSet(Exporter):
 
     @panel(lambda self: [self._thresholds])
     def escalations(self) -> View:
-        now = self._state.replay()
+        now = self.notebook.replay()
         if now.in_range is None:
             return NO_LABELS
         router = now.figures["router"]
@@ -49,7 +49,7 @@ class PromptSet(Exporter):
 
     @panel()
     def misrouted(self) -> View:
-        now = self._state.replay()
+        now = self.notebook.replay()
         if now.in_range is None:
             return NO_LABELS
         missed = now.count("missed_escalation")

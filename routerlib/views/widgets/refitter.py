@@ -21,7 +21,7 @@ class Refitter(Exporter):
         self.force = self._page.checkbox("take the weights even if they are no better", False)
 
     def _refit(self) -> Said:
-        state = self._state
+        state = self.notebook
         if callable(self.settings.classifier):
             raise InputError("Only the contextual classifier can be refitted. Choose it in place of your function.")
         self.refit.say("The classifier is being refitted, which can take a few seconds.")

@@ -38,7 +38,7 @@ class Reporter(Explorer):
         self._report_rows = [self.report_path, self.write_report, self.link], [self.include_prompts, self.include_names]
 
     def _write_report(self) -> Said:
-        state = self._state
+        state = self.notebook
         path = typed_path(self.report_path.value)
         self.link.value = ""
         self.export.say("The report is being made, which can take a few seconds.")

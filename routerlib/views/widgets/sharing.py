@@ -56,22 +56,22 @@ class Exporter(Reporter):
 
     def _has_own_ladder(self) -> bool:
         """Whether the figures are for the three models of the logs. A file cannot name those of several families."""
-        now = self._state.replay()
+        now = self.notebook.replay()
         return now.settings.models != self.settings.models and len(now.history.ladders) == 1 and not now.left_as_logged
 
     def _shown(self) -> dict[str, Any]:
         """What a file must give to route as the notebook shows."""
         values = _in_a_file(self.settings)
         check_writable(values)
-        if self._state.chosen.of_data.get(REFIT):
+        if self.notebook.chosen.of_data.get(REFIT):
             raise InputError("Weights that were fitted on the sample are not written. Undo your changes first.")
         if self.include_models.value:
-            values["models"] = self._state.replay().settings.models
+            values["models"] = self.notebook.replay().settings.models
         return values
 
     def _changes_to(self, path: Path) -> _Changes:
         """One of Pi's layers gets what Pi does differently today. Any other file must stand alone, so it gets all."""
-        SETTINGS.check(path, self._state.history.files)
+        SETTINGS.check(path, self.notebook.history.files)
         old = _in_a_file(load_settings(project())) if is_layer(path, project()) else stored(path)
         return _changes(old, self._shown())
 
@@ -100,7 +100,7 @@ class Exporter(Reporter):
         if not is_layer(path, project()):
             return [f"Wrote {path}. Pi does not read it, but `routerlib evaluate --config` does.", _table(changes)]
 
-        self._state.start_from(self._state.settings_file)
+        self.notebook.start_from(self.settings_file)
         said: list[Block] = [f"Wrote {path}. Pi reads it from its next prompt on.", _table(changes)]
         there = _in_a_file(load_settings(project()))
         if overridden := [key for key, (_, new) in changes.items() if there.get(key) != new]:
@@ -110,7 +110,7 @@ class Exporter(Reporter):
 
     def _cautions(self) -> list[str]:
         """What the notebook shows and a file would not carry."""
-        state = self._state
+        state = self.notebook
         cautions = []
         if state.history.is_sample:
             cautions.append("The figures here are for the sample, which is made up and says nothing about your work.")
@@ -138,7 +138,7 @@ class Exporter(Reporter):
         show(self.confirm, self._on_screen)
         caption = f"The settings are written as this notebook shows them. {PRIVATE}"
         try:
-            moved = _changes(_in_a_file(self._state.starting), self._shown())
+            moved = _changes(_in_a_file(self.notebook.starting), self._shown())
         except InputError as error:
             return View(caption, blocks=[Note(str(error), is_alert=True)])
         cautions = [Note(caution, is_alert=True) for caution in self._cautions()]

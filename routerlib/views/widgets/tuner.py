@@ -49,16 +49,16 @@ class Tuner(Refitter, OutcomeCheck):
 
     def _aim(self) -> dict[str, Any]:
         """Until it is moved, the limit on heavy turns is left to `routerlib.tune`."""
-        limit = self.max_heavy_on_fast.value / 100 if _HEAVY in self._state.chosen.of_data else None
+        limit = self.max_heavy_on_fast.value / 100 if _HEAVY in self.notebook.chosen.of_data else None
         return {"miss_weight": self.miss_weight.value, "budget": self.budget.value or None, "max_heavy_on_fast": limit}
 
     def tuning(self) -> routerlib.Tuning:
         """The advice under the controls."""
-        return _tuned(self._state.replay(), **self._aim())
+        return _tuned(self.notebook.replay(), **self._aim())
 
     def _moved(self) -> list[str]:
         """The keys in which the controls differ from the settings that run."""
-        return list(differences(self.settings, self._state.starting))
+        return list(differences(self.settings, self.notebook.starting))
 
     def _advised(self) -> dict[str, Any]:
         return {key: new for key, (_, new) in self.tuning().changes.items()}
