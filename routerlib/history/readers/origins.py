@@ -8,7 +8,9 @@ from typing import NamedTuple
 from routerlib.history.readers.log import Log
 from routerlib.history.records import Session, Turn
 
-_SAME_LAUNCH_SECONDS = 600  # from the end of one conversation to the opening of the next, where `/new` leaves no mark
+# Where `/new` leaves no mark, it is assumed if a log opens soon after another ends, and waits for its first prompt.
+_SOON_SECONDS = 1800
+_TYPING_SECONDS = 3
 _NEAREST = 50  # earlier conversations among which the one that was cleared is looked for
 _WORKTREES = [  # where agents and editors keep a repository's worktrees
     re.compile(r"/\.codex/worktrees/[0-9a-f]{4,}/(?P<repository>[^/]+)"),
@@ -36,11 +38,12 @@ def _cleared(log: Log, alike: Sequence[Conversation]) -> int | None:
 
     No log names it, so it is taken for the one that ended last.
     """
-    if not log.is_cleared and not log.clears_unmarked:
+    may_be_cleared = log.clears_unmarked and log.began - log.opened > _TYPING_SECONDS
+    if not log.is_cleared and not may_be_cleared:
         return None
     ends = ((each.log.ended, each.turns[0].session) for each in alike if each.log.ended <= log.opened)
     ended, session = max(ends, default=(0, None))
-    return session if log.is_cleared or log.opened - ended < _SAME_LAUNCH_SECONDS else None
+    return session if log.is_cleared or log.opened - ended < _SOON_SECONDS else None
 
 
 def with_origins(sessions: list[Session], conversations: Sequence[Conversation]) -> list[Session]:
