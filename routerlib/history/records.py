@@ -127,6 +127,7 @@ class Turn(msgspec.Struct, gc=False):
     source: str = ""
     line: int = 0
     stamp: str = ""  # tells equal prompts apart, and stays the same when the file moves
+    identity: int | None = None  # equal for the copies of a logged turn
     former_keys: tuple[str, ...] = ()  # those that earlier releases gave it
     session: int = 0
     kind: TurnKind = "typed"

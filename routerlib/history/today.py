@@ -13,10 +13,6 @@ _DAY = 86_400
 _TIE_BREAK = 1e-9  # so that work which is free, or has no price, still counts where there is no other
 
 
-def endings(records: Records) -> Array:
-    return records.endings
-
-
 def recent(records: Records, session: Array, run: Array, cost: Array) -> Array:
     """The sessions that show what runs today, the latest first.
 

@@ -93,7 +93,7 @@ def _recognised(rest: Iterator[bytes | None], source: str) -> tuple[list[bytes],
     return head, Log
 
 
-def unpacked(stream: IO[bytes], name: str) -> IO[bytes]:
+def _unpacked(stream: IO[bytes], name: str) -> IO[bytes]:
     if name.lower().endswith(".zst"):
         return cast(IO[bytes], zstd.open(stream))
     if name.lower().endswith(".gz"):
@@ -108,7 +108,7 @@ def opened(source: str, content: bytes | None = None) -> Iterator[IO[bytes]]:
         raise NotATable(f"{source}: {advice}")
     try:
         with Path(source).open("rb", buffering=2**18) if content is None else io.BytesIO(content) as stream:
-            yield unpacked(stream, source)
+            yield _unpacked(stream, source)
     except _DAMAGED:
         raise NotATable(f"{source}: the compressed file is cut short or damaged") from None
     except OSError as error:

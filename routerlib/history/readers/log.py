@@ -1,7 +1,6 @@
 """One file's turns and requests, as a reader finds them. `merge.py` then puts the files together."""
 
 import math
-from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -11,7 +10,7 @@ from typing import Annotated, Any, ClassVar, Self
 import msgspec
 
 from routerlib.history.readers.copies import Marks
-from routerlib.history.records import MAIN, TOKENS, Omissions, Request, Turn, pack
+from routerlib.history.records import MAIN, Omissions, Request, Turn, pack
 from routerlib.router.facts import Facts
 from routerlib.router.models import LEVELS
 
@@ -70,10 +69,6 @@ def seconds(timestamp: str | None) -> float:
         return math.nan
 
 
-def _no_rates() -> list[float]:
-    return [0.0] * len(TOKENS)
-
-
 class Log:
     """What one file holds. A prompt table is held in one of these, and each agent's reader is a subclass.
 
@@ -108,11 +103,10 @@ class Log:
         self.child_threads: dict[int, Hashable] = {}  # likewise: what its own log, if there is one, is known by
         # What it holds.
         self.turns: list[Turn] = []
-        self.identities: list[Hashable] = []  # one for each turn; equal for copies of one turn
         self.requests: list[Request] = []
         self.marks = Marks()
         self.models: dict[tuple[str, str], int] = {}  # `Request.model`, by provider and id
-        self.rates = defaultdict[tuple[str, str], list[float]](_no_rates)  # by model: the prices that its costs imply
+        self.prices: dict[Hashable, Any] = {}  # that its costs imply, by model and kind of token
         self.first_choice: Hashable = None  # this and the next are a model and a level that the user had set
         self.last_choice: Hashable = None
         # The conversation as it stands.
@@ -165,10 +159,9 @@ class Log:
 
     def prompt(self, text: str, stamp: str, time: float, identity: Hashable = None) -> Turn:
         """Start a turn. Without an `identity`, its copies are known by their stamp and text."""
-        turn = Turn(self.facts(text, time), self.source, self.line, stamp, time=time)
+        turn = Turn(self.facts(text, time), self.source, self.line, stamp, hash((identity or stamp, text)), time=time)
         self.turn = len(self.turns)
         self.turns.append(turn)
-        self.identities.append(hash((identity or stamp, text)))
         return turn
 
     def add(self, request: Request, provider: str, model_id: str, name: Hashable = None, *places: Hashable) -> None:
@@ -183,7 +176,7 @@ class Log:
         if not size:
             return
         if name is None:
-            asked = self.identities[-1] if self.identities else self.source
+            asked = self.turns[-1].identity if self.turns else self.source
             name, places = (asked, len(self.requests), str(request.time)), (self.agent,)
         self.marks.add(request, name, (self.conversation, *places), self.forked_from)
         if request.model < 0:

@@ -1,7 +1,7 @@
 """Join the files into one set of records, in which each turn and request stands once, however many files repeat it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
@@ -38,43 +38,35 @@ def _conversations(logs: Sequence[Log], eldest_first: Sequence[Log]) -> list[Con
     found: dict[Hashable, Conversation] = {}
     for log in eldest_first:
         for index, turn in enumerate(log.turns):
-            if log.identities:
-                log.turns[index] = originals.setdefault(log.identities[index], turn)
+            log.turns[index] = originals.setdefault(turn.identity or id(turn), turn)
             if log.turns[index] is turn:
-                name = log.agent, log.conversation, turn.session
-                if name not in found:
-                    found[name] = Conversation(log, [])
-                found[name].turns.append(turn)
-    place = {id(log): index for index, log in enumerate(logs)}
-    return sorted(found.values(), key=lambda each: (place[id(each.log)], each.turns[0].session))
+                found.setdefault((log.agent, log.conversation, turn.session), Conversation(log, [])).turns.append(turn)
+    place = {log: index for index, log in enumerate(logs)}
+    return sorted(found.values(), key=lambda each: place[each.log])
 
 
 def _session(log: Log, index: int = 0) -> Session:
     return Session(log.session_names[index], project_of(log.folder) or "unknown", log.agent, log.given)
 
 
-def _lineage(log: Log, threads: _Threads) -> Iterator[Sequence[Log]]:
-    """The files of the thread that started a sub-agent, then those of the thread that started that one, and so on."""
+def _parents_turns(log: Log, threads: _Threads) -> list[Turn]:
+    """The turns, by time, of the nearest ancestor of a sub-agent that has any."""
     seen = set()
     while log.parent in threads and log.parent not in seen:
         seen.add(log.parent)
-        yield threads[log.parent]
+        if turns := [turn for file in threads[log.parent] for turn in file.turns]:
+            return sorted(turns, key=lambda turn: turn.time)
         log = threads[log.parent][0]
+    return []
 
 
-def _assign_turns(log: Log, threads: _Threads, number: dict[int, int]) -> None:
+def _assign_turns(log: Log, timeline: list[Turn], number: dict[int, int]) -> None:
     """Number a log's requests by the turns of the whole history. `number` is by the `id` of each turn."""
     requests = log.packed
-    numbers = np.array([*(number[id(turn)] for turn in log.turns), -1])
-    requests["turn"] = numbers[requests["turn"]]
-
-    # A sub-agent's requests go to the turn that was running in its nearest ancestor that has any.
-    timelines = ([turn for file in files for turn in file.turns] for files in _lineage(log, threads))
-    if timeline := sorted(next(filter(None, timelines), []), key=lambda turn: turn.time):
-        loose = requests["turn"] < 0
-        running = np.searchsorted([turn.time for turn in timeline], requests["time"][loose], "right") - 1
-        numbers = np.array([number[id(turn)] for turn in timeline])
-        requests["turn"][loose] = numbers[np.maximum(running, 0)]
+    if timeline:  # a sub-agent's requests go to the turn that was running
+        running = np.searchsorted([turn.time for turn in timeline[1:]], requests["time"], "right")
+        requests["turn"] = np.where(requests["turn"] < 0, len(log.turns) + running, requests["turn"])
+    requests["turn"] = np.take([*(number[id(turn)] for turn in log.turns + timeline), -1], requests["turn"])
     requests["kind"][(requests["turn"] < 0) & (requests["kind"] == MAIN)] = SCRIPTED
 
 
@@ -89,7 +81,7 @@ def _all_requests(
     packed = bytearray()
     for log in logs:
         requests = log.packed
-        _assign_turns(log, threads, turn_number)
+        _assign_turns(log, _parents_turns(log, threads), turn_number)
         requests["model"] = np.array([model_number[name] for name in log.models], int)[requests["model"]]
         requests["session"] = session_of_turn[requests["turn"]]
         # Requests with no turn belong to their file's conversation, which may have no turns at all.
@@ -105,12 +97,10 @@ def _all_requests(
 
 def _models(logs: Sequence[Log]) -> list[Model]:
     """Every logged model once, with the prices that its logged costs imply."""
-    rates: dict[tuple[str, str], list[float]] = {}
-    for log in logs:
-        for name in log.models:
-            implied = log.rates[name]
-            rates[name] = [known or new for known, new in zip(rates.get(name, implied), implied, strict=True)]
-    return [unlimited(*name, Rates(fresh, output, read, write)) for name, (fresh, read, write, output) in rates.items()]
+    prices = {key: price for log in reversed(logs) for key, price in log.prices.items()}
+    names = dict.fromkeys(name for log in logs for name in log.models)
+    kinds = ("input", "output", "cache_read", "cache_write")
+    return [unlimited(*name, Rates(*(prices.get((name, kind), 0) for kind in kinds))) for name in names]
 
 
 def _with_unique_names(sessions: list[Session]) -> list[Session]:

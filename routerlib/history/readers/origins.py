@@ -51,7 +51,7 @@ def with_origins(sessions: list[Session], conversations: Sequence[Conversation])
     sessions = [session._replace(trunk=session.name, root=session.name) for session in sessions]
     by_thread: dict[Hashable, int] = {}
     by_choice = defaultdict[Hashable, list[Conversation]](list)
-    logged = [conversation for conversation in conversations if conversation.log.identities]
+    logged = [conversation for conversation in conversations if conversation.turns[0].identity]
     for conversation in sorted(logged, key=lambda each: each.turns[0].time):
         log, own = conversation.log, conversation.turns[0].session
         opening = log.turns[0]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from routerlib.history.readers.log import Log
-from routerlib.history.records import SUBAGENT, TOKENS
+from routerlib.history.records import SUBAGENT, TOKENS, Turn
 from routerlib.plumbing.arrays import Array
 
 SUBAGENT_TOOL = re.compile(r"agent|task|delegate|spawn|bg_wait", re.IGNORECASE)
@@ -77,9 +77,13 @@ def relate(files: Sequence[PiFile]) -> None:
             _take_out_of_sums(file, unnamed[file.log.source], remainders)
 
 
+def _has_turn(file: PiFile, turn: Turn) -> bool:
+    return any(each.identity == turn.identity for each in file.log.turns)
+
+
 def _opens_during_a_launch(file: PiFile, parent: PiFile) -> bool:
     """Whether a file that names its parent, and copies nothing from it, opened while a launch was under way there."""
-    if not file.log.turns or file.log.identities[0] in parent.log.identities:
+    if not file.log.turns or _has_turn(parent, file.log.turns[0]):
         return False
     # A prompt that our extension routed after the call had returned was typed, in a new session.
     delay = 0 if file.log.turns[0].live else _START_SECONDS
@@ -95,7 +99,7 @@ def _claim_by_task(file: PiFile, by_task: dict[str, list[tuple[Launch, PiFile]]]
         return None
     task = log.turns[first].facts.prompt.removeprefix(TASK_PREFIX).strip()
     for launch, parent in by_task.get(task, ()) if task else ():
-        is_own_call = parent is file or log.identities[first] in parent.log.identities
+        is_own_call = parent is file or _has_turn(parent, log.turns[first])
         if not is_own_call and 0 <= log.opened - launch.called <= _QUEUE_SECONDS:
             clues.first_task = first
             clues.parent = parent.clues.thread
@@ -110,13 +114,12 @@ def _as_child(file: PiFile) -> Array:
     requests = log.packed
     of_tasks = (requests["turn"] >= tasks.start) & (requests["turn"] < tasks.stop)
     own = of_tasks & ~requests["second_hand"]
-    child = hash(log.identities[tasks.start])
+    child = hash(log.turns[tasks.start].identity)
     requests["turn"][requests["turn"] >= tasks.stop] -= len(tasks)
     requests["turn"][of_tasks] = -1
     requests["kind"][own] = SUBAGENT
     requests["child"][own] = child
     del log.turns[tasks.start : tasks.stop]
-    del log.identities[tasks.start : tasks.stop]
 
     log.parent = clues.parent
     if clues.agent:

@@ -276,7 +276,7 @@ class PiLog(Log):
     def _prompt(self, entry: _Entry, message: _Message) -> None:
         route, enrolment = self._route, self._enrolment
         turn = self.prompt(text_of(message.content), f"{entry.timestamp} {entry.id}", _sent_at(entry, message))
-        self._asked = self.identities[-1]
+        self._asked = turn.identity
         self._note_task(turn.facts.prompt, turn.time)
         if route:
             turn.live = Live(route.profile, route.trial, route.shadow)
@@ -396,15 +396,8 @@ class PiLog(Log):
             level=self._level,
         )
         self.add(request, *model, (entry.id or self.line, entry.timestamp, self._in_entry), self._asked)
-        if isinstance(usage.cost, _Cost):
-            self._learn_prices(self.rates[model], usage, usage.cost)
+        for name in TOKENS:  # each price is that of the first request that pays it
+            tokens, usd = getattr(usage, name), getattr(usage.cost, name, 0)
+            if tokens and usd and (model, name) not in self.prices and not (name == "cache_write" and usage.long_write):
+                self.prices[model, name] = round(usd / tokens * 1e6, 6)
         return request
-
-    @staticmethod
-    def _learn_prices(rates: list[float], usage: _Usage, cost: _Cost) -> None:
-        """Take each price that is still unknown from the first request that pays it."""
-        for index, kind in enumerate(TOKENS):
-            if rates[index] or (kind == "cache_write" and usage.long_write):
-                continue
-            if tokens := getattr(usage, kind):
-                rates[index] = round((getattr(cost, kind) or 0) / tokens * 1e6, 6)
