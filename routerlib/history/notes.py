@@ -2,10 +2,15 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from routerlib.catalogue.agents import CLAUDE_CODE
 from routerlib.errors import quote
 from routerlib.history.history import History
-from routerlib.history.usage import FEW_TOKENS
 from routerlib.plumbing.display import counted, were
+
+_FEW_TOKENS = 10  # of output; hardly any real answer is this short
+_SUSPECT_SHARE = 0.1
 
 
 def _on_reading(history: History) -> Iterator[str]:
@@ -19,8 +24,6 @@ def _on_reading(history: History) -> Iterator[str]:
         yield f"{counted(len(left_out.folders), 'folder')} could not be read."
     if left_out.lines:
         yield f"Skipped {counted(left_out.lines, 'broken or half-written log line')}."
-    if left_out.footers:
-        yield f"Left out {counted(left_out.footers, 'Total row')} at the end of a table."
     for column, near in left_out.columns.items():
         yield f"The column {quote(column)} is not read; rename it if it means {near}."
     yield from left_out.remarks
@@ -32,10 +35,14 @@ def _on_the_bill(history: History) -> Iterator[str]:
             f"The bill is too low, because the logs of {were(history.left_out.children, 'sub-agent')} not found. "
             "Their requests are counted only where a parent's log shows them with a model."
         )
-    for agent, (short, requests) in history.under_recorded.items():
+    # Claude Code may log a response's output count before that is final.
+    records = history.records
+    is_claudes = np.array([session.agent == CLAUDE_CODE.name for session in records.sessions], bool)
+    is_short = records.requests["output"][is_claudes[records.requests["session"]]] <= _FEW_TOKENS
+    if is_short.any() and is_short.mean() >= _SUSPECT_SHARE:
         yield (
-            f"Output looks under-recorded: {short:,} of {agent}'s {counted(requests, 'request')} log at most "
-            f"{FEW_TOKENS} output tokens. Their true cost is higher."
+            f"Output looks under-recorded: {is_short.sum():,} of Claude Code's {counted(len(is_short), 'request')} log "
+            f"at most {_FEW_TOKENS} output tokens. Their true cost is higher."
         )
 
 
@@ -45,9 +52,9 @@ def _routine_on_history(history: History) -> Iterator[str]:
     stored = history.expected.stored.sum()
     if stored:
         yield f"The label file gives {counted(stored, 'label')}."
-    if history.requests_without_turn:
-        requests = were(history.requests_without_turn, "request")
-        yield f"{requests} made for no typed prompt. Routing does not change what such requests cost."
+    requests = history.records.requests
+    if loose := requests["count"][requests["turn"] < 0].sum():
+        yield f"{were(loose, 'request')} made for no typed prompt. Routing does not change what such requests cost."
 
 
 def on_data(history: History) -> list[str]:

@@ -176,7 +176,6 @@ class Omissions:
     files: list[str] = field(default_factory=list)  # why each was passed over, with its path
     folders: list[str] = field(default_factory=list)  # that could not be listed
     columns: dict[str, str] = field(default_factory=dict)  # not read, though near this name
-    footers: int = 0  # rows such as "Total" that end a table
     children: int = 0  # sub-agents that ran, but whose own logs are missing
     remarks: list[str] = field(default_factory=list)  # whole sentences on anything else, with no path or prompt
 

@@ -10,13 +10,9 @@ from routerlib.catalogue.models_file import require_cache_prices
 from routerlib.catalogue.prices import PRICE_DAY, listed
 from routerlib.history.bill import billed_costs, logged_costs
 from routerlib.history.heavy import heavy_of
-from routerlib.history.readers.agents import reader_of
 from routerlib.history.records import MAIN, Records
 from routerlib.plumbing.arrays import Array
 from routerlib.router.models import Model
-
-FEW_TOKENS = 10  # of output; hardly any real answer is this short
-_SUSPECT_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -107,22 +103,3 @@ class PricedRecords:
     def chosen(self) -> Array:
         """For each conversation, the request that shows the model and level that the user began it on; otherwise -1."""
         return self._firsts(~self.records.requests["imposed"], "session", self.conversation_count)
-
-    @cached_property
-    def requests_without_turn(self) -> int:
-        """How many requests were made for no typed prompt."""
-        requests = self.records.requests
-        return int(requests["count"][requests["turn"] < 0].sum())
-
-    @cached_property
-    def under_recorded(self) -> dict[str, tuple[int, int]]:
-        """For each agent whose logs seem to lack output: its requests with hardly any, and all of its requests."""
-        requests, sessions = self.records.requests, self.records.sessions
-        found = {}
-        for agent in sorted({session.agent for session in sessions}):
-            if reader_of(agent).logs_output_early:
-                is_its = np.array([session.agent == agent for session in sessions])[requests["session"]]
-                is_short = requests["output"][is_its] <= FEW_TOKENS
-                if is_short.any() and is_short.mean() >= _SUSPECT_SHARE:
-                    found[agent] = int(is_short.sum()), len(is_short)
-        return found

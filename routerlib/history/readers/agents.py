@@ -12,11 +12,6 @@ _SEE_THE_SAMPLE = "To see the sample, give no data: `routerlib report -o report.
 READERS: tuple[type[Log], ...] = (PiLog, CodexLog, ClaudeLog)
 
 
-def reader_of(agent: str) -> type[Log]:
-    """The reader of the agent with this name, or `Log` itself for a prompt table."""
-    return next((reader for reader in READERS if reader.agent == agent), Log)
-
-
 def agent_logs(project: Path = Path()) -> list[Path]:
     """The agents' log folders that exist on this machine."""
     folders = [folder for reader in READERS for folder in reader.folders(project)]

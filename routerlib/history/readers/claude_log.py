@@ -130,7 +130,6 @@ class ClaudeLog(Log):
     decoder = msgspec.json.Decoder(_Record, strict=False)
     not_data = ("tool-results", "*.meta.json", "custom-title.json")
     edit_tools = ("Edit", "MultiEdit", "Write", "NotebookEdit")
-    logs_output_early = True
     sums_up_children = False
 
     def __init__(self, source: str) -> None:

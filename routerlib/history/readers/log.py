@@ -81,7 +81,6 @@ class Log:
     decoder: ClassVar[msgspec.json.Decoder[Any]]
     not_data: ClassVar[tuple[str, ...]] = ()  # patterns for the files and folders beside its logs that hold no data
     edit_tools: ClassVar[tuple[str, ...]] = ()  # the tools whose arguments hold new lines of a file
-    logs_output_early: ClassVar[bool] = False  # whether it may log a response's output count before that is final
     clears_unmarked: ClassVar[bool] = False  # whether a conversation that `/new` began looks like any other
     sums_up_children: ClassVar[bool] = True  # whether a parent's log accounts for all that its sub-agents used
 

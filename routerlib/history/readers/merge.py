@@ -118,7 +118,6 @@ def _add_omissions(omissions: Omissions, logs: Sequence[Log], logged_children: s
     omissions.children = len(unaccounted - logged_children)
     for log in logs:
         omissions.lines += log.omissions.lines
-        omissions.footers += log.omissions.footers
         omissions.remarks += log.omissions.remarks
         omissions.columns |= log.omissions.columns
 

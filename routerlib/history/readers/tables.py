@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from difflib import get_close_matches
-from itertools import islice
+from itertools import chain, islice, pairwise
 from typing import IO
 
 from routerlib.errors import MAX_LINE_BYTES, MAX_TABLE_BYTES, MAX_TABLE_ROWS, InputError
@@ -121,17 +121,11 @@ def _csv_rows(text: str, above: int, separator: str, source: str, column: Column
 
 def _without_total(rows: Iterable[_Row], log: Log) -> Iterator[_Row]:
     """A last row that opens with "Total" is a spreadsheet's sum, and no turn."""
-    held = None
-    for line, row in rows:
-        if held:
-            yield held
-            held = None
-        if _TOTAL.fullmatch(next(iter(row.values()))):
-            held = line, row
-        else:
+    for (line, row), (following, _) in pairwise(chain(rows, [(0, {})])):
+        if following or not _TOTAL.fullmatch(next(iter(row.values()))):
             yield line, restored(row)
-    if held:
-        log.omissions.footers += 1
+        else:
+            log.omissions.remarks.append("Left out 1 Total row at the end of a table.")
 
 
 def _why_no_table(start: str, is_json: bool, key: str) -> str:
@@ -150,9 +144,7 @@ def _why_no_table(start: str, is_json: bool, key: str) -> str:
 
 def _whole_text(head: bytes, stream: IO[bytes], source: str) -> str:
     """All of a table, without the Markdown fence that may close it."""
-    content = bytearray(head)
-    while len(content) <= MAX_TABLE_BYTES and (more := stream.read(2**20)):
-        content += more
+    content = head + stream.read(MAX_TABLE_BYTES + 1 - len(head))
     if len(content) > MAX_TABLE_BYTES:
         raise InputError(f"{source}: a table is limited to {MAX_TABLE_BYTES // 2**20} MB; split it into several files")
     try:
