@@ -141,6 +141,7 @@ class Turn(msgspec.Struct, gc=False):
     models: tuple[Model, ...] | None = None
     config: dict[str, Any] | None = None
     outcomes: dict[str, Outcome] | None = None
+    work: dict[str, float] | None = None  # its `requests` and `edit_lines`
     other: dict[str, Any] | None = None
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -129,22 +130,15 @@ def work_column(name: str) -> str | None:
     return next((each for each in WORK if squashed(each) == squashed(name)), None)
 
 
-@lru_cache(maxsize=4096, typed=True)
-def _count_or_nan(value: str | float) -> float:
-    try:
-        return _count(value, "")
-    except InputError:
-        return math.nan
-
-
-def work_count(value: object) -> float:
-    """The count in a cell of a WORK column; NaN if it holds none."""
-    return _count_or_nan(value) if isinstance(value, (str, int, float)) else math.nan
-
-
-def is_count(value: object) -> bool:
-    """Whether a cell holds a count or is empty."""
-    return not math.isnan(work_count(value)) or is_absent(value)
+def _work(other: Mapping[str, Any]) -> dict[str, float]:
+    """The filled cells of the WORK columns. One that holds no count is NaN."""
+    work = {}
+    for spelling, cell in other.items():
+        if (name := work_column(spelling)) and not is_absent(cell):
+            work[name] = math.nan
+            with suppress(InputError):
+                work[name] = _count(cell, name)
+    return work
 
 
 def _range(cells: Mapping[str, Any], name: str, scale: Sequence[str]) -> tuple[int, int] | None:
@@ -211,6 +205,7 @@ def as_turn(row: object, source: str, line: int) -> tuple[str | None, Turn]:
         line,
         expected=_range(cells, "profile", PROFILES),
         expected_thinking=_range(cells, "thinking", LEVELS),
+        work=_work(other) or None,
         other=other or None,
         **_read(cells, _EXTRAS),
     )

@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -14,7 +15,7 @@ from typing import IO
 from routerlib.errors import MAX_LINE_BYTES, MAX_TABLE_BYTES, MAX_TABLE_ROWS, InputError
 from routerlib.history.readers.exports import FROM_LOGS, is_export, is_from_logs, restored
 from routerlib.history.readers.log import Log
-from routerlib.history.readers.rows import COLUMNS, OBJECTS, WORK, as_turn, column, is_count, work_column
+from routerlib.history.readers.rows import COLUMNS, OBJECTS, WORK, as_turn, column, work_column
 from routerlib.plumbing.display import counted
 from routerlib.plumbing.files import NOT_UTF8, parse_json, within_nesting
 
@@ -234,7 +235,6 @@ def _note_other_columns(log: Log) -> None:
     for other in sorted(others)[:200]:
         if not work_column(other) and (meant := _meant(other)):
             log.omissions.columns[other] = meant
-    for other in sorted(filter(work_column, others)):
-        if unread := sum(not is_count((turn.other or {}).get(other)) for turn in log.turns):
-            cells = counted(unread, "cell")
-            log.omissions.remarks.append(f"The column {work_column(other)} has no number in {cells}, taken as empty.")
+    unread = Counter(name for turn in log.turns for name, count in (turn.work or {}).items() if math.isnan(count))
+    for name, cells in sorted(unread.items()):
+        log.omissions.remarks.append(f"The column {name} has no number in {counted(cells, 'cell')}, taken as empty.")
