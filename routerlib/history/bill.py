@@ -43,11 +43,10 @@ def rates_of(model: Model, requests: Array, when: datetime = PRICE_TIME) -> Arra
     """USD a token or search: a row for each request and a column for each of RATES. NaN if the price is unknown."""
     if not model.tiers:
         return np.full((len(requests), len(RATES)), np.nan)
-    by_tier = np.empty((len(model.tiers), len(RATES)))
-    for row, tier in zip(by_tier, model.tiers, strict=True):
-        per_million = [*(getattr(tier, kind) for kind in TOKENS), model.write_rate(tier, long_cache=True)]
-        row[:_SEARCHES] = np.divide(per_million, 1e6)
-    by_tier[:, _SEARCHES] = search_fee(model, when)
+    per_million = [
+        [*(getattr(tier, kind) for kind in TOKENS), model.write_rate(tier, long_cache=True)] for tier in model.tiers
+    ]
+    by_tier = np.insert(np.divide(per_million, 1e6), _SEARCHES, search_fee(model, when), axis=1)
     thresholds = [tier.input_tokens_above for tier in model.tiers[1:]]
     rates: Array = by_tier.take(np.searchsorted(thresholds, contexts(requests) / requests["count"]), axis=0)
 
@@ -75,22 +74,6 @@ def costs_of(model: Model, requests: Array, when: datetime = PRICE_TIME) -> Arra
     return costs
 
 
-def _by_model(requests: Array) -> Iterator[tuple[int, Array]]:
-    """Each model with the indexes of its requests. Many come in several parts, which bounds the memory."""
-    for index in np.flatnonzero(np.bincount(requests["model"])).tolist():
-        rows = np.flatnonzero(requests["model"] == index)
-        for start in range(0, len(rows), _AT_ONCE):
-            yield index, rows[start : start + _AT_ONCE]
-
-
-def logged_costs(models: list[Model], requests: Array) -> Array:
-    """USD for each request on the model that it ran on."""
-    costs = np.zeros(len(requests))
-    for index, rows in _by_model(requests):
-        costs[rows] = costs_of(models[index], requests.take(rows))
-    return costs
-
-
 def _periods(model: Model, times: Array) -> Iterator[tuple[datetime, Array]]:
     """Group times so that a model's prices are the same within a group. Each comes as one of its times, and a mask."""
     is_known = (times >= 0) & (times < _LAST_TIME)
@@ -102,16 +85,17 @@ def _periods(model: Model, times: Array) -> Iterator[tuple[datetime, Array]]:
         yield datetime.fromtimestamp(int(times[within.argmax()]), UTC), within
 
 
-def billed_costs(models: list[Model], requests: Array, own: Sequence[Model] = ()) -> Array:
-    """USD for each request at the prices of its own day, or of PRICE_DAY if it has no time. NaN if unknown.
+def billed_costs(models: list[Model], requests: Array, own: Sequence[Model] = (), dated: bool = True) -> Array:
+    """USD for each request at the prices of its own day, or of PRICE_DAY if it has none or is not `dated`.
 
     `models` are those of the records, and `own` the user's prices. A model that no list knows keeps the price that its
-    logs imply.
+    logs imply, and without one its requests cost NaN.
     """
     costs = np.zeros(len(requests))
-    for index, rows in _by_model(requests):
-        logged = models[index]
-        for when, within in _periods(logged, requests["time"][rows]):
-            model = listed(logged.provider, logged.id, own, when) or logged
-            costs[rows[within]] = costs_of(model, requests.take(rows[within]), when)
+    for index in np.flatnonzero(np.bincount(requests["model"])):
+        logged, rows = models[index], np.flatnonzero(requests["model"] == index)
+        for part in np.array_split(rows, len(rows) // _AT_ONCE + 1):  # which bounds the memory
+            for when, within in _periods(logged, requests["time"][part]) if dated else [(PRICE_TIME, part >= 0)]:
+                model = listed(logged.provider, logged.id, own, when) or logged
+                costs[part[within]] = costs_of(model, requests.take(part[within]), when)
     return costs

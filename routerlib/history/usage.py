@@ -8,7 +8,7 @@ import numpy as np
 
 from routerlib.catalogue.models_file import require_cache_prices
 from routerlib.catalogue.prices import PRICE_DAY, listed
-from routerlib.history.bill import billed_costs, logged_costs
+from routerlib.history.bill import billed_costs
 from routerlib.history.heavy import heavy_of
 from routerlib.history.records import MAIN, Records
 from routerlib.plumbing.arrays import Array
@@ -61,7 +61,7 @@ class PricedRecords:
     @cached_property
     def comparable_cost(self) -> Array:
         """USD for each request as it ran, at the prices of `price_day`."""
-        return logged_costs(self.models, self.records.requests)
+        return billed_costs(self.records.models, self.records.requests, self.prices, dated=False)
 
     def own(self, name: str) -> Array:
         """A field of the requests, summed over each turn's own."""
