@@ -199,17 +199,17 @@ class History(PricedRecords, Drawn):
     @cached_property
     def families(self) -> list[str]:
         """The family of models that each conversation mostly paid for."""
-        return conversation_families(self.records, self.comparable_cost)
+        return conversation_families(self)
 
     @cached_property
     def models_in_pi(self) -> dict[str, Model]:
         """For each family that ran in Pi, its main model there. What is advised for Pi stays at that provider."""
-        return main_models_in_pi(self.records, self.models, self.comparable_cost)
+        return main_models_in_pi(self)
 
     @cached_property
     def ladders(self) -> dict[str, list[Model]]:
         """A fast, a balanced and an advanced model for each family in the logs, the dearest family first."""
-        return family_ladders(self.records, self.models, self.comparable_cost, self.prices, self.models_in_pi)
+        return family_ladders(self)
 
     @property
     def ladder(self) -> list[Model] | None:

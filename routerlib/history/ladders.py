@@ -1,6 +1,8 @@
 """The family that each conversation ran on, and a ladder for each family, so that work stays with its vendor."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,10 +10,13 @@ from routerlib.catalogue.agents import PI
 from routerlib.catalogue.ladder import ladder_of
 from routerlib.catalogue.names import canonical
 from routerlib.catalogue.prices import common_models, full_catalogue, priced
-from routerlib.history.records import MAIN, Records
+from routerlib.history.records import MAIN
 from routerlib.plumbing.arrays import Array
 from routerlib.router.families import family_of
 from routerlib.router.models import Model
+
+if TYPE_CHECKING:
+    from routerlib.history.history import History
 
 OTHER = "other"  # the family of a model that belongs to none that we know
 _TIE_BREAK = 1e-9
@@ -21,20 +26,20 @@ def family_name(model: Model) -> str:
     return family_of(canonical(model.id)) or OTHER
 
 
-def _weights(records: Records, cost: Array) -> Array:
+def _weights(history: "History") -> Array:
     """What each request counts for: its dollars. Sub-agents and requests with no price only break ties."""
-    dollars = np.nan_to_num(cost) + _TIE_BREAK
-    weights: Array = np.where(records.requests["kind"] == MAIN, dollars, dollars * _TIE_BREAK**2)
-    return weights
+    dollars = np.nan_to_num(history.comparable_cost) + _TIE_BREAK
+    return np.where(history.records.requests["kind"] == MAIN, dollars, dollars * _TIE_BREAK**2)
 
 
-def conversation_families(records: Records, cost: Array) -> list[str]:
-    """For each of `records.sessions`, the family that its own requests spent most on. `cost` is USD by request."""
-    by_model = [family_name(model) for model in records.models]
+def conversation_families(history: "History") -> list[str]:
+    """For each of `records.sessions`, the family that its own requests spent most on."""
+    requests = history.records.requests
+    by_model = [family_name(model) for model in history.records.models]
     names = list(dict.fromkeys([OTHER, *by_model]))
-    family = np.array([names.index(name) for name in by_model], int)[records.requests["model"]]
-    spent = np.zeros((len(records.sessions), len(names)))
-    np.add.at(spent, (records.requests["session"], family), _weights(records, cost))
+    family = np.array([names.index(name) for name in by_model], int)[requests["model"]]
+    spent = np.zeros((len(history.records.sessions), len(names)))
+    np.add.at(spent, (requests["session"], family), _weights(history))
     return [names[index] for index in spent.argmax(axis=1)]
 
 
@@ -43,20 +48,23 @@ def sold_at(provider: str) -> list[Model]:
     return [model for model in full_catalogue() if model.provider == provider and model.tiers]
 
 
-def _dearest_first(records: Records, models: Sequence[Model], weights: Array) -> list[tuple[Model, float]]:
-    """The logged models that have any weight, each with the sum of its requests' weights."""
-    spent = np.bincount(records.requests["model"], weights, len(models))
-    return [(models[index], spent[index]) for index in np.argsort(-spent, kind="stable") if spent[index]]
+def _by_family(history: "History", weights: Array) -> dict[str, list[Model]]:
+    """The logged models that have any weight, by family. Both families and models stand with the weightiest first."""
+    spent = np.bincount(history.records.requests["model"], weights, len(history.models))
+    used: dict[str, list[Model]] = {}
+    totals = Counter[str]()
+    for index in np.argsort(-spent, kind="stable")[: np.count_nonzero(spent)]:
+        family = family_name(history.models[index])
+        used.setdefault(family, []).append(history.models[index])
+        totals[family] += spent[index]
+    return {family: used[family] for family, _ in totals.most_common()}
 
 
-def main_models_in_pi(records: Records, models: Sequence[Model], cost: Array) -> dict[str, Model]:
-    """For each family that ran in Pi, the model that it spent most on there. `models` are the logged ones."""
-    is_pis = np.array([session.agent == PI.name for session in records.sessions], bool)
-    weights = _weights(records, cost) * is_pis[records.requests["session"]]
-    main: dict[str, Model] = {}
-    for model, _ in _dearest_first(records, models, weights):
-        main.setdefault(family_name(model), model)
-    return main
+def main_models_in_pi(history: "History") -> dict[str, Model]:
+    """For each family that ran in Pi, the model that it spent most on there."""
+    is_pis = np.array([session.agent == PI.name for session in history.records.sessions], bool)
+    weights = _weights(history) * is_pis[history.records.requests["session"]]
+    return {family: models[0] for family, models in _by_family(history, weights).items()}
 
 
 def _ladder(used: list[Model], own: Sequence[Model], in_pi: Model | None) -> list[Model] | None:
@@ -78,21 +86,13 @@ def _ladder(used: list[Model], own: Sequence[Model], in_pi: Model | None) -> lis
     return [priced(model, own) for model in ladder] if ladder else None
 
 
-def family_ladders(
-    records: Records, models: Sequence[Model], cost: Array, own: Sequence[Model], in_pi: Mapping[str, Model]
-) -> dict[str, list[Model]]:
-    """A fast, a balanced and an advanced model for each family that can fill a ladder, the dearest family first.
-
-    `models` are the logged ones with their prices, `own` the user's, and `in_pi` is `main_models_in_pi`.
-    """
-    used: dict[str, list[Model]] = {}
-    totals: dict[str, float] = {}
-    for model, spent in _dearest_first(records, models, _weights(records, cost)):
-        if model.tiers:
-            family = family_name(model)
-            used.setdefault(family, []).append(model)
-            totals[family] = totals.get(family, 0) + spent
-    with_turns = set(conversation_families(records, cost)[: len(records.starts) - 1])
-    ranked = sorted((family for family in used if family in with_turns), key=lambda family: -totals[family])
-    ladders = {family: _ladder(used[family], own, in_pi.get(family)) for family in ranked}
+def family_ladders(history: "History") -> dict[str, list[Model]]:
+    """A fast, a balanced and an advanced model for each family that can fill a ladder, the dearest family first."""
+    with_turns = set(history.families[: history.conversation_count])
+    used = _by_family(history, _weights(history) * ~np.isnan(history.comparable_cost))
+    ladders = {
+        family: _ladder(models, history.prices, history.models_in_pi.get(family))
+        for family, models in used.items()
+        if family in with_turns
+    }
     return {family: ladder for family, ladder in ladders.items() if ladder}
