@@ -74,10 +74,7 @@ def save_labels(path: Path, changes: Mapping[str, Label | None]) -> None:
 
 def _ranges(given: list[tuple[int, int] | None]) -> Array:
     """A row with the two ends of each range, which are -1 where there is none."""
-    ends = np.full((len(given), 2), -1, np.int8)
-    places = [place for place, each in enumerate(given) if each]
-    ends[places] = np.reshape([given[place] for place in places], (-1, 2))
-    return ends
+    return np.array([ends or (-1, -1) for ends in given], np.int8).reshape(-1, 2)
 
 
 def expected_of(records: Records, labels: Mapping[str, Label]) -> Expected:

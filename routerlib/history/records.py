@@ -80,11 +80,6 @@ def pack(requests: list[Request]) -> Array:
     return np.frombuffer(bytearray().join(starmap(_PACKED.pack, map(msgspec.structs.astuple, requests))), REQUEST)
 
 
-def own_of(requests: Array) -> Array:
-    """The turns' own requests. On records, `compress` and `take` are ten times as fast as indexing."""
-    return requests.compress(requests["kind"] == MAIN)
-
-
 def contexts(requests: Array) -> Array:
     """`Request.context` for an array of requests."""
     total: Array = requests["input"].astype(np.int64)

@@ -11,10 +11,10 @@ import pandas as pd
 from routerlib.catalogue.prices import SERVICES, common_models, listed
 from routerlib.errors import InputError, plain, quote
 from routerlib.history.frames import DID, session_names
-from routerlib.history.records import KINDS, MAIN, TOKENS, Records, Request, Turn, contexts, own_of, pack
+from routerlib.history.records import KINDS, MAIN, TOKENS, Records, Request, Turn, contexts, pack
 from routerlib.history.usage import PricedRecords
 from routerlib.plumbing.arrays import Array
-from routerlib.router.models import LEVELS, Model, unlimited
+from routerlib.router.models import LEVELS, Model, exact, unlimited
 
 _NEEDED = ("turn", "model", *TOKENS)
 _PRICED = ("model", "service", "us_only", "searches", "count", "long_write", *TOKENS)
@@ -68,27 +68,22 @@ class _Cells:
 
 def _model_named(name: str, usage: PricedRecords) -> Model | None:
     """A logged model, or one that has a price. The provider may be left out."""
-    for model in (*usage.records.models, *usage.prices, *common_models()):
-        if name in (model.identity, model.id):
-            return model if model in usage.records.models else unlimited(model.provider, model.id)
-    provider, _, model_id = name.partition("/")
-    return unlimited(provider, model_id) if model_id and listed(provider, model_id, usage.prices) else None
+    known = (*usage.records.models, *usage.prices, *common_models())
+    identity = next((model.identity for model in known if name in (model.identity, model.id)), name)
+    provider, _, model_id = identity.partition("/")
+    is_priced = model_id and listed(provider, model_id, usage.prices)
+    return exact(identity, usage.records.models) or (unlimited(provider, model_id) if is_priced else None)
 
 
 def _models(cells: _Cells, usage: PricedRecords) -> tuple[list[Model], Array]:
     """The logged models and then the new ones, and the index of each request's."""
-    cells.refuse(cells.column("model").isna().to_numpy(), "model", "names no model")
-    codes, names = pd.factorize(cells.column("model").astype(str))
-    models = {model.identity: model for model in usage.records.models}
-    indexes = []
-    for code, name in enumerate(names):
-        model = models.get(name) or _model_named(name.strip(), usage)
-        if model is None:
-            cells.refuse(codes == code, "model", "has no known price; write it as provider/id, or load its prices")
-        else:
-            models.setdefault(model.identity, model)
-            indexes.append(list(models).index(model.identity))
-    return list(models.values()), np.array(indexes, int)[codes]
+    codes, names = pd.factorize(cells.column("model"))
+    cells.refuse(codes < 0, "model", "names no model")
+    named = [_model_named(str(name).strip(), usage) for name in names]
+    is_unknown = np.array([model is None for model in named], bool)[codes]
+    cells.refuse(is_unknown, "model", "has no known price; write it as provider/id, or load its prices")
+    models = list({model.identity: model for model in (*usage.records.models, *named) if model}.values())
+    return models, np.array([models.index(model) for model in named if model], int)[codes]
 
 
 def _sessions(cells: _Cells, records: Records, turns: Array) -> Array:
@@ -147,7 +142,7 @@ def _long_caches(requests: Array) -> Array:
 
 def _left_behind(records: Records, requests: Array) -> tuple[Array, Array]:
     """For each turn, the context that its conversation's latest request left, or -1; and whether its cache is long."""
-    own = own_of(requests)
+    own = requests.compress(requests["kind"] == MAIN)
     latest = np.searchsorted(own["turn"], np.arange(len(records.turns))) - 1
     latest[np.append(own["session"], -1)[latest] != records.session] = -1
     return np.append(contexts(own) + own["output"], -1)[latest], np.append(own["long_cache"], False)[latest]

@@ -136,7 +136,7 @@ class ClaudeLog(Log):
         super().__init__(source)
         self._responses: dict[tuple[int, str], Response] = {}  # the latest of each child and message id
         self._heard = defaultdict[int, int](int)  # by child: its prompts and tool results so far
-        self._child_models: dict[int, str] = {}  # by child: the model of its latest request
+        self._latest_of_child: dict[int, tuple[Response, str]] = {}  # with its model
         self._endings: list[_Ending] = []
         self._calls: dict[str | None, Request] = {}  # the request that made each tool call
         self._awaited: dict[str | None, ClaudeBlock] = {}  # the tool calls whose results are read
@@ -207,6 +207,7 @@ class ClaudeLog(Log):
         self._add_endings()
         self._endings.clear()
         self._responses.clear()
+        self._latest_of_child.clear()
         self._calls.clear()
         self._awaited.clear()
         self._command = None
@@ -325,7 +326,7 @@ class ClaudeLog(Log):
         usage.update(request)
         self.add(request, _PROVIDER, model, response.name, *response.places)
         if request.child:
-            self._child_models[request.child] = model
+            self._latest_of_child[request.child] = response, model
         if usage.iterations and (len(usage.iterations) > 1 or usage.iterations[0].type != "message"):
             self._side_calls(response, usage.iterations, model)
 
@@ -382,14 +383,11 @@ class ClaudeLog(Log):
 
     def _add_endings(self) -> None:
         """Add the sub-agents' last requests. Their progress lines give the model, and can come after their results."""
-        if not self._endings:
-            return
-        children = (request for request in self.requests if request.child)
-        shown = {(each.child, each.input, each.cache_read, each.cache_write): each for each in children}
         for request, call, usage, named_model in self._endings:
-            if same := shown.get((request.child, *usage.inputs())):
-                same.output = max(same.output, usage.output_tokens or 0)
-            elif model := self._child_models.get(request.child, named_model):  # without one, it cannot be priced
+            latest, model = self._latest_of_child.get(request.child, (None, named_model))
+            if latest and latest.has_inputs(usage):
+                usage.update(latest.request)
+            elif model:  # without one, it cannot be priced
                 usage.update(request)
                 self.turn = request.turn
                 self.add(request, _PROVIDER, model, call, request.child)

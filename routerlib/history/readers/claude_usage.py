@@ -45,13 +45,11 @@ class Usage(msgspec.Struct, gc=False):
     def update(self, request: Request) -> None:
         """Bring a request up to date. A response's early lines count less, and may lack its speed and region."""
         output = self.output_tokens or 0
-        has_input = self.input_tokens or self.cache_read_input_tokens or self.cache_creation_input_tokens
-        if has_input and (output >= request.output or not request.context):
-            request.input = self.input_tokens or 0
-            request.cache_read = self.cache_read_input_tokens or 0
-            request.cache_write = self.cache_creation_input_tokens or 0
+        inputs = self.inputs()
+        if any(inputs) and (output >= request.output or not request.context):
+            request.input, request.cache_read, request.cache_write = inputs
             if self.cache_creation:
-                request.long_write = self.cache_creation.ephemeral_1h_input_tokens or 0
+                request.long_write = self.long_write()
             request.reread = 0
             if self.iterations and len(self.iterations) > 1:
                 self._note_passes(request, self.iterations)

@@ -6,8 +6,9 @@ repeat other data: a backup, an older version, the same table in another format,
 
 import math
 import re
-from collections import defaultdict, deque
-from collections.abc import Hashable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import cache
 
 from routerlib.history.dates import time_cell
 from routerlib.history.readers.exports import is_export, is_from_logs
@@ -41,28 +42,10 @@ def _is_same(copy: Turn, original: Turn) -> bool:
     return _is_derived(copy) or all(getattr(copy, name) == getattr(original, name) for name in fields)
 
 
-class _Originals:
-    """The turns read so far, by their marks."""
-
-    def __init__(self) -> None:
-        self.turns = defaultdict[Hashable, list[Turn]](list)
-
-    def add(self, log: Log) -> None:
-        for turn in log.turns:
-            for mark in _marks(turn, log):
-                self.turns[mark].append(turn)
-
-    def pairs(self, table: Log) -> list[_Pair]:
-        """Each row that has an original, with it. The second "continue" of a table goes with the second original."""
-        unused: dict[Hashable, deque[Turn]] = {}
-        pairs = []
-        for turn in table.turns:
-            mark = _marks(turn, table)[0]
-            if mark in self.turns and mark not in unused:
-                unused[mark] = deque(self.turns[mark])
-            if unused.get(mark):
-                pairs.append((turn, unused[mark].popleft()))
-        return pairs
+def _pairs(table: Log, originals: Mapping[Hashable, list[Turn]]) -> list[_Pair]:
+    """Each row that has an original, with it. The second "continue" of a table goes with the second original."""
+    unused = cache(lambda mark: iter(originals.get(mark, ())))
+    return [(turn, original) for turn in table.turns if (original := next(unused(_marks(turn, table)[0]), None))]
 
 
 def _are_most(pairs: Sequence[_Pair], table: Log) -> bool:
@@ -94,23 +77,27 @@ def _leave_out(pairs: Sequence[_Pair], table: Log) -> None:
     table.omissions.remarks.append(" ".join([remark, *_hand_over_labels(pairs)]))
 
 
+def _leave_out_if_a_copy(table: Log, alike: Sequence[_Pair]) -> None:
+    same = [pair for pair in alike if _is_same(*pair)]
+    if _are_most(same, table):
+        _leave_out(same, table)
+    elif _are_most(alike, table):
+        table.omissions.remarks.append(
+            f"Two tables share {counted(len(alike), 'prompt')} but differ in other columns, so both are counted. "
+            "If one is a copy, leave it out."
+        )
+
+
 def leave_out_copies(logs: Sequence[Log]) -> None:
     """Take the repeated rows out of the tables. Logs come before tables, and a longer table before a shorter one."""
     tables = [log for log in logs if type(log) is Log]
     if not tables or len(logs) == 1:
         return
-    originals = _Originals()
-    for log in logs:
-        if type(log) is not Log:
-            originals.add(log)
-    for table in sorted(tables, key=lambda table: (_is_derived(table.turns[0]), -len(table.turns))):
-        alike = originals.pairs(table)
-        same = [pair for pair in alike if _is_same(*pair)]
-        if _are_most(same, table):
-            _leave_out(same, table)
-        elif _are_most(alike, table):
-            table.omissions.remarks.append(
-                f"Two tables share {counted(len(alike), 'prompt')} but differ in other columns, so both are counted. "
-                "If one is a copy, leave it out."
-            )
-        originals.add(table)
+    tables.sort(key=lambda table: (_is_derived(table.turns[0]), -len(table.turns)))
+    originals = defaultdict(list)  # the turns read so far, by their marks
+    for log in [*(log for log in logs if type(log) is not Log), *tables]:
+        if type(log) is Log:
+            _leave_out_if_a_copy(log, _pairs(log, originals))
+        for turn in log.turns:
+            for mark in _marks(turn, log):
+                originals[mark].append(turn)
