@@ -7,11 +7,12 @@ from routerlib.catalogue.names import model_name
 from routerlib.history.frames import names_of
 from routerlib.history.history import History
 from routerlib.history.records import MAIN
+from routerlib.history.tables import shown_bill
 from routerlib.history.today import recent
 from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.as_json import Json
 from routerlib.plumbing.blocks import Block
-from routerlib.plumbing.tables import figure_table
+from routerlib.plumbing.tables import figure_table, rows_of
 from routerlib.router.models import LEVELS
 
 _LEVELS = (None, *LEVELS)
@@ -32,20 +33,10 @@ def _today(history: History, rows: Array) -> Json:
 
 def sources(history: History, names: bool) -> list[Json]:
     """A row for each source that has requests, the dearest first. They are numbered unless `names` is true."""
-    bill = history.bill("source")
-    rows = pd.Series(np.arange(len(history.cost))).groupby(names_of(history, "source")).indices
-    shares = bill["cost"] / (bill["cost"].sum() or np.nan)
-    return [
-        {
-            "source": name if names else f"source {rank}",
-            "cost": bill.loc[name, "cost"],
-            "share": shares[name],
-            "requests": int(bill["requests"][name]),
-            "unpriced_requests": int(bill["unpriced_requests"][name]),
-            **_today(history, np.asarray(rows[name])),
-        }
-        for rank, name in enumerate(bill.index, 1)
-    ]
+    rows = pd.RangeIndex(len(history.cost)).groupby(names_of(history, "source"))
+    spent = rows_of(shown_bill(history, "source", names).drop(columns="recorded_cost").reset_index())
+    todays = [_today(history, rows[source].to_numpy()) for source in history.bill("source").index]
+    return [row | today for row, today in zip(spent, todays, strict=True)]
 
 
 def blocks(history: History, names: bool) -> list[Block]:

@@ -19,20 +19,25 @@ _BILLS = {
 }
 
 
-def _bill(history: History, by: str, names: bool) -> Table:
-    """The bill in one grouping. Projects and conversations are numbered, dearest first, unless `names` is true."""
+def shown_bill(history: History, by: str, names: bool) -> pd.DataFrame:
+    """The bill in one grouping, with each row's share. What the user named is numbered, unless `names` is true."""
     noun = "conversation" if by == "session" else by
     frame = history.bill(by)[["cost", "requests", "unpriced_requests", "recorded_cost"]]
-    if by in ("project", "session") and not names:
+    frame.insert(1, "share", frame["cost"] / (frame["cost"].sum() or np.nan))
+    if by in ("source", "project", "session") and not names:
         frame = frame.set_axis([f"{noun} {rank}" for rank in range(1, len(frame) + 1)])
     elif by == "model":
         frame = frame.rename(index=model_name)
+    return frame.rename_axis(noun)
+
+
+def _bill(history: History, by: str, names: bool) -> Table:
+    frame = shown_bill(history, by, names)
     rest = frame.iloc[_MOST_GROUPS:]
     if by != "month" and len(rest) > 1:
         others = rest.sum(min_count=1).to_frame(f"{len(rest):,} others").T
-        frame = pd.concat([frame.iloc[:_MOST_GROUPS], others])
-    frame.insert(1, "share", frame["cost"] / (frame["cost"].sum() or np.nan))
-    return figure_table(_BILLS[by], rows_of(frame.reset_index(names=noun)), 12 if by == "month" else 8)
+        frame = pd.concat([frame.iloc[:_MOST_GROUPS], others]).rename_axis(frame.index.name)
+    return figure_table(_BILLS[by], rows_of(frame.reset_index()), 12 if by == "month" else 8)
 
 
 def spending(history: History, names: bool) -> list[Table]:
