@@ -1,5 +1,7 @@
 """Which turns are heavy: those whose work should not be left to the fast model."""
 
+from typing import Any
+
 import numpy as np
 
 from routerlib.history.readers.rows import WORK
@@ -8,6 +10,11 @@ from routerlib.plumbing.arrays import Array
 
 HEAVY_REQUESTS = 10
 HEAVY_LINES = 20
+
+
+def is_heavy(requests: Any, edit_lines: Any) -> Any:
+    """Whether a turn made many requests of its own or edited many lines. Takes numbers, or arrays of them."""
+    return (requests > HEAVY_REQUESTS) | (edit_lines > HEAVY_LINES)
 
 
 def work_by_turn(records: Records) -> tuple[Array, Array]:
@@ -24,5 +31,5 @@ def heavy_of(records: Records) -> Array:
     """1 for a heavy turn, 0 for a light one, and -1 for a row of a table that says too little to tell."""
     requests, lines = work_by_turn(records)
     heavy = np.where(np.isnan(requests + lines), -1, 0).astype(np.int8)
-    heavy[(requests > HEAVY_REQUESTS) | (lines > HEAVY_LINES)] = 1
+    heavy[is_heavy(requests, lines)] = 1
     return heavy
