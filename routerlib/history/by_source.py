@@ -6,7 +6,7 @@ import pandas as pd
 from routerlib.catalogue.names import model_name
 from routerlib.history.frames import names_of
 from routerlib.history.history import History
-from routerlib.history.records import MAIN
+from routerlib.history.records import MAIN, runs_of
 from routerlib.history.tables import shown_bill
 from routerlib.history.today import recent
 from routerlib.plumbing.arrays import Array
@@ -15,27 +15,24 @@ from routerlib.plumbing.blocks import Block
 from routerlib.plumbing.tables import figure_table, rows_of
 from routerlib.router.models import LEVELS
 
-_LEVELS = (None, *LEVELS)
-
 
 def _today(history: History, rows: Array) -> Json:
     """The model and level on which the recent conversations of these requests spent most."""
-    requests = history.records.requests.take(rows)
-    is_own = requests["kind"] == MAIN
-    counts = is_own if is_own.any() else ~is_own  # a source may hold only scripted work
-    session, cost = requests["session"][counts], np.nan_to_num(history.cost[rows][counts])
-    runs, run = np.unique((requests["model"] * len(_LEVELS) + requests["level"] + 1)[counts], return_inverse=True)
-    is_recent = np.isin(session, recent(history.records, session, run, cost))
+    is_own = history.records.requests["kind"][rows] == MAIN
+    rows = rows[is_own] if is_own.any() else rows  # a source may hold only scripted work
+    requests, cost = history.records.requests.take(rows), np.nan_to_num(history.cost[rows])
+    _, examples, run = np.unique(runs_of(requests), return_index=True, return_inverse=True)
+    is_recent = np.isin(requests["session"], recent(history.records, requests["session"], run, cost))
     spent = np.bincount(run[is_recent], cost[is_recent] if cost[is_recent].any() else None)
-    model, level = divmod(runs[spent.argmax()], len(_LEVELS))
-    return {"model": model_name(history.models[model].identity), "thinking": _LEVELS[level]}
+    main = requests[examples[spent.argmax()]]
+    return {"model": model_name(history.models[main["model"]].identity), "thinking": (*LEVELS, None)[main["level"]]}
 
 
 def sources(history: History, names: bool) -> list[Json]:
     """A row for each source that has requests, the dearest first. They are numbered unless `names` is true."""
-    rows = pd.RangeIndex(len(history.cost)).groupby(names_of(history, "source"))
+    rows = pd.Series(history.cost).groupby(names_of(history, "source")).indices
     spent = rows_of(shown_bill(history, "source", names).drop(columns="recorded_cost").reset_index())
-    todays = [_today(history, rows[source].to_numpy()) for source in history.bill("source").index]
+    todays = [_today(history, np.asarray(rows[source])) for source in history.bill("source").index]
     return [row | today for row, today in zip(spent, todays, strict=True)]
 
 

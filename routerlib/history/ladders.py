@@ -29,7 +29,8 @@ def family_name(model: Model) -> str:
 def _weights(history: "History") -> Array:
     """What each request counts for: its dollars. Sub-agents and requests with no price only break ties."""
     dollars = np.nan_to_num(history.comparable_cost) + _TIE_BREAK
-    return np.where(history.records.requests["kind"] == MAIN, dollars, dollars * _TIE_BREAK**2)
+    weights: Array = np.where(history.records.requests["kind"] == MAIN, dollars, dollars * _TIE_BREAK**2)
+    return weights
 
 
 def conversation_families(history: "History") -> list[str]:

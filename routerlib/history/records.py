@@ -17,7 +17,7 @@ import numpy as np
 from routerlib.plumbing.arrays import Array
 from routerlib.plumbing.parallel import Result, mapped
 from routerlib.router.facts import Facts
-from routerlib.router.models import Amount, Model, Profile
+from routerlib.router.models import LEVELS, Amount, Model, Profile
 from routerlib.router.trial import Arm
 
 TOKENS = ("input", "cache_read", "cache_write", "output")
@@ -87,6 +87,12 @@ def contexts(requests: Array) -> Array:
     total += requests["cache_write"]
     total -= requests["reread"]
     return total
+
+
+def runs_of(requests: Array) -> Array:
+    """A number for each request, which is the same for those of one model and level."""
+    runs: Array = requests["model"] * (len(LEVELS) + 1) + requests["level"] + 1
+    return runs
 
 
 def failed(requests: Array) -> Array:

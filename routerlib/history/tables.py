@@ -36,7 +36,7 @@ def _bill(history: History, by: str, names: bool) -> Table:
     rest = frame.iloc[_MOST_GROUPS:]
     if by != "month" and len(rest) > 1:
         others = rest.sum(min_count=1).to_frame(f"{len(rest):,} others").T
-        frame = pd.concat([frame.iloc[:_MOST_GROUPS], others]).rename_axis(frame.index.name)
+        frame = pd.concat([frame.iloc[:_MOST_GROUPS], others]).rename_axis(frame.index.names)
     return figure_table(_BILLS[by], rows_of(frame.reset_index()), 12 if by == "month" else 8)
 
 

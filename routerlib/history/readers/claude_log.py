@@ -17,6 +17,7 @@ import msgspec
 from routerlib.catalogue.agents import CLAUDE_CODE
 from routerlib.history.readers.claude_costs import CostRecord, ModelTotal, apply_records
 from routerlib.history.readers.claude_usage import ClaudeBlock, Message, Response, Usage, is_free
+from routerlib.history.readers.copies import Places
 from routerlib.history.readers.log import LEVEL_INDEX, NULL, Log, Tokens, has_images, seconds, text_of
 from routerlib.history.records import ADVISOR, COMPACTION, MAIN, OTHER, SCRIPTED, SUBAGENT, Request, TurnKind
 from routerlib.router.models import Amount
@@ -134,7 +135,7 @@ class ClaudeLog(Log):
 
     def __init__(self, source: str) -> None:
         super().__init__(source)
-        self._responses: dict[tuple[int, str], Response] = {}  # the latest of each child and message id
+        self._responses = defaultdict[int, dict[str, Response]](dict)  # by child: the latest of each message id
         self._heard = defaultdict[int, int](int)  # by child: its prompts and tool results so far
         self._latest_of_child: dict[int, tuple[Response, str]] = {}  # with its model
         self._endings: list[_Ending] = []
@@ -143,7 +144,8 @@ class ClaudeLog(Log):
         self._sent: dict[str | None, tuple[_Sent, float]] = {}  # by line: the model call that it is part of, and when
         self._command: _Command | None = None  # that is yet to be answered
         self._kind = MAIN  # of the session's own requests
-        self._is_planning = False
+        self._is_planning = False  # plan mode, like a command or a skill, can have a model and a level of its own
+        self._is_commanded = False
         self._falls_back = False  # whether the agent has just given up on a model
         self._fallback: str | None = None  # the model that it then went on with
         self._timestamp = ""  # the latest
@@ -160,17 +162,12 @@ class ClaudeLog(Log):
         return "type" in record and any(key in record for key in ("sessionId", "uuid", "leafUuid", "snapshot"))
 
     def read(self, record: _Record) -> None:
-        if record.is_sidechain or (record.agent_id and not record.message):
-            self.parent = record.session_id
-            if self.conversation == self.source:  # a side question opens with a copy of its parent
-                self.forked_from = record.session_id
-            self.threads.add(record.agent_id or self.source)
-        elif record.session_id:
-            self.conversation = record.session_id
-            self.threads.add(record.session_id)
+        if record.session_id != self.conversation or record.is_sidechain:
+            self._note_whose(record)
         if record.permission_mode:
             self._is_planning = record.permission_mode == "plan"
-        self.folder = self.folder or record.cwd or ""
+        if not self.folder:
+            self.folder = record.cwd or ""
         if record.timestamp and record.timestamp > self._timestamp:
             self._timestamp = record.timestamp
 
@@ -180,28 +177,20 @@ class ClaudeLog(Log):
             record = record.data.message
 
         message = record.message
-        if record.agent_id == _MODEL_CALLS:
-            self._model_call(record, _detail(record.attachment))
-        elif record.subtype == "local_command":
-            self._command = None
-        elif not isinstance(message, Message):
-            if record.type == "cost-state":
-                self._cost_record(record)
-            elif record.subtype and "fallback" in record.subtype and not child:
-                self._falls_back = True
-        elif record.type == "assistant":
-            if message.usage and message.model != "<synthetic>":
-                self._answer(record, message, message.usage, child)
-        else:
+        if type(message) is not Message or record.agent_id == _MODEL_CALLS:
+            self._other(record, child)
+        elif record.type != "assistant":
             self._heard[child] += 1
             has_results = False
-            for block in message.content if isinstance(message.content, list) else ():
+            for block in message.content if type(message.content) is list else ():
                 if block.tool_use_id:
                     has_results = True
                 if block.is_error or block.tool_use_id in self._awaited:
                     self._result(record, block)
             if not has_results and record.type == "user" and not child and record.tool_use_result == NULL:
                 self._said(record, message.content)
+        elif message.usage and message.model != "<synthetic>":
+            self._answer(record, message, message.usage, child)
 
     def close(self) -> None:
         self._add_endings()
@@ -227,6 +216,28 @@ class ClaudeLog(Log):
             if records := [record for log in own for record in log._cost_records]:
                 theirs = [child for thread in own[0].threads for child in children[thread] if child not in own]
                 apply_records(records, own, theirs)
+
+    def _note_whose(self, record: _Record) -> None:
+        """Note the session or the sub-agent that a line belongs to."""
+        if record.is_sidechain or (record.agent_id and not record.message):
+            self.parent = record.session_id
+            if self.conversation == self.source:  # a side question opens with a copy of its parent
+                self.forked_from = record.session_id
+            self.threads.add(record.agent_id or self.source)
+        elif record.session_id:
+            self.conversation = record.session_id
+            self.threads.add(record.session_id)
+
+    def _other(self, record: _Record, child: int) -> None:
+        """Take a line that is no message of a conversation."""
+        if record.agent_id == _MODEL_CALLS:
+            self._model_call(record, _detail(record.attachment))
+        elif record.type == "cost-state":
+            self._cost_record(record)
+        elif record.subtype == "local_command":
+            self._command = None
+        elif record.subtype and "fallback" in record.subtype and not child:
+            self._falls_back = True
 
     def _said(self, record: _Record, content: str | list[ClaudeBlock] | None) -> None:
         """Take a message in the user's role. Most of these were not typed."""
@@ -260,24 +271,25 @@ class ClaudeLog(Log):
         turn = self.prompt(text, record.uuid or str(record.timestamp), seconds(record.timestamp), _first_id(record))
         turn.line = line
         turn.kind = kind
+        self._is_commanded = kind == "command"
         if record.forked_from:
             self.forked_from = record.forked_from.session_id or record.forked_from.message_uuid
 
-    def _response(self, record: _Record, message: Message, usage: Usage, child: int) -> Response:
-        """The response that a line is part of, which may be a new one."""
-        message_id = message.id or record.uuid or f"{self.source} {self.line}"
-        earlier = self._responses.get((child, message_id))
-        if earlier and earlier.goes_on_in(usage, record.request_id, self._heard[child], self.turn):
-            return earlier
-        kind = SUBAGENT if child else self._kind
-        request = Request(
-            child=child, time=seconds(record.timestamp), kind=kind, level=LEVEL_INDEX.get(record.effort, -1)
-        )
+    def _new_response(
+        self, record: _Record, message_id: str, usage: Usage, child: int, earlier: Response | None
+    ) -> Response:
+        request = Request(0, child, seconds(record.timestamp))
+        request.kind = SUBAGENT if child else self._kind
+        request.level = LEVEL_INDEX.get(record.effort, -1)
+        if record.requested_model:
+            request.long_window = record.requested_model.endswith("[1m]")
+        if self._is_planning or self._is_commanded or record.attribution_skill:
+            request.imposed = True
         # If even its tokens are those of the response before, only its time tells it from that one.
         is_twin = earlier and request.time > earlier.request.time and earlier.has_inputs(usage)
         name = (message_id, record.timestamp) if is_twin else message_id
-        places = record.timestamp, record.request_id, _first_id(record)
-        response = self._responses[child, message_id] = Response(request, name, places, record.request_id, self.turn)
+        response = Response(request, name, record.timestamp, _first_id(record), record.request_id, self.turn)
+        self._responses[child][message_id] = response
         return response
 
     def _answer(self, record: _Record, message: Message, usage: Usage, child: int) -> None:
@@ -285,54 +297,54 @@ class ClaudeLog(Log):
         if self._command and not child:
             self._start(*self._command, "command")
             self._command = None
-        response = self._response(record, message, usage, child)
-        response.heard = self._heard[child]
+        message_id = message.id or record.uuid or f"{self.source} {self.line}"
+        heard = self._heard[child]
+        response = self._responses[child].get(message_id)
+        if not response or not response.goes_on_in(usage, record.request_id, heard, self.turn):
+            response = self._new_response(record, message_id, usage, child, response)
+        response.heard = heard
         response.stop_reason = message.stop_reason
         request = response.request
         content = message.content or []
         for block in [ClaudeBlock("text", content)] if isinstance(content, str) else content:
             if block.text:
-                self.did(request, block)
+                if request.kind == MAIN:
+                    self.replied(block.text)
             elif block.type == "tool_use" and block.id not in self._calls:
-                self.did(request, block)
+                self.called(request, block.name, block.input)
                 self._calls[block.id or ""] = request
                 if block.name in _AWAITED:
                     self._awaited[block.id or ""] = block
             elif block.type == "fallback":
                 response.fallbacks += (block,)
-        request.long_window |= (record.requested_model or "").endswith("[1m]")
-        if request.kind == MAIN:
-            self._note_who_chose(record, response, message.model)
+                self._falls_back |= not child
+        if not child and (self._falls_back or self._fallback):
+            self._note_fallback(request, message.model)
         if message.stop_reason == "refusal" and is_free(usage, message.stop_details):
             return
-        if usage != response.usage or response.fallbacks:
-            self._used(response, usage, message.model or "unknown")
+        if usage == response.usage and not response.fallbacks:
+            return
 
-    def _note_who_chose(self, record: _Record, response: Response, model: str | None) -> None:
-        """Plan mode, a command, a skill and a fallback can each set a model or a level that the user did not choose."""
-        request = response.request
-        if self._falls_back or response.fallbacks:
-            self._fallback = model
-        elif model != self._fallback:
-            self._fallback = None
-        self._falls_back = False
-        is_commanded = record.attribution_skill or (self.turn >= 0 and self.turns[self.turn].kind == "command")
-        request.imposed |= bool(self._is_planning or is_commanded or self._fallback)
-
-    def _used(self, response: Response, usage: Usage, model: str) -> None:
-        """Bring a response's requests up to date with its latest usage."""
-        request = response.request
         response.usage = usage
+        model = message.model or "unknown"
         usage.update(request)
-        self.add(request, _PROVIDER, model, response.name, *response.places)
-        if request.child:
-            self._latest_of_child[request.child] = response, model
+        places = response.timestamp, response.line_id, response.request_id
+        self.add(request, _PROVIDER, model, response.name, places)
+        if child:
+            self._latest_of_child[child] = response, model
         if usage.iterations and (len(usage.iterations) > 1 or usage.iterations[0].type != "message"):
-            self._side_calls(response, usage.iterations, model)
+            self._side_calls(response, usage.iterations, model, places)
 
-    def _side_calls(self, response: Response, iterations: list[Usage], model: str) -> None:
+    def _note_fallback(self, request: Request, model: str | None) -> None:
+        """The model that the agent fell back on is not the user's choice, for as long as the work stays on it."""
+        self._fallback = model if self._falls_back or model == self._fallback else None
+        self._falls_back = False
+        request.imposed |= self._fallback is not None
+
+    def _side_calls(self, response: Response, iterations: list[Usage], model: str, places: Places) -> None:
         """Add a response's advisor calls, compactions and declined attempts, each on its own model."""
         main = response.request
+        response.side_calls = response.side_calls or {}
         for index, kind, own_model in response.beside(iterations, model):
             request = response.side_calls.setdefault(index, Request(time=main.time))
             iterations[index].update(request)
@@ -342,7 +354,7 @@ class ClaudeLog(Log):
                 request.service = request.service or main.service
                 if main.child:
                     request.kind, request.child = SUBAGENT, main.child
-            self.add(request, _PROVIDER, own_model, (response.name, index), *response.places)
+            self.add(request, _PROVIDER, own_model, (response.name, index), places)
 
     def _model_call(self, record: _Record, call: _Detail) -> None:
         """Take a line of a call that Claude Code made by itself. Each line names the one before it in that call."""
@@ -353,7 +365,9 @@ class ClaudeLog(Log):
             request = Request(time=time, kind=COMPACTION if call.source == "compact" else OTHER)
             request.level = LEVEL_INDEX.get(sent.output_config and sent.output_config.effort, -1)
             call.came.usage.update(request)
-            self.add(request, _PROVIDER, sent.model, call.came.request_id or record.uuid, record.timestamp)
+            self.add(
+                request, _PROVIDER, sent.model, call.came.request_id or record.uuid, (record.timestamp, None, None)
+            )
 
     def _result(self, record: _Record, block: ClaudeBlock) -> None:
         """Take a tool's result."""
@@ -390,7 +404,7 @@ class ClaudeLog(Log):
             elif model:  # without one, it cannot be priced
                 usage.update(request)
                 self.turn = request.turn
-                self.add(request, _PROVIDER, model, call, request.child)
+                self.add(request, _PROVIDER, model, call, (request.child, None, None))
 
     def _cost_record(self, record: _Record) -> None:
         models = record.model_usage or {}

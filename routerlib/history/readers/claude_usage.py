@@ -46,10 +46,10 @@ class Usage(msgspec.Struct, gc=False):
         """Bring a request up to date. A response's early lines count less, and may lack its speed and region."""
         output = self.output_tokens or 0
         inputs = self.inputs()
-        if any(inputs) and (output >= request.output or not request.context):
+        if inputs != (0, 0, 0) and (output >= request.output or not request.context):
             request.input, request.cache_read, request.cache_write = inputs
             if self.cache_creation:
-                request.long_write = self.long_write()
+                request.long_write = self.cache_creation.ephemeral_1h_input_tokens or 0
             request.reread = 0
             if self.iterations and len(self.iterations) > 1:
                 self._note_passes(request, self.iterations)
@@ -104,15 +104,16 @@ class Response(msgspec.Struct, gc=False):
     """One response. The log gives it a line for each block of its content, and each line repeats its usage."""
 
     request: Request
-    name: Hashable  # this and the next are what its copies are known by
-    places: tuple[Hashable, ...]
+    name: Hashable  # this and the next three are what its copies are known by
+    timestamp: str | None
+    line_id: str | None
     request_id: str | None
     turn: int  # that was running
     heard: int = 0  # how many prompts and tool results its conversation held at its latest line
     usage: Usage | None = None  # this and the next are as its latest line gives them
     stop_reason: str | None = None
     fallbacks: tuple[ClaudeBlock, ...] = ()
-    side_calls: dict[int, Request] = {}  # by their index among the iterations
+    side_calls: dict[int, Request] | None = None  # by their index among the iterations
 
     def has_inputs(self, usage: Usage) -> bool:
         return usage.inputs() == (self.request.input, self.request.cache_read, self.request.cache_write)
@@ -121,7 +122,9 @@ class Response(msgspec.Struct, gc=False):
         """Whether a further line with this response's id is part of it. A gateway may give every response that id."""
         if request_id and self.request_id and request_id != self.request_id:
             return False
-        if self.has_inputs(usage):  # a tool's result can be logged while further calls still arrive
+        if usage == self.usage or self.has_inputs(
+            usage
+        ):  # a tool's result can be logged while further calls still arrive
             return bool(request_id or self.request.child) or turn == self.turn
         is_open = heard == self.heard and (request_id or not self.stop_reason)
         return bool(is_open or not self.request.context)

@@ -36,7 +36,7 @@ _IMPORTED = "external-import-turn"  # opens the id of a turn that was copied fro
 _IMPORT_REMARK = "Turns that Codex imported from another agent were left out, since Codex called no model for them."
 
 
-class _Usage(msgspec.Struct, frozen=True, gc=False):
+class _CodexUsage(msgspec.Struct, frozen=True, gc=False):
     input_tokens: Tokens = 0  # the next two included
     cached_input_tokens: Tokens = 0
     cache_write_input_tokens: Tokens | None = 0
@@ -49,7 +49,7 @@ class _Total(msgspec.Struct, frozen=True, gc=False):
 
 
 class _Info(msgspec.Struct, gc=False):
-    last_token_usage: _Usage | None = None
+    last_token_usage: _CodexUsage | None = None
     total_token_usage: _Total | None = None
 
 
@@ -98,7 +98,7 @@ class _Payload(msgspec.Struct, gc=False):
     action: "_Payload | str | None" = None  # of a web search
     # Usage.
     info: _Info | None = None
-    usage: _Usage | None = None
+    usage: _CodexUsage | None = None
     thread_token_usage: _Total | None = None
     response_id: str | None = None
     compaction_response_id: str | None = None
@@ -175,7 +175,7 @@ class CodexLog(Log):
         # Usage.
         self._total: _Total | None = None
         self._response_id: str | None = None
-        self._unpaired: dict[_Usage, int] = {}  # how many more times a usage was seen as a record than as an event
+        self._unpaired: dict[_CodexUsage, int] = {}  # how many more times a usage was seen as a record than as an event
 
     @staticmethod
     def folders(project: Path) -> list[Path]:
@@ -390,18 +390,18 @@ class CodexLog(Log):
             self._used(record, info.last_token_usage, total, None)
         self._total = total
 
-    def _used(self, record: _Record, used: _Usage, total: _Total | None, response_id: str | None) -> None:
+    def _used(self, record: _Record, used: _CodexUsage, total: _Total | None, response_id: str | None) -> None:
         """Add a request. It may be logged as a `token_usage_record`, as a `token_count` or as both."""
         self._unanswered = None
         if self._is_imported:
             return
         name = total or response_id or record.timestamp, used.output_tokens
-        places = self._turn_id or (self._origin, self._asked), response_id
+        places = self._turn_id or (self._origin, self._asked), response_id, None
         form = 1 if record.type == "token_usage_record" else -1
         waiting = self._unpaired.get(used, 0)
         self._unpaired[used] = waiting + form
         if waiting * form < 0 and self.requests:  # it was seen in the other form
-            self.add(self.requests[-1], self._provider, self._model, name, *places)
+            self.add(self.requests[-1], self._provider, self._model, name, places)
             return
 
         self._answering()
@@ -419,4 +419,4 @@ class CodexLog(Log):
         request.level = self._level
         request.service = self._service
         request.imposed = self._is_planning
-        self.add(request, self._provider, self._model, name, *places)
+        self.add(request, self._provider, self._model, name, places)

@@ -14,8 +14,8 @@ An id alone would not do: a gateway may give every response the same one, and tw
 Of the records of one request, the fullest gives its tokens, and the eldest says when it was made and for which turn.
 """
 
-from array import array
-from collections.abc import Hashable, Iterable, Sequence
+import struct
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
@@ -23,39 +23,40 @@ from routerlib.history.records import Request, contexts
 from routerlib.plumbing.arrays import Array
 
 _OF_THE_ELDEST = ("time", "turn", "session", "kind", "child")
+_SIGHTING = struct.Struct("=7q")
+Places = tuple[Hashable, Hashable, Hashable]  # None for each that a log does not give
+_NO_PLACE = hash(None)
+_KEY, _LIKENESS, _FORKED_FROM, _CONVERSATION = range(4)  # the columns of a sighting; its places follow
 
 
-class Marks:
-    """What the requests of one file are known by. A mark is a hash of an id, the input tokens and a place."""
-
-    def __init__(self) -> None:
-        self.own = array("q")  # a key and a mark, in turns
-        self.inherited = array("q")  # likewise, with the mark that it would have had where its file was forked from
-
-    def add(self, request: Request, name: Hashable, places: Iterable[Hashable], forked_from: Hashable) -> None:
-        """Note a request under an id. Its first mark is its key."""
-        likeness = hash((name, request.input, request.cache_read, request.cache_write))
-        for place in filter(None, places):
-            mark = hash((likeness, place))
-            request.key = request.key or mark
-            self.own.extend((request.key, mark))
-        if forked_from:
-            self.inherited.extend((request.key, hash((likeness, forked_from))))
+def sighting(request: Request, name: Hashable, conversation: str, forked_from: Hashable, places: Places) -> bytes:
+    """What one record shows of a request, as hashes. The first of them gives the request its key."""
+    likeness = hash((name, request.input, request.cache_read, request.cache_write))
+    home = hash(conversation)
+    request.key = request.key or likeness ^ home
+    first, second, third = places
+    return _SIGHTING.pack(request.key, likeness, hash(forked_from), home, hash(first), hash(second), hash(third))
 
 
-def _pairs(files: Sequence[Marks]) -> Array:
-    """Rows of two keys that share a mark. An inherited mark counts only if it is some request's own."""
-    own = np.concatenate([file.own for file in files]).reshape(-1, 2)
-    inherited = np.concatenate([file.inherited for file in files]).reshape(-1, 2)
-    marked = np.concatenate([own, inherited[np.isin(inherited[:, 1], own[:, 1])]])
-    keys, marks = marked.take(marked[:, 1].argsort(), axis=0).T
+def _pairs(sightings: bytes) -> Array:
+    """Rows of two keys whose records are alike and agree on where they were made."""
+    rows = np.frombuffer(sightings, np.int64).reshape(-1, _SIGHTING.size // 8)
+    _, alike, counts = np.unique(rows[:, _LIKENESS], return_inverse=True, return_counts=True)
+    rows = rows.compress(counts[alike] > 1, axis=0)
+    marks = rows ^ rows[:, [_LIKENESS]]
+    is_place = rows != _NO_PLACE
+    is_place[:, [_KEY, _LIKENESS]] = False
+    # Two forks of one conversation agree only on what that conversation holds.
+    is_place[:, _FORKED_FROM] &= np.isin(marks[:, _FORKED_FROM], marks[:, _CONVERSATION])
+    order = marks[is_place].argsort()
+    keys, marks = rows[is_place.nonzero()[0][order], _KEY], marks[is_place][order]
     shared = np.flatnonzero((marks[1:] == marks[:-1]) & (keys[1:] != keys[:-1]))
     return np.column_stack([keys[shared], keys[shared + 1]])
 
 
-def join_keys(marks: Sequence[Marks], requests: Sequence[Array]) -> None:
-    """Give all records of one request the same key. There are marks and requests for each file."""
-    keys, pairs = np.unique(_pairs(marks), return_inverse=True)
+def join_keys(sightings: bytes, requests: Sequence[Array]) -> None:
+    """Give all records of one request the same key. There is an array of requests for each file."""
+    keys, pairs = np.unique(_pairs(sightings), return_inverse=True)
     if not len(keys):
         return
     left, right = pairs.reshape(-1, 2).T
@@ -70,18 +71,24 @@ def join_keys(marks: Sequence[Marks], requests: Sequence[Array]) -> None:
 
 def fullest_and_eldest(requests: Array, rows: Array) -> tuple[Array, Array]:
     """For each request among these rows, which stand eldest first: its fullest record, and its eldest."""
-    keys = requests["key"][rows]
-    order = np.lexsort((-contexts(requests)[rows], -requests["output"][rows], keys))
-    firsts = np.flatnonzero(np.diff(keys[order], prepend=keys[order[:1]] - 1))
-    return rows[order[firsts]], np.minimum.reduceat(rows[order], firsts)
+    _, firsts, request = np.unique(requests["key"][rows], return_index=True, return_inverse=True)
+    fullness = (requests["output"].astype(np.int64) << 32 | contexts(requests))[rows]
+    most = np.zeros(len(firsts), np.int64)
+    np.maximum.at(most, request, fullness)
+    fullest = np.full(len(firsts), len(requests))
+    np.minimum.at(fullest, request, np.where(fullness == most[request], rows, len(requests)))
+    return fullest, rows[firsts]
 
 
 def each_once(requests: Array, rows: Array, clock: Array) -> Array:
     """One record for each request among these rows, in the order of the turns and then of `clock`."""
     fullest, eldest = fullest_and_eldest(requests, rows)
-    paid = np.full(len(fullest), np.nan)  # only one of the copies may say
-    np.fmax.at(paid, requests["key"][fullest].searchsorted(requests["key"][rows]), requests["recorded_cost"][rows])
-    requests["recorded_cost"][fullest] = paid
+    paid = rows[~np.isnan(requests["recorded_cost"][rows])]  # only one of the copies may say
+    kept = fullest[requests["key"][fullest].searchsorted(requests["key"][paid])]
+    np.fmax.at(requests["recorded_cost"], kept, requests["recorded_cost"][paid])
+    differs = fullest != eldest
     for name in _OF_THE_ELDEST:
-        requests[name][fullest] = requests[name][eldest]
-    return requests.take(fullest[np.lexsort((eldest, clock[eldest], requests["turn"][eldest]))])
+        requests[name][fullest[differs]] = requests[name][eldest[differs]]
+    in_files = eldest.argsort()
+    fullest, eldest = fullest[in_files], eldest[in_files]
+    return requests.take(fullest[np.lexsort((clock[eldest], requests["turn"][eldest]))])

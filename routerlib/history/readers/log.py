@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
 import msgspec
+import numpy as np
 
-from routerlib.history.readers.copies import Marks
+from routerlib.history.readers.copies import Places, sighting
 from routerlib.history.records import MAIN, Omissions, Request, Turn, pack
 from routerlib.router.facts import Facts
 from routerlib.router.models import LEVELS
@@ -103,11 +104,9 @@ class Log:
         # What it holds.
         self.turns: list[Turn] = []
         self.requests: list[Request] = []
-        self.marks = Marks()
+        self.sightings = bytearray()  # by which copies of its requests are known
         self.models: dict[tuple[str, str], int] = {}  # `Request.model`, by provider and id
         self.prices: dict[Hashable, Any] = {}  # that its costs imply, by model and kind of token
-        self.first_choice: Hashable = None  # this and the next are a model and a level that the user had set
-        self.last_choice: Hashable = None
         # The conversation as it stands.
         self.turn = -1  # the index of the running turn
         self.latest: Request | None = None  # its own latest request
@@ -133,10 +132,10 @@ class Log:
 
     def close(self) -> None:
         """End the reading. From here on the requests are in `packed`, which keeps large logs small."""
-        times = (each.time for events in (self.turns, self.requests) for each in events if not math.isnan(each.time))
-        self.began = next(times, math.inf)
-        self.ended = max(times, default=self.began)
         self.packed = pack(self.requests)
+        times = np.append([turn.time for turn in self.turns], self.packed["time"])
+        self.began = np.fmin.reduce(times, initial=math.inf)
+        self.ended = np.fmax.reduce(times, initial=-math.inf)
         self.requests = []
 
     @classmethod
@@ -163,7 +162,9 @@ class Log:
         self.turns.append(turn)
         return turn
 
-    def add(self, request: Request, provider: str, model_id: str, name: Hashable = None, *places: Hashable) -> None:
+    def add(
+        self, request: Request, provider: str, model_id: str, name: Hashable = None, places: Places | None = None
+    ) -> None:
         """Add a request to the turn in hand, if there is one. A request with no tokens is left out.
 
         `name` is its id and `places` say where it was made, by which `copies.py` knows its copies. Without them, every
@@ -174,10 +175,10 @@ class Log:
         size = request.input + request.cache_read + request.cache_write + request.output
         if not size:
             return
-        if name is None:
+        if places is None:
             asked = self.turns[-1].identity if self.turns else self.source
-            name, places = (asked, len(self.requests), str(request.time)), (self.agent,)
-        self.marks.add(request, name, (self.conversation, *places), self.forked_from)
+            name, places = (asked, len(self.requests), str(request.time)), (self.agent, None, None)
+        self.sightings += sighting(request, name, self.conversation, self.forked_from, places)
         if request.model < 0:
             request.turn = self.turn
             self.requests.append(request)
@@ -192,19 +193,13 @@ class Log:
                 self.long_cache = request.long_write > 0
             request.long_cache = self.long_cache
             self.context = size - request.reread
-            if not request.imposed:
-                self.last_choice = model_id, request.level
-                self.first_choice = self.first_choice or self.last_choice
 
-    def did(self, request: Request, block: Block) -> None:
-        """Note a tool call in an answer, or its text as the reply so far."""
-        if block.type in ("tool_use", "toolCall"):
-            request.tool_calls += 1
-            if block.name in self.edit_tools:
-                with suppress(msgspec.ValidationError):  # the tool refuses such arguments too
-                    request.edit_lines += _edit(block.input if block.type == "tool_use" else block.arguments).lines()
-        elif block.text and request.kind == MAIN:
-            self.replied(block.text)
+    def called(self, request: Request, tool: str | None, arguments: msgspec.Raw) -> None:
+        """Note a tool call in an answer."""
+        request.tool_calls += 1
+        if tool in self.edit_tools:
+            with suppress(msgspec.ValidationError):  # the tool refuses such arguments too
+                request.edit_lines += _edit(arguments).lines()
 
     def replied(self, text: str) -> None:
         """Note the agent's latest words to the user."""

@@ -90,8 +90,8 @@ def _all_requests(
             requests["session"][loose] = homes.setdefault(log.conversation, len(sessions))
             if homes[log.conversation] == len(sessions):
                 sessions.append(_session(log))
-        packed += requests.tobytes()
-        del log.packed, log.marks
+        packed += requests.view(np.uint8).data
+        del log.packed, log.sightings
     return np.frombuffer(packed, REQUEST)
 
 
@@ -124,7 +124,7 @@ def _add_omissions(omissions: Omissions, logs: Sequence[Log], logged_children: s
 
 def merged(logs: Sequence[Log], omissions: Omissions) -> Records:
     """The records of all these closed logs, which are used up."""
-    join_keys([log.marks for log in logs], [log.packed for log in logs])
+    join_keys(b"".join(log.sightings for log in logs), [log.packed for log in logs])
     eldest_first = _eldest_first(logs)
     for reader in dict.fromkeys(type(log) for log in logs):
         reader.relate([log for log in eldest_first if type(log) is reader])
@@ -153,5 +153,5 @@ def merged(logs: Sequence[Log], omissions: Omissions) -> Records:
     requests = each_once(requests, np.flatnonzero(~is_superseded), clock)
     _add_omissions(omissions, logs, logged_children)
     agents = {child: name for log in logs for child, name in log.agents.items()}
-    sessions = with_origins(_with_unique_names(sessions), conversations)
+    sessions = with_origins(_with_unique_names(sessions), conversations, requests)
     return Records(turns, requests, sessions, models, agents, omissions)

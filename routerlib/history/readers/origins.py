@@ -6,7 +6,8 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from routerlib.history.readers.log import Log
-from routerlib.history.records import Session, Turn
+from routerlib.history.records import MAIN, Session, Turn, runs_of
+from routerlib.plumbing.arrays import Array, differs
 
 # Where `/new` leaves no mark, it is assumed if a log opens soon after another ends, and waits for its first prompt.
 _SOON_SECONDS = 1800
@@ -33,6 +34,15 @@ def project_of(folder: str) -> str:
     return path.rpartition("/")[2]
 
 
+def _choices(requests: Array) -> tuple[dict[int, Hashable], dict[int, Hashable]]:
+    """By session: the model and level that the user had set at its start, and at its end."""
+    is_chosen = (requests["kind"] == MAIN) & ~requests["imposed"]
+    sessions, choices = requests["session"][is_chosen], runs_of(requests)[is_chosen]
+    is_new = differs(sessions, choices)
+    sessions, choices = sessions[is_new].tolist(), choices[is_new].tolist()
+    return dict(zip(sessions[::-1], choices[::-1], strict=True)), dict(zip(sessions, choices, strict=True))
+
+
 def _cleared(log: Log, alike: Sequence[Conversation]) -> int | None:
     """The session that `/clear` or `/new` ended where a log began, among the earlier ones of its folder and model.
 
@@ -46,9 +56,10 @@ def _cleared(log: Log, alike: Sequence[Conversation]) -> int | None:
     return session if log.is_cleared or log.opened - ended < _SOON_SECONDS else None
 
 
-def with_origins(sessions: list[Session], conversations: Sequence[Conversation]) -> list[Session]:
+def with_origins(sessions: list[Session], conversations: Sequence[Conversation], requests: Array) -> list[Session]:
     """The sessions, each with how it began. Forks of a conversation that is gone have the first of them as trunk."""
     sessions = [session._replace(trunk=session.name, root=session.name) for session in sessions]
+    first_choices, last_choices = _choices(requests)
     by_thread: dict[Hashable, int] = {}
     by_choice = defaultdict[Hashable, list[Conversation]](list)
     logged = [conversation for conversation in conversations if conversation.turns[0].identity]
@@ -59,7 +70,9 @@ def with_origins(sessions: list[Session], conversations: Sequence[Conversation])
         session = sessions[own]._replace(began=opening.time)
         if log.forked_from or parent != own:
             session = session._replace(start="fork", trunk=sessions[parent].trunk, root=sessions[parent].root)
-        elif (before := _cleared(log, by_choice[log.agent, log.folder, log.first_choice][-_NEAREST:])) is not None:
+        elif (
+            before := _cleared(log, by_choice[log.agent, log.folder, first_choices.get(own)][-_NEAREST:])
+        ) is not None:
             session = session._replace(start="clear", root=sessions[before].root)
         elif log.is_cleared:
             session = session._replace(start="clear")
@@ -67,6 +80,6 @@ def with_origins(sessions: list[Session], conversations: Sequence[Conversation])
 
         for thread in filter(None, (*log.threads, log.forked_from)):
             by_thread.setdefault(thread, own)
-        if log.last_choice:
-            by_choice[log.agent, log.folder, log.last_choice].append(conversation)
+        if own in last_choices:
+            by_choice[log.agent, log.folder, last_choices[own]].append(conversation)
     return sessions

@@ -36,7 +36,7 @@ class _Cost(msgspec.Struct, rename="camel", gc=False):
     total: Price | None = 0
 
 
-class _Usage(msgspec.Struct, rename="camel", gc=False):
+class _PiUsage(msgspec.Struct, rename="camel", gc=False):
     input: Tokens = 0
     cache_read: Tokens = 0
     cache_write: Tokens = 0
@@ -54,7 +54,7 @@ class _Message(msgspec.Struct, rename="camel", gc=False):
     response_model: str | None = None
     thinking_level: str | None = None
     stop_reason: str | None = None
-    usage: _Usage | None = None
+    usage: _PiUsage | None = None
     timestamp: float | str | None = None
     tool_call_id: str | None = None
     tool_name: str = ""
@@ -72,7 +72,7 @@ class _Entry(msgspec.Struct, rename="camel", gc=False):
     parent_session: str | None = None
     name: str | None = None
     message: _Message | None = None
-    usage: _Usage | None = None
+    usage: _PiUsage | None = None
     kind: str | None = None
     provider: str | None = None
     model: str | None = None
@@ -84,7 +84,7 @@ class _Entry(msgspec.Struct, rename="camel", gc=False):
 class _Child(msgspec.Struct, rename="camel", gc=False):
     agent: str = ""
     model: str | None = None
-    usage: _Usage | None = None
+    usage: _PiUsage | None = None
     messages: list[_Message] | None = None
     session_file: str | None = None
 
@@ -303,9 +303,12 @@ class PiLog(Log):
         self._model = message.provider, message.response_model or message.model
         self._level = LEVEL_INDEX.get(message.thinking_level, self._level)
         self._uses_tools = message.stop_reason == "toolUse"
-        request = self._add(entry, message.usage or _Usage(), _sent_at(entry, message), MAIN, self._model)
+        request = self._add(entry, message.usage or _PiUsage(), _sent_at(entry, message), MAIN, self._model)
         for block in message.content if isinstance(message.content, list) else ():
-            self.did(request, block)
+            if block.type == "toolCall":
+                self.called(request, block.name, block.arguments)
+            elif block.text:
+                self.replied(block.text)
             if block.name and SUBAGENT_TOOL.search(block.name):
                 self._note_launch(block, request.time)
         if message.stop_reason == "aborted":
@@ -338,7 +341,7 @@ class PiLog(Log):
 
     def _child_in_result(self, entry: _Entry, message: _Message, child: _Child) -> None:
         """A parent's account of one child: each of its answers if they are there, and otherwise their sum."""
-        total = child.usage or _Usage()
+        total = child.usage or _PiUsage()
         sums = tuple(getattr(total, kind) for kind in TOKENS)
         thread = _tail(child.session_file, 3) if child.session_file else sums
         name = hash((thread, child.agent))
@@ -368,7 +371,7 @@ class PiLog(Log):
         provider, slash, model = (without_level if level in LEVELS else name).partition("/")
         return (provider, model) if slash else (self._model[0], provider)
 
-    def _side_request(self, entry: _Entry, usage: _Usage) -> None:
+    def _side_request(self, entry: _Entry, usage: _PiUsage) -> None:
         """A request that no message records."""
         time = seconds(entry.timestamp)
         model = entry.provider or self._model[0], entry.model or self._model[1]
@@ -380,7 +383,7 @@ class PiLog(Log):
         else:
             self._add(entry, usage, time, OTHER if entry.type == "usage" else COMPACTION, model)
 
-    def _add(self, entry: _Entry, usage: _Usage, time: float, kind: int, model: tuple[str, str]) -> Request:
+    def _add(self, entry: _Entry, usage: _PiUsage, time: float, kind: int, model: tuple[str, str]) -> Request:
         self._in_entry += 1
         paid = usage.cost.total if isinstance(usage.cost, _Cost) else usage.cost
         request = Request(
@@ -395,7 +398,7 @@ class PiLog(Log):
             kind=kind,
             level=self._level,
         )
-        self.add(request, *model, (entry.id or self.line, entry.timestamp, self._in_entry), self._asked)
+        self.add(request, *model, (entry.id or self.line, entry.timestamp, self._in_entry), (self._asked, None, None))
         for name in TOKENS:  # each price is that of the first request that pays it
             tokens, usd = getattr(usage, name), getattr(usage.cost, name, 0)
             if tokens and usd and (model, name) not in self.prices and not (name == "cache_write" and usage.long_write):

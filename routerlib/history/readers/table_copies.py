@@ -94,7 +94,7 @@ def leave_out_copies(logs: Sequence[Log]) -> None:
     if not tables or len(logs) == 1:
         return
     tables.sort(key=lambda table: (_is_derived(table.turns[0]), -len(table.turns)))
-    originals = defaultdict(list)  # the turns read so far, by their marks
+    originals = defaultdict[Hashable, list[Turn]](list)  # the turns read so far, by their marks
     for log in [*(log for log in logs if type(log) is not Log), *tables]:
         if type(log) is Log:
             _leave_out_if_a_copy(log, _pairs(log, originals))
