@@ -143,6 +143,7 @@ class CodexLog(Log):
 
     agent = CODEX.name
     decoder = msgspec.json.Decoder(_Record, strict=False)
+    has_pages = True
     clears_unmarked = True
 
     def __init__(self, source: str) -> None:

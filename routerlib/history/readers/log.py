@@ -82,6 +82,7 @@ class Log:
     decoder: ClassVar[msgspec.json.Decoder[Any]]
     not_data: ClassVar[tuple[str, ...]] = ()  # patterns for the files and folders beside its logs that hold no data
     edit_tools: ClassVar[tuple[str, ...]] = ()  # the tools whose arguments hold new lines of a file
+    has_pages: ClassVar[bool] = False  # whether it may go on with a conversation in a new file
     clears_unmarked: ClassVar[bool] = False  # whether a conversation that `/new` began looks like any other
     sums_up_children: ClassVar[bool] = True  # whether a parent's log accounts for all that its sub-agents used
 

@@ -26,7 +26,7 @@ def _carry_over(eldest_first: Sequence[Log]) -> None:
     latest: dict[str, Log] = {}
     for log in eldest_first:
         earlier = latest.get(log.conversation)
-        if earlier and log.turns and log.turns[0].facts.context_tokens is None:
+        if earlier and log.has_pages and log.turns and log.turns[0].facts.context_tokens is None:
             first = log.turns[0]
             first.facts = earlier.facts(first.facts.prompt, first.time)
         latest[log.conversation] = log
@@ -37,10 +37,12 @@ def _conversations(logs: Sequence[Log], eldest_first: Sequence[Log]) -> list[Con
     originals: dict[Hashable, Turn] = {}
     found: dict[Hashable, Conversation] = {}
     for log in eldest_first:
+        # Scrubbed logs may all have one id. A backup also has its original's first turn.
+        name = log.agent, log.conversation, None if log.has_pages or not log.turns else log.turns[0].identity
         for index, turn in enumerate(log.turns):
             log.turns[index] = originals.setdefault(turn.identity or id(turn), turn)
             if log.turns[index] is turn:
-                found.setdefault((log.agent, log.conversation, turn.session), Conversation(log, [])).turns.append(turn)
+                found.setdefault((name, turn.session), Conversation(log, [])).turns.append(turn)
     place = {log: index for index, log in enumerate(logs)}
     return sorted(found.values(), key=lambda each: place[each.log])
 
@@ -77,7 +79,7 @@ def _all_requests(
     model_number = {(model.provider, model.id): index for index, model in enumerate(models)}
     turn_number = {id(turn): index for index, turn in enumerate(turns)}
     session_of_turn = np.array([*(turn.session for turn in turns), -1])
-    homes = {log.conversation: log.turns[-1].session for log in logs if log.turns}
+    homes: dict[str, int] = {}
     packed = bytearray()
     for log in logs:
         requests = log.packed
@@ -86,6 +88,8 @@ def _all_requests(
         requests["session"] = session_of_turn[requests["turn"]]
         # Requests with no turn belong to their file's conversation, which may have no turns at all.
         loose = requests["turn"] < 0
+        if log.turns:
+            homes[log.conversation] = log.turns[-1].session
         if loose.any():
             requests["session"][loose] = homes.setdefault(log.conversation, len(sessions))
             if homes[log.conversation] == len(sessions):
