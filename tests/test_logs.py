@@ -97,7 +97,7 @@ def test_claude_reads_typed_text_and_the_last_line_of_each_response(tmp_path):
 def test_each_agents_usual_folder_is_found(agent, tmp_path, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
-    with pytest.raises(InputError, match="no agent logs in"):
+    with pytest.raises(InputError, match=r"no agent logs in .* `routerlib report -o report.html`"):
         load(agent_logs=True)
     talk(PiLog, "a").save(agent / "sessions/project/a.jsonl")
     talk(CodexLog, "b").save(tmp_path / "codex/sessions/2026/b.jsonl")
@@ -109,6 +109,7 @@ def test_each_agents_usual_folder_is_found(agent, tmp_path, monkeypatch):
     assert (sorted(shares), shares[-1]) == (shares, 1)
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(st.sampled_from([PiLog, CodexLog, ClaudeLog]), JSON, st.data())
 def test_any_value_anywhere_in_a_log_is_read_or_skipped(kind, value, data):

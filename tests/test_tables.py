@@ -129,12 +129,14 @@ def evaluated_or_refused(content):
 
 @settings(max_examples=300)
 @given(st.sampled_from(COLUMNS), JSON)
+@pytest.mark.slow
 def test_any_value_in_any_column_is_evaluated_or_refused(name, value):
     assert evaluated_or_refused(as_lines([{"prompt": "a"}, {"prompt": "b", name: value}]))
 
 
 @settings(max_examples=300)
 @given(st.sampled_from(list(FORMS.values())), st.integers(0, 200), st.integers(0, 20), st.binary(max_size=3))
+@pytest.mark.slow
 def test_a_damaged_file_is_evaluated_or_refused(form, start, lost, noise):
     content = form.encode()
     assert evaluated_or_refused(content[:start] + noise + content[start + lost :])
@@ -177,6 +179,7 @@ class Endless(io.RawIOBase):
 
 
 @pytest.mark.parametrize(("line", "message", "most"), [(b"id,name\n", "no `prompt`", 2), (b"prompt,\n", "256 MB", 260)])
+@pytest.mark.slow
 def test_an_endless_stream_is_known_from_its_start_or_stops_at_the_limit(line, message, most, monkeypatch):
     endless = Endless(line)
     monkeypatch.setattr(Path, "open", lambda *_, **__: io.BufferedReader(endless))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from routerlib.catalogue.agents import CLAUDE_CODE
+from routerlib.catalogue.agents import CLAUDE_CODE, CODEX
 from routerlib.errors import quote
 from routerlib.history.history import History
 from routerlib.plumbing.display import counted, were
@@ -52,6 +52,8 @@ def _routine_on_history(history: History) -> Iterator[str]:
     stored = history.expected.stored.sum()
     if stored:
         yield f"The label file gives {counted(stored, 'label')}."
+    if any(session.agent == CODEX.name for session in history.records.sessions):
+        yield "Codex logs none of the requests in which it writes a conversation's title, so the bill lacks them."
     requests = history.records.requests
     if loose := requests["count"][requests["turn"] < 0].sum():
         yield f"{were(loose, 'request')} made for no typed prompt. Routing does not change what such requests cost."

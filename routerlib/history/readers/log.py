@@ -74,8 +74,23 @@ class Log:
     """What one file holds. A prompt table is held in one of these, and each agent's reader is a subclass.
 
     A reader says where its logs are (`folders`) and what they look like (`recognises`, `decoder`). It is then given
-    each line in turn (`read`), and calls `prompt`, `add`, `did` and the like. A *thread* is a name by which one file
-    refers to another, such as a session's id.
+    each line in turn (`read`), and calls `prompt`, `add`, `called` and the like. A *thread* is a name by which one file
+    refers to another, such as a session's id. This is a whole reader, once it is listed in `agents.py`::
+
+        class MyLog(Log):
+            agent = "My agent"
+            decoder = msgspec.json.Decoder(dict)
+
+            @staticmethod
+            def recognises(record):
+                return "my_event" in record
+
+            def read(self, record):
+                time = seconds(record["time"])
+                if record["my_event"] == "prompt":
+                    self.prompt(record["text"], stamp=record["time"], time=time)
+                else:
+                    self.add(Request(time=time, input=record["in"], output=record["out"]), "openai", record["model"])
     """
 
     agent: ClassVar[str] = "table"
