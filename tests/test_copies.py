@@ -43,7 +43,7 @@ def forked(kind, records, name, is_bare):
     """What each agent writes when it forks. A bare fork keeps as little of the original as any version does."""
     records = copy.deepcopy(records)
     if kind is PiLog:
-        return [records[0] | {"id": name, "timestamp": LATER}, *records[1:]]
+        return [records[0] | {"id": name, "timestamp": LATER, "parentSession": "/pi/0_session.jsonl"}, *records[1:]]
     if kind is CodexLog:
         header = CodexLog(name).records[0] | {"timestamp": LATER}
         header["payload"]["forked_from_id"] = "session"

@@ -148,7 +148,7 @@ def test_a_reported_kind_of_log_or_request(case, cli, monkeypatch):
     monkeypatch.chdir(case.parent)
     got = answer(wanted["serve"]) if "serve" in wanted else cli(*wanted["args"]).json
     found = {key: reduce(dict.get, key.split("."), got) for key in wanted["expect"]}
-    assert found == pytest.approx(wanted["expect"]), wanted["why"]
+    assert found == {key: pytest.approx(value) for key, value in wanted["expect"].items()}, wanted["why"]
 
 
 @each_agent

@@ -212,12 +212,13 @@ class PiLog(Log):
             self.conversation = entry.id
             self.threads.add(entry.id)
         if entry.parent_session:
-            self.clues.parent = self.forked_from = _tail(entry.parent_session, 1)
+            self.clues.parent = _tail(entry.parent_session, 1)
+            self.forked_from = entry.parent_session.rpartition("_")[2].removesuffix(".jsonl")  # its id ends its name
         # `pi-subagents` keeps a session's children in a folder of the same name.
         for folder in Path(self.source).absolute().parents:
             thread = (f"{folder.name}.jsonl",)
-            if thread == self.forked_from or _SESSION_NAME.fullmatch(folder.name):
-                self.clues.parent = self.forked_from or thread
+            if thread == self.clues.parent or _SESSION_NAME.fullmatch(folder.name):
+                self.clues.parent = self.clues.parent or thread
                 self._is_child = True
                 break
 
