@@ -100,7 +100,7 @@ class Exporter(Reporter):
         if not is_layer(path, project()):
             return [f"Wrote {path}. Pi does not read it, but `routerlib evaluate --config` does.", _table(changes)]
 
-        self.notebook.start_from(self.settings_file)
+        self.notebook.start_from(self.notebook.settings_file)
         said: list[Block] = [f"Wrote {path}. Pi reads it from its next prompt on.", _table(changes)]
         there = _in_a_file(load_settings(project()))
         if overridden := [key for key, (_, new) in changes.items() if there.get(key) != new]:
