@@ -12,7 +12,7 @@ from routerlib.plumbing.shapes import legend
 def spend_by_context(threads: Threads) -> Plot:
     def backdrop(axes: Axes) -> None:
         axes.hist(threads.context, 30, weights=threads.cost, color=BLUE, rwidth=0.9)
-        axes.set(xlabel="tokens of context in a request", ylabel="USD spent", xlim=0)
+        axes.set(xlabel="tokens of context in a request", ylabel="USD spent", xlim=0, title="Where the money went")
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
     return Plot("Spend by the size of the context", 2.8, backdrop)
@@ -23,7 +23,12 @@ def cost_by_threshold(curve: pd.DataFrame, bill: float) -> Plot:
         axes.axhline(bill, color=GREY, linestyle="--", label="as it ran")
         axes.plot(curve["cost"], ".-", color=BLUE, label="replayed")
         axes.fill_between(curve.index, curve["low"], curve["high"], color=BLUE, alpha=0.2, lw=0, label="range")
-        axes.set(xlabel="compact at this many tokens", ylabel="USD for all the work", xscale="log")
+        axes.set(
+            xlabel="compact at this many tokens",
+            ylabel="USD for all the work",
+            xscale="log",
+            title="What each threshold costs",
+        )
         axes.xaxis.set(major_formatter=EngFormatter(sep=""), minor_formatter=EngFormatter(sep=""))
         axes.tick_params("x", which="both", length=3.5, pad=3.5)
         legend(axes, [*axes.lines, *axes.collections])
