@@ -15,6 +15,7 @@ from routerlib import InputError, observed
 from routerlib.checking import shown
 from routerlib.checking.evidence import evidence
 from routerlib.checking.words import as_json
+from routerlib.cli import main
 from routerlib.cost import planning
 from routerlib.plumbing.as_json import dumps
 from routerlib.plumbing.blocks import Lead, Table, as_html, as_text
@@ -383,6 +384,12 @@ def test_projects_and_sources_can_be_the_groups_and_are_named_only_on_request(by
     assert "secret" not in words(result) + repr(result) + result.plot().get_xlabel()
     assert "secret-z" in words(result, names=True)
     assert [type(block) for block in shown.opening(result)[:3]] == [Lead, Plot, Table]
+
+
+def test_the_command_takes_the_groups_by_name_and_says_which_project_is_which(capsys):
+    command = ["observed", str(routerlib.sample("experiment")), "--by", "project", "--second", "app", "--json"]
+    assert main(command) == 0
+    assert json.loads(capsys.readouterr().out)["names"] == ["backend", "apps"]
 
 
 def test_conversations_are_compared_within_sources_unless_each_is_its_own(tmp_path):
