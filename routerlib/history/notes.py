@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from routerlib.catalogue.agents import CLAUDE_CODE, CODEX
+from routerlib.catalogue.names import model_name
 from routerlib.errors import quote
 from routerlib.history.history import History
 from routerlib.plumbing.display import counted, were
@@ -30,6 +31,10 @@ def _on_reading(history: History) -> Iterator[str]:
 
 
 def _on_the_bill(history: History) -> Iterator[str]:
+    if np.isnan(history.cost).any():
+        unpriced = history.bill().query("unpriced_requests > 0")["unpriced_requests"]
+        models = ", ".join(f"{count:,} on {model_name(str(name))}" for name, count in unpriced.items())
+        yield f"No price is known for {counted(unpriced.sum(), 'request')} ({models}); --models can supply one."
     if history.left_out.children:
         yield (
             f"The bill is too low, because the logs of {were(history.left_out.children, 'sub-agent')} not found. "

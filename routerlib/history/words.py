@@ -56,20 +56,13 @@ def _recorded(history: History) -> str:
 
 def _bill(history: History) -> str:
     table = history.bill()
-    unpriced = table["unpriced_requests"]
     total = table["cost"].sum(min_count=1)
-    if unpriced.all() and not total > 0:
-        sentences = ["The cost of the logged work is unknown."]
+    if table["unpriced_requests"].all() and not total > 0:
+        text = "The cost of the logged work is unknown."
     else:
-        sentences = [f"The logged work cost {money(total)} at list prices, which subscribers do not pay."]
-    if unpriced.any():
-        models = ", ".join(f"{count:,} on {model_name(str(name))}" for name, count in unpriced[unpriced > 0].items())
-        sentences.append(
-            f"No price is known for {counted(unpriced.sum(), 'request')} ({models}); --models can supply one."
-        )
-    if table["recorded_cost"].notna().any():
-        sentences.append(_recorded(history))
-    return " ".join(sentences)
+        least = "at least " if table["unpriced_requests"].any() else ""
+        text = f"The logged work cost {least}{money(total)} at list prices, which subscribers do not pay."
+    return f"{text} {_recorded(history)}" if table["recorded_cost"].notna().any() else text
 
 
 def bill(history: History) -> str:
