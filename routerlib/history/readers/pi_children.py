@@ -7,8 +7,7 @@ by clues: some in its own file, and some in its parent's.
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -32,100 +31,93 @@ class Launch:
     task: str
 
 
-@dataclass
-class Clues:
-    """What one file shows of being a sub-agent's, and of having launched some."""
+class PiFile(Log):
+    """A session's file, with what it shows of being a sub-agent's, and of having launched some."""
 
-    thread: Hashable  # what its children may know it by
-    parent: Hashable = None  # the thread that its header, its folder or our extension names
-    agent: str = ""  # the agent that its title names
-    first_task: int | None = None  # the first of its turns that is known to be a task
-    taken_over: int | None = None  # the turn from which a person went on with the child's session
-    launches: dict[str | None, Launch] = field(default_factory=dict)  # by the id of the call
-    pooled: set[int] = field(default_factory=set)  # the `child` of each request that sums up unnamed children
-
-
-class PiFile(NamedTuple):
-    log: Log
-    clues: Clues
+    def __init__(self, source: str) -> None:
+        super().__init__(source)
+        self.named_parent: Hashable = None  # the thread that its header, its folder or our extension names
+        self.role = ""  # the agent that its title names
+        self.first_task: int | None = None  # the first of its turns that is known to be a task
+        self.taken_over: int | None = None  # the turn from which a person went on with the child's session
+        self.launches: dict[str | None, Launch] = {}  # by the id of the call
+        self.pooled: set[int] = set()  # the `child` of each request that sums up unnamed children
 
 
 def relate(files: Sequence[PiFile]) -> None:
     """Turn the tasks of each child into sub-agent requests, and take those out of its parent's sums."""
-    by_thread = {thread: file for file in reversed(files) for thread in file.log.threads}
+    by_thread = {thread: file for file in reversed(files) for thread in file.threads}
     by_task = defaultdict(list)
     for file in files:
-        for launch in file.clues.launches.values():
+        for launch in file.launches.values():
             by_task[launch.task].append((launch, file))
 
     unnamed = defaultdict(list)  # by the parent's source: the requests of children that its results do not name
     for file in files:
-        parent = by_thread.get(file.clues.parent)
-        if file.clues.first_task is None and parent and _opens_during_a_launch(file, parent):
-            file.clues.first_task = 0
-        if file.clues.first_task is None or not parent:
+        parent = by_thread.get(file.named_parent)
+        if file.first_task is None and parent and _opens_during_a_launch(file, parent):
+            file.first_task = 0
+        if file.first_task is None or not parent:
             parent = _claim_by_task(file, by_task) or parent
-        if file.clues.first_task is None:
+        if file.first_task is None:
             continue
         requests = _as_child(file)
-        if parent and file.log.threads.isdisjoint(parent.log.child_threads.values()):
-            unnamed[parent.log.source].append(requests)
+        if parent and file.threads.isdisjoint(parent.child_threads.values()):
+            unnamed[parent.source].append(requests)
 
     remainders: dict[int, Array] = {}
     for file in files:
-        if file.clues.pooled:
-            _take_out_of_sums(file, unnamed[file.log.source], remainders)
+        if file.pooled:
+            _take_out_of_sums(file, unnamed[file.source], remainders)
 
 
 def _has_turn(file: PiFile, turn: Turn) -> bool:
-    return any(each.identity == turn.identity for each in file.log.turns)
+    return any(each.identity == turn.identity for each in file.turns)
 
 
 def _opens_during_a_launch(file: PiFile, parent: PiFile) -> bool:
     """Whether a file that names its parent, and copies nothing from it, opened while a launch was under way there."""
-    if not file.log.turns or _has_turn(parent, file.log.turns[0]):
+    if not file.turns or _has_turn(parent, file.turns[0]):
         return False
     # A prompt that our extension routed after the call had returned was typed, in a new session.
-    delay = 0 if file.log.turns[0].live else _START_SECONDS
-    launches = parent.clues.launches.values()
-    return any(launch.called <= file.log.opened <= launch.returned + delay for launch in launches)
+    delay = 0 if file.turns[0].live else _START_SECONDS
+    launches = parent.launches.values()
+    return any(launch.called <= file.opened <= launch.returned + delay for launch in launches)
 
 
 def _claim_by_task(file: PiFile, by_task: dict[str, list[tuple[Launch, PiFile]]]) -> PiFile | None:
     """The file that had just launched a child with the words of this one's first prompt, which is then a task."""
-    log, clues = file
-    first = next((index for index, turn in enumerate(log.turns) if turn.time >= log.opened), None)
+    first = next((index for index, turn in enumerate(file.turns) if turn.time >= file.opened), None)
     if first is None:
         return None
-    task = log.turns[first].facts.prompt.removeprefix(TASK_PREFIX).strip()
+    task = file.turns[first].facts.prompt.removeprefix(TASK_PREFIX).strip()
     for launch, parent in by_task.get(task, ()) if task else ():
-        is_own_call = parent is file or _has_turn(parent, log.turns[first])
-        if not is_own_call and 0 <= log.opened - launch.called <= _QUEUE_SECONDS:
-            clues.first_task = first
-            clues.parent = parent.clues.thread
+        is_own_call = parent is file or _has_turn(parent, file.turns[first])
+        if not is_own_call and 0 <= file.opened - launch.called <= _QUEUE_SECONDS:
+            file.first_task = first
+            file.named_parent = parent.source
             return parent
     return None
 
 
 def _as_child(file: PiFile) -> Array:
     """Make a file's tasks no turns, and their requests a sub-agent's. Return those requests."""
-    log, clues = file
-    tasks = range(len(log.turns))[clues.first_task : clues.taken_over]
-    requests = log.packed
+    tasks = range(len(file.turns))[file.first_task : file.taken_over]
+    requests = file.packed
     of_tasks = (requests["turn"] >= tasks.start) & (requests["turn"] < tasks.stop)
     own = of_tasks & ~requests["second_hand"]
-    child = hash(log.turns[tasks.start].identity)
+    child = hash(file.turns[tasks.start].identity)
     requests["turn"][requests["turn"] >= tasks.stop] -= len(tasks)
     requests["turn"][of_tasks] = -1
     requests["kind"][own] = SUBAGENT
     requests["child"][own] = child
-    del log.turns[tasks.start : tasks.stop]
+    del file.turns[tasks.start : tasks.stop]
 
-    log.parent = clues.parent
-    if clues.agent:
-        log.agents[child] = clues.agent
+    file.parent = file.named_parent
+    if file.role:
+        file.agents[child] = file.role
     # A parent that names no file for its child knows it by the sum of its tokens.
-    log.threads.add(tuple(int(requests[kind][own].sum()) for kind in TOKENS))
+    file.threads.add(tuple(int(requests[kind][own].sum()) for kind in TOKENS))
     return requests.compress(own)
 
 
@@ -133,8 +125,8 @@ def _take_out_of_sums(file: PiFile, children: list[Array], remainders: dict[int,
     """Leave in a parent's sums only what no child's own file shows. A fork's copy of a sum gets the same remainder."""
     amounts = (*TOKENS, "recorded_cost")
     logged = {name: sum(np.nansum(requests[name]) for requests in children) for name in amounts}
-    requests = file.log.packed
-    for index in np.flatnonzero(np.isin(requests["child"], list(file.clues.pooled))):
+    requests = file.packed
+    for index in np.flatnonzero(np.isin(requests["child"], list(file.pooled))):
         key = int(requests["key"][index])
         if key not in remainders:
             remainders[key] = requests[index].copy()
@@ -145,4 +137,4 @@ def _take_out_of_sums(file: PiFile, children: list[Array], remainders: dict[int,
         for name in amounts:
             requests[name][index] = remainders[key][name]
     has_tokens = np.any([requests[kind] > 0 for kind in TOKENS], axis=0)
-    file.log.packed = requests.compress(has_tokens)
+    file.packed = requests.compress(has_tokens)

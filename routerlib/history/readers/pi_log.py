@@ -14,8 +14,8 @@ from msgspec.structs import replace
 from routerlib.catalogue.agents import PI
 from routerlib.errors import InputError, checked
 from routerlib.history.readers import pi_children
-from routerlib.history.readers.log import LEVEL_INDEX, NULL, Block, Content, Log, Tokens, has_images, seconds, text_of
-from routerlib.history.readers.pi_children import SUBAGENT_TOOL, TASK_PREFIX, Clues, Launch, PiFile
+from routerlib.history.readers.log import LEVEL_INDEX, NULL, Block, Content, Tokens, has_images, seconds, text_of
+from routerlib.history.readers.pi_children import SUBAGENT_TOOL, TASK_PREFIX, Launch, PiFile
 from routerlib.history.records import COMPACTION, MAIN, OTHER, SUBAGENT, TOKENS, WARMING, Live, Request
 from routerlib.plumbing.files import agent_dir, read_json
 from routerlib.router.facts import Facts
@@ -128,7 +128,7 @@ def _sent_at(entry: _Entry, message: _Message) -> float:
     return message.timestamp / 1000 if isinstance(message.timestamp, float) else seconds(entry.timestamp)
 
 
-class PiLog(Log):
+class PiLog(PiFile):
     agent = PI.name
     decoder = msgspec.json.Decoder(_Entry, strict=False)
     edit_tools = ("edit", "write")
@@ -136,8 +136,7 @@ class PiLog(Log):
 
     def __init__(self, source: str) -> None:
         super().__init__(source)
-        self.clues = Clues(thread=_tail(str(Path(source).absolute()), 3))
-        self.threads = {_tail(source, 1), self.clues.thread}
+        self.threads = {source, _tail(source, 1), _tail(str(Path(source).absolute()), 3)}
         self._format = 1
         self._model = ("unknown", "unknown")
         self._level = -1
@@ -171,7 +170,7 @@ class PiLog(Log):
 
     @classmethod
     def relate(cls, logs: Sequence[Self]) -> None:
-        pi_children.relate([PiFile(log, log.clues) for log in logs])
+        pi_children.relate(logs)
 
     def read(self, entry: _Entry) -> None:
         self._in_entry = 0
@@ -212,19 +211,19 @@ class PiLog(Log):
             self.conversation = entry.id
             self.threads.add(entry.id)
         if entry.parent_session:
-            self.clues.parent = _tail(entry.parent_session, 1)
+            self.named_parent = _tail(entry.parent_session, 1)
             self.forked_from = entry.parent_session.rpartition("_")[2].removesuffix(".jsonl")  # its id ends its name
         # `pi-subagents` keeps a session's children in a folder of the same name.
         for folder in Path(self.source).absolute().parents:
             thread = (f"{folder.name}.jsonl",)
-            if thread == self.clues.parent or _SESSION_NAME.fullmatch(folder.name):
-                self.clues.parent = self.clues.parent or thread
+            if thread == self.named_parent or _SESSION_NAME.fullmatch(folder.name):
+                self.named_parent = self.named_parent or thread
                 self._is_child = True
                 break
 
     def _title(self, title: str) -> None:
-        if self.clues.parent and (match := _CHILD_TITLE.fullmatch(title[:200])):
-            self.clues.agent = match[1] or match[2]
+        if self.named_parent and (match := _CHILD_TITLE.fullmatch(title[:200])):
+            self.role = match[1] or match[2]
             self._is_child = True
 
     def _ours(self, kind: str | None, data: _Ours) -> None:
@@ -237,7 +236,7 @@ class PiLog(Log):
             self._enrolment = data if data.experiment else None
         elif kind == "routerlib.child":
             self._is_child = self._is_marked_child = True
-            self.clues.parent = self.clues.parent or data.parent
+            self.named_parent = self.named_parent or data.parent
         elif kind == "routerlib.control":
             self._route = None
 
@@ -267,7 +266,7 @@ class PiLog(Log):
             return True
         if self._aside and self._aside.timestamp == message.timestamp:
             return False
-        if self._is_child and self.clues.first_task is None:  # the task, after a copy of the parent's unfinished run
+        if self._is_child and self.first_task is None:  # the task, after a copy of the parent's unfinished run
             return True
         waited = _sent_at(entry, message) - self._written
         steers = self._uses_tools and not waited > _STEERING_SECONDS
@@ -291,14 +290,13 @@ class PiLog(Log):
 
     def _note_task(self, text: str, time: float) -> None:
         """Note where a sub-agent's tasks begin and end. They are read as turns until `relate` has seen all files."""
-        clues = self.clues
-        if clues.first_task is None:
+        if self.first_task is None:
             is_copied = time < self.opened and not self._is_marked_child
             reads_as_a_task = bool(self.forked_from) and not self._route and text.startswith(TASK_PREFIX)
             if (self._is_child or reads_as_a_task) and not is_copied:
-                clues.first_task = self.turn
-        elif self._is_marked_child and self._route and clues.taken_over is None:
-            clues.taken_over = self.turn
+                self.first_task = self.turn
+        elif self._is_marked_child and self._route and self.taken_over is None:
+            self.taken_over = self.turn
 
     def _answer(self, entry: _Entry, message: _Message) -> None:
         self._model = message.provider, message.response_model or message.model
@@ -319,13 +317,13 @@ class PiLog(Log):
         arguments = _LaunchArguments()
         with suppress(msgspec.ValidationError):  # another tool's arguments
             arguments = msgspec.json.decode(call.arguments, type=_LaunchArguments)
-        self.clues.launches[call.id] = Launch(time, time, (arguments.task or arguments.prompt).strip())
+        self.launches[call.id] = Launch(time, time, (arguments.task or arguments.prompt).strip())
 
     def _result(self, entry: _Entry, message: _Message) -> None:
         time = _sent_at(entry, message)
         if message.is_error and self.latest:
             self.latest.tool_errors += 1
-        if launch := self.clues.launches.get(message.tool_call_id):
+        if launch := self.launches.get(message.tool_call_id):
             launch.returned = time
         children = []
         if message.details != NULL:
@@ -362,7 +360,7 @@ class PiLog(Log):
         """Mark a request as the sum of what some children spent, without saying which."""
         request.child = request.key
         request.second_hand = True
-        self.clues.pooled.add(request.child)
+        self.pooled.add(request.child)
 
     def _named(self, name: str | None) -> tuple[str, str]:
         """The provider and model of `provider/id:level`, where the first and the last are optional."""
