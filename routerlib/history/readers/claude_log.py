@@ -7,10 +7,11 @@ import math
 import os
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import msgspec
 
@@ -96,23 +97,6 @@ class _Record(msgspec.Struct, rename="camel", gc=False):
     start_time: float | str | None = None  # epoch milliseconds
 
 
-class _Command(NamedTuple):
-    """A slash command, which is a turn only if the model answers it."""
-
-    text: str
-    record: _Record
-    line: int
-
-
-class _Ending(NamedTuple):
-    """A sub-agent's last request, as its result gives it."""
-
-    request: Request
-    call: str | None
-    usage: Usage
-    model: str | None
-
-
 def _detail(raw: msgspec.Raw) -> _Detail:
     with suppress(msgspec.ValidationError):
         return msgspec.json.decode(raw, type=_Detail)
@@ -138,18 +122,18 @@ class ClaudeLog(Log):
         self._responses = defaultdict[int, dict[str, Response]](dict)  # by child: the latest of each message id
         self._heard = defaultdict[int, int](int)  # by child: its prompts and tool results so far
         self._latest_of_child: dict[int, tuple[Response, str]] = {}  # with its model
-        self._endings: list[_Ending] = []
+        self._endings: list[Callable[[], None]] = []
         self._calls: dict[str | None, Request] = {}  # the request that made each tool call
         self._awaited: dict[str | None, ClaudeBlock] = {}  # the tool calls whose results are read
         self._sent: dict[str | None, tuple[_Sent, float]] = {}  # by line: the model call that it is part of, and when
-        self._command: _Command | None = None  # that is yet to be answered
+        self._command: Callable[[], None] | None = None  # starts the turn of a slash command, if it is answered
         self._kind = MAIN  # of the session's own requests
         self._is_planning = False  # plan mode, like a command or a skill, can have a model and a level of its own
         self._is_commanded = False
         self._falls_back = False  # whether the agent has just given up on a model
         self._fallback: str | None = None  # the model that it then went on with
         self._timestamp = ""  # the latest
-        self._cost_records: list[CostRecord] = []
+        self.cost_records: list[CostRecord] = []
 
     @staticmethod
     def folders(project: Path) -> list[Path]:
@@ -193,15 +177,10 @@ class ClaudeLog(Log):
             self._answer(record, message, message.usage, child)
 
     def close(self) -> None:
-        self._add_endings()
-        self._endings.clear()
-        self._responses.clear()
-        self._latest_of_child.clear()
-        self._calls.clear()
-        self._awaited.clear()
-        self._command = None
+        for add_ending in self._endings:  # a sub-agent's progress lines give its model, and can come after its result
+            add_ending()
         super().close()
-        for record in self._cost_records:
+        for record in self.cost_records:
             if math.isnan(record.time):  # the file opens with it
                 record.time = self.began - 0.001
 
@@ -213,7 +192,7 @@ class ClaudeLog(Log):
             parts[log.conversation].append(log)
             children[log.parent].append(log)
         for own in parts.values():
-            if records := [record for log in own for record in log._cost_records]:
+            if records := [record for log in own for record in log.cost_records]:
                 theirs = [child for thread in own[0].threads for child in children[thread] if child not in own]
                 apply_records(records, own, theirs)
 
@@ -260,7 +239,8 @@ class ClaudeLog(Log):
             self.turn = -1
         elif text.startswith("<command-") or (not typed and "<command-name>" in text):
             parts = dict(_COMMAND.findall(text))
-            self._command = _Command(f"{parts.get('name', '')} {parts.get('args', '')}".strip(), record, self.line)
+            command = f"{parts.get('name', '')} {parts.get('args', '')}".strip()
+            self._command = partial(self._start, command, record, self.line, "command")
             if parts.get("name") in _CLEARS and not self.turns:
                 self.is_cleared = True
                 self.opened = seconds(record.timestamp)
@@ -295,7 +275,7 @@ class ClaudeLog(Log):
     def _answer(self, record: _Record, message: Message, usage: Usage, child: int) -> None:
         """Take one line of a response."""
         if self._command and not child:
-            self._start(*self._command, "command")
+            self._command()
             self._command = None
         message_id = message.id or record.uuid or f"{self.source} {self.line}"
         heard = self._heard[child]
@@ -390,21 +370,17 @@ class ClaudeLog(Log):
         self.agents[child] = _detail(call.input).subagent_type or ""
         self.child_threads[child] = result.agent_id
         if result.usage:
-            last = Request(child=child, time=seconds(record.timestamp), turn=self.turn)
-            last.kind = SUBAGENT
-            last.second_hand = True
-            self._endings.append(_Ending(last, call.id, result.usage, result.resolved_model))
+            last = Request(child=child, time=seconds(record.timestamp), turn=self.turn, kind=SUBAGENT, second_hand=True)
+            self._endings.append(partial(self._add_ending, last, call.id, result.usage, result.resolved_model))
 
-    def _add_endings(self) -> None:
-        """Add the sub-agents' last requests. Their progress lines give the model, and can come after their results."""
-        for request, call, usage, named_model in self._endings:
-            latest, model = self._latest_of_child.get(request.child, (None, named_model))
-            if latest and latest.has_inputs(usage):
-                usage.update(latest.request)
-            elif model:  # without one, it cannot be priced
-                usage.update(request)
-                self.turn = request.turn
-                self.add(request, _PROVIDER, model, call, (request.child, None, None))
+    def _add_ending(self, request: Request, call: str | None, usage: Usage, named_model: str | None) -> None:
+        latest, model = self._latest_of_child.get(request.child, (None, named_model))
+        if latest and latest.has_inputs(usage):
+            usage.update(latest.request)
+        elif model:  # without one, it cannot be priced
+            usage.update(request)
+            self.turn = request.turn
+            self.add(request, _PROVIDER, model, call, (request.child, None, None))
 
     def _cost_record(self, record: _Record) -> None:
         models = record.model_usage or {}
@@ -412,4 +388,4 @@ class ClaudeLog(Log):
         began = record.start_time / 1000 if isinstance(record.start_time, float) else math.nan
         latest = CostRecord(usd, models, began, seconds(self._timestamp))
         if usd or latest.tokens():
-            self._cost_records.append(latest)
+            self.cost_records.append(latest)

@@ -218,12 +218,6 @@ class CodexLog(Log):
         elif record.type == "session_meta":
             self._header(record, payload)
 
-    def close(self) -> None:
-        self._chosen = self._goal_set = None
-        self._calls.clear()
-        self._unpaired.clear()
-        super().close()
-
     def _header(self, record: _Record, header: _Payload) -> None:
         """The first header is the file's own. Any other opens a copy of the thread that it was forked from."""
         if not self.threads:

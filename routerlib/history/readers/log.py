@@ -147,12 +147,13 @@ class Log:
         raise NotImplementedError
 
     def close(self) -> None:
-        """End the reading. From here on the requests are in `packed`, which keeps large logs small."""
+        """End the reading. To keep large logs small, the requests are then in `packed`, and private state is gone."""
         self.packed = pack(self.requests)
         times = np.append([turn.time for turn in self.turns], self.packed["time"])
         self.began = np.fmin.reduce(times, initial=math.inf)
         self.ended = np.fmax.reduce(times, initial=-math.inf)
         self.requests = []
+        self.__dict__ = {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
     @classmethod
     def relate(cls, logs: Sequence[Self]) -> None:

@@ -197,8 +197,6 @@ class PiLog(PiFile):
             self._ours(entry.custom_type, msgspec.json.decode(entry.data, type=_Ours))
 
     def close(self) -> None:
-        self._route = self._aside = self._enrolment = None  # they point into the file's bytes
-        self._asked_by_entry.clear()
         if self.turns and self.turns[0].time >= self.opened:  # it names a parent, but copies nothing from it
             self.forked_from = None
         super().close()
