@@ -76,8 +76,7 @@ def costs_of(model: Model, requests: Array, when: datetime = PRICE_TIME) -> Arra
 
 def _periods(model: Model, times: Array) -> Iterator[tuple[datetime, Array]]:
     """Group times so that a model's prices are the same within a group. Each comes as one of its times, and a mask."""
-    is_known = (times >= 0) & (times < _LAST_TIME)
-    times = np.where(is_known, times, PRICE_TIME.timestamp())
+    times = np.where((times >= 0) & (times < _LAST_TIME), times, PRICE_TIME.timestamp())
     once, daily = price_changes(model)
     periods = np.searchsorted(once, times, "right") * (len(daily) + 1) + np.searchsorted(daily, times % 86_400, "right")
     for period in np.unique(periods):

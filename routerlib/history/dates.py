@@ -135,13 +135,6 @@ def period_of(records: Records) -> tuple[datetime, datetime] | None:
     return datetime.fromtimestamp(np.nanmin(times), UTC), datetime.fromtimestamp(np.nanmax(times), UTC)
 
 
-def _request_times(records: Records, turn_times: Array) -> Array:
-    """A request whose log gives no time takes that of its turn."""
-    logged = known_times(records.requests["time"])
-    of_turn = np.append(turn_times, np.nan)[records.requests["turn"]]
-    return np.where(np.isnan(logged), of_turn, logged)
-
-
 def _part(records: Records, has_turn: Array, has_request: Array, remarks: list[str]) -> Records:
     """The chosen turns and requests, numbered afresh."""
     rows = np.flatnonzero(has_turn).tolist()
@@ -173,7 +166,8 @@ def _part(records: Records, has_turn: Array, has_request: Array, remarks: list[s
 def between(records: Records, start: float, end: float, zone: tzinfo) -> Records:
     """The turns that were sent, and the requests that were made, from `start` up to but not at `end`."""
     turn_times = _turn_times(records.turns, zone)
-    request_times = _request_times(records, turn_times)
+    logged = known_times(records.requests["time"])
+    request_times = np.where(np.isnan(logged), np.append(turn_times, np.nan)[records.requests["turn"]], logged)
     times = np.append(turn_times, request_times)
     if np.isnan(times).all():
         raise InputError("dates need agent logs, or a prompt table with a `time` column such as 2026-03-31T14:00")

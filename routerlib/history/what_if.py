@@ -13,7 +13,7 @@ from routerlib.errors import InputError, plain, quote
 from routerlib.history.frames import DID, session_names
 from routerlib.history.records import KINDS, MAIN, TOKENS, Records, Request, Turn, contexts, pack
 from routerlib.history.usage import PricedRecords
-from routerlib.plumbing.arrays import Array
+from routerlib.plumbing.arrays import Array, differs, latest
 from routerlib.router.models import LEVELS, Model, exact, unlimited
 
 _NEEDED = ("turn", "model", *TOKENS)
@@ -94,11 +94,6 @@ def _sessions(cells: _Cells, records: Records, turns: Array) -> Array:
     return np.where(turns < 0, by_name, np.append(records.session, -1)[turns])
 
 
-def _read_tokens(requests: Array) -> Array:
-    total: Array = contexts(requests) + requests["reread"]
-    return total
-
-
 def _read(cells: _Cells, before: Array, usage: PricedRecords) -> tuple[list[Model], Array]:
     """The frame's values, laid over the requests that its rows were before."""
     records, requests = usage.records, before.copy()
@@ -118,7 +113,8 @@ def _read(cells: _Cells, before: Array, usage: PricedRecords) -> tuple[list[Mode
         requests[name] = cells.numbers(name, 0, _LARGEST, before[name])
     requests["long_write"] = np.minimum(requests["long_write"], requests["cache_write"])
     # What a request read twice, around a call to an advisor, stays the same share of its input.
-    requests["reread"] = (before["reread"] * (_read_tokens(requests) / np.maximum(_read_tokens(before), 1))).round()
+    read, read_before = (contexts(each) + each["reread"] for each in (requests, before))
+    requests["reread"] = (before["reread"] * (read / np.maximum(read_before, 1))).round()
     cells.refuse((requests["turn"] < 0) & (requests["kind"] == MAIN), "turn", 'is not allowed where the kind is "turn"')
     return models, requests
 
@@ -134,18 +130,17 @@ def _order(requests: Array, origins: Array) -> Array:
 def _long_caches(requests: Array) -> Array:
     """For each request, whether the latest cache write of its conversation was for an hour."""
     is_own = requests["kind"] == MAIN
-    writes = np.where(is_own & (requests["cache_write"] > 0), requests["long_write"] > 0, np.nan)
-    latest = pd.Series(writes).groupby(requests["session"]).ffill()
-    long_caches: Array = is_own & (latest == 1).to_numpy()
+    write = latest(differs(requests["session"]) | (is_own & (requests["cache_write"] > 0)))
+    long_caches: Array = is_own & is_own[write] & (requests["long_write"][write] > 0)
     return long_caches
 
 
 def _left_behind(records: Records, requests: Array) -> tuple[Array, Array]:
     """For each turn, the context that its conversation's latest request left, or -1; and whether its cache is long."""
     own = requests.compress(requests["kind"] == MAIN)
-    latest = np.searchsorted(own["turn"], np.arange(len(records.turns))) - 1
-    latest[np.append(own["session"], -1)[latest] != records.session] = -1
-    return np.append(contexts(own) + own["output"], -1)[latest], np.append(own["long_cache"], False)[latest]
+    last = np.searchsorted(own["turn"], np.arange(len(records.turns))) - 1
+    last[np.append(own["session"], -1)[last] != records.session] = -1
+    return np.append(contexts(own) + own["output"], -1)[last], np.append(own["long_cache"], False)[last]
 
 
 def _retold(records: Records, requests: Array) -> list[Turn]:

@@ -6,11 +6,13 @@ logged requests, and whatever those do not account for becomes one further reque
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import msgspec
 import numpy as np
+from msgspec.structs import astuple
 
 from routerlib.catalogue.agents import CLAUDE_CODE
 from routerlib.catalogue.names import canonical
@@ -56,14 +58,13 @@ class CostRecord:
         is_one_count = not self.began > earlier.time or self.tokens() >= earlier.tokens() + _tokens(requests, since)
         return self.usd >= earlier.usd and is_one_count
 
-    def by_model(self) -> dict[str, tuple[str, ModelTotal]]:
-        """An id and the totals for each canonical id. One model can stand under two, with and without `[1m]`."""
-        joined: dict[str, tuple[str, ModelTotal]] = {}
+    def by_model(self) -> dict[str, ModelTotal]:
+        """The totals by id. One model can stand under two, with and without `[1m]`."""
+        ids: dict[str, str] = {}
+        parts = defaultdict(list)
         for model_id, total in self.models.items():
-            _, sums = joined.setdefault(canonical(model_id), (model_id.removesuffix("[1m]"), ModelTotal()))
-            for name in ModelTotal.__struct_fields__:
-                setattr(sums, name, getattr(sums, name) + getattr(total, name))
-        return joined
+            parts[ids.setdefault(canonical(model_id), model_id.removesuffix("[1m]"))].append(astuple(total))
+        return {model_id: ModelTotal(*map(sum, zip(*each, strict=True))) for model_id, each in parts.items()}
 
 
 def _tokens(requests: Array, rows: Array) -> int:
@@ -101,12 +102,12 @@ def _rows_by_model(totals: dict[str, ModelTotal], requests: Array, rows: Array, 
     A gateway may answer under another name than the one that Claude Code asked for and records. Such rows go to the
     total that has the most tokens unexplained, so that they are not billed a second time.
     """
-    covered = {name: rows[models[rows] == name] for name in totals}
+    covered = {name: rows[models[rows] == canonical(name)] for name in totals}
 
     def unexplained(name: str) -> float:
         return float(sum(getattr(totals[name], kind) for kind in TOKENS) - _tokens(requests, covered[name]))
 
-    for other in sorted(set(models[rows]) - set(totals)) if totals else ():
+    for other in sorted(set(models[rows]) - set(map(canonical, totals))) if totals else ():
         name = max(totals, key=unexplained)
         covered[name] = np.append(covered[name], rows[models[rows] == other])
     return covered
@@ -115,16 +116,16 @@ def _rows_by_model(totals: dict[str, ModelTotal], requests: Array, rows: Array, 
 def _settle(record: CostRecord, requests: Array, rows: Array, models: Array) -> Iterator[tuple[str, Array]]:
     """Share a record's cost among the rows that it covers. Give each model's id with what they leave unexplained."""
     totals = record.by_model()
-    itemised = sum(total.usd for _, total in totals.values())
+    itemised = sum(total.usd for total in totals.values())
     if not itemised:
         requests["recorded_cost"][rows] = _shared_out(record.usd, "", requests[rows])
-    counts_searches = sum(total.searches for _, total in totals.values()) >= requests["searches"][rows].sum()
+    counts_searches = sum(total.searches for total in totals.values()) >= requests["searches"][rows].sum()
     # A fork's record may repeat its original's, and then has the same first request.
     first = requests["key"][rows].take(np.argsort(requests["time"][rows])[:1]).tolist()
 
-    covered = _rows_by_model({name: total for name, (_, total) in totals.items()}, requests, rows, models)
-    for name, (model_id, total) in totals.items():
-        own = covered[name]
+    covered = _rows_by_model(totals, requests, rows, models)
+    for model_id, total in totals.items():
+        own = covered[model_id]
         requests["long_window"][own] |= f"{model_id}[1m]" in record.models
         if counts_searches and requests["searches"][own].sum() > total.searches:
             requests["searches"][own] = 0  # the record says which model made the searches that these asked for
@@ -132,7 +133,7 @@ def _settle(record: CostRecord, requests: Array, rows: Array, models: Array) -> 
         if itemised:
             paid = _shared_out(total.usd * record.usd / itemised, model_id, np.append(requests[own], rest))
             requests["recorded_cost"][own], rest["recorded_cost"] = np.split(paid, [len(own)])
-        rest["key"] = hash((name, str(record.began), *first))
+        rest["key"] = hash((canonical(model_id), str(record.began), *first))
         rest["time"] = record.time
         if len(rest):
             yield model_id, rest

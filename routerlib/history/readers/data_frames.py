@@ -1,6 +1,5 @@
 """A DataFrame as a prompt table."""
 
-from collections import Counter
 from decimal import Decimal
 from typing import Any
 
@@ -11,7 +10,7 @@ from routerlib.errors import MAX_NESTING, InputError, plain, quote
 from routerlib.history.readers.exports import restored
 from routerlib.history.readers.log import Log
 from routerlib.history.readers.rows import OBJECTS, column
-from routerlib.history.readers.tables import add_rows
+from routerlib.history.readers.tables import add_rows, refuse_repeats
 
 
 def _name(levels: object) -> str:
@@ -46,9 +45,8 @@ def _cell(value: Any, depth: int = 0) -> Any:
 def _columns(frame: pd.DataFrame, source: str) -> dict[str, list[Any]]:
     """The cells by column. A level of the index that has a known name, such as `session`, counts as a column."""
     names = [_name(levels) for levels in frame.columns]
-    fields = Counter(map(column, names))
-    if twice := [field for field, count in fields.items() if field and count > 1]:
-        raise InputError(f"{source}: the column {'.'.join(twice[0])} appears twice")
+    fields = list(map(column, names))
+    refuse_repeats(fields, source)
     columns = {name: frame.iloc[:, place].tolist() for place, name in enumerate(names)}
     for place, name in enumerate(map(_name, frame.index.names)):
         if column(name) and column(name) not in fields:

@@ -97,6 +97,13 @@ def _header(top: list[str], key: str, column: Column) -> tuple[int, str] | None:
     return best
 
 
+def refuse_repeats(fields: Iterable[tuple[str, ...]], place: str) -> None:
+    """Two columns may not fill one field."""
+    for field, count in Counter(fields).items():
+        if field and count > 1:
+            raise InputError(f"{place}: the column {'.'.join(field)} appears twice")
+
+
 def _csv_rows(text: str, above: int, separator: str, source: str, column: Column) -> Iterator[_Row]:
     """Each row with its line, without its empty cells. Empty rows and repeats of the header are left out."""
     csv.field_size_limit(MAX_LINE_BYTES)
@@ -105,8 +112,7 @@ def _csv_rows(text: str, above: int, separator: str, source: str, column: Column
     line = above + 1
     try:
         header = [name.strip() for name in next(reader)]
-        if twice := [path for path, count in Counter(map(column, header)).items() if path and count > 1]:
-            raise csv.Error(f"the column {'.'.join(twice[0])} appears twice")
+        refuse_repeats(map(column, header), f"{source}, line {line}")
         line = above + reader.line_num + 1
         for cells in reader:
             if any(cell.strip() for cell in cells[len(header) :]):
