@@ -1,15 +1,13 @@
 """When should we compact?"""
 
-from collections.abc import Callable
-from functools import cached_property, wraps
-
 from routerlib.catalogue.agents import AGENTS
 from routerlib.context import pictures, words
 from routerlib.context.advice import LIVES
 from routerlib.context.replay import ContextReplay
 from routerlib.context.result import THRESHOLDS, ContextCost, context_cost
 from routerlib.plumbing.canvas import Plot
-from routerlib.views.widgets.panel import NO_USAGE, Panel, View
+from routerlib.views.widgets.explorer import panel
+from routerlib.views.widgets.panel import NO_USAGE, View
 from routerlib.views.widgets.reporting import Reporter
 
 
@@ -30,32 +28,27 @@ class Compactor(Reporter):
         self.threshold = self._page.slider("compact at", 200_000, THRESHOLDS[0], THRESHOLDS[-1], 5000)
         self.life = self._page.dropdown("cache life", ["as logged", *LIVES])
 
-    def _panel(self, view: Callable[[ContextCost], View], *controls: object) -> Panel:
-        @wraps(view)  # the page knows a panel by the name of its view
-        def if_logged() -> View:
-            history = self._state.history
-            return view(history.remembered("context", lambda: context_cost(history))) if history.has_usage else NO_USAGE
+    def _context_cost(self) -> ContextCost | None:
+        history = self.notebook.history
+        return history.remembered("context", lambda: context_cost(history)) if history.has_usage else None
 
-        return self._page.panel(if_logged, controls)
+    @panel(lambda self: [[self.threshold]])
+    def spend(self) -> View:
+        if not (cost := self._context_cost()):
+            return NO_USAGE
+        plot = pictures.marked(pictures.spend_by_context(cost.threads), self.threshold.value, cost)
+        return View(words.spent_above(cost, self.threshold.value), plot, words.causes(cost))
 
-    @cached_property
-    def spend(self) -> Panel:
-        def view(cost: ContextCost) -> View:
-            plot = pictures.marked(pictures.spend_by_context(cost.threads), self.threshold.value, cost)
-            return View(words.spent_above(cost, self.threshold.value), plot, words.causes(cost))
+    @panel(lambda self: [[self.threshold, self.life]])
+    def cost(self) -> View:
+        if not (cost := self._context_cost()):
+            return NO_USAGE
+        threshold, life = self.threshold.value, self.life.value
+        replay, plot = cost.history.remembered(("cache life", life), lambda: _with_life(cost, life))
+        caption = words.at_threshold(replay.compacting_at(threshold), cost.bill)
+        return View(caption, pictures.marked(plot, threshold, replay))
 
-        return self._panel(view, self.threshold)
-
-    @cached_property
-    def cost(self) -> Panel:
-        def view(cost: ContextCost) -> View:
-            threshold, life = self.threshold.value, self.life.value
-            replay, plot = cost.history.remembered(("cache life", life), lambda: _with_life(cost, life))
-            caption = words.at_threshold(replay.compacting_at(threshold), cost.bill)
-            return View(caption, pictures.marked(plot, threshold, replay))
-
-        return self._panel(view, self.threshold, self.life)
-
-    @cached_property
-    def advice(self) -> Panel:
-        return self._panel(lambda cost: View.of(words.advice(cost)))
+    @panel()
+    def advice(self) -> View:
+        cost = self._context_cost()
+        return View.of(words.advice(cost)) if cost else NO_USAGE
