@@ -181,8 +181,8 @@ def test_the_offer_gives_two_commands_and_what_they_will_cost():
     assert "--runs routerlib-jobs" in reading_back
 
 
-def test_the_offer_names_no_folder_and_no_cost_or_level_that_it_does_not_know():
-    text, code, _ = offer("pi", ("ollama/a", None), ("local//private/b.gguf", None), (math.nan, 1))
-    assert "private" not in code.text
+def test_the_offer_names_no_cost_or_level_that_it_does_not_know():
+    text, code, _ = offer("pi", ("ollama/a", None), ("together/meta-llama/b", None), (math.nan, 1))
+    assert "-m together/meta-llama/b " in code.text
     assert "$" not in text
     assert "--effort" not in code.text

@@ -3,7 +3,6 @@
 import math
 import shlex
 
-from routerlib.catalogue.names import model_name
 from routerlib.plumbing.amounts import rough_money
 from routerlib.plumbing.blocks import Block, Code
 
@@ -13,9 +12,8 @@ _JOBS = "routerlib-jobs"
 
 
 def _command(agent: str, model: str, level: str | None) -> str:
-    """A model that is named by its path is shown without the folders, as the command goes into reports."""
     effort = ["--effort", level] if level else []
-    return shlex.join(["harbor", "run", "-p", "./tasks", "-a", agent, "-m", model_name(model), *effort, "-o", _JOBS])
+    return shlex.join(["harbor", "run", "-p", "./tasks", "-a", agent, "-m", model, *effort, "-o", _JOBS])
 
 
 def offer(agent: str, today: Setting, new: Setting, usd_a_task: tuple[float, float]) -> list[Block]:
