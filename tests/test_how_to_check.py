@@ -139,7 +139,7 @@ def test_a_local_models_folder_is_in_no_line(each_day):
     advice = routerlib.recommend(history, {}, trade=0.2).advice[0]
     halving = replace(advice, saving=advice.saving._replace(value=0.5))
     for text in (advice.steps[0].lines, as_text(how_to_check(history, halving))):
-        assert "/m.gguf" in text
+        assert "YOUR-FOLDER/m.gguf" in text
         assert "zebra" not in text
 
 

@@ -17,7 +17,7 @@ def long_contexts():
     return routerlib.load(routerlib.sample("long-contexts"))
 
 
-def test_the_joint_figure_multiplies_the_shares_that_are_left(standard):
+def test_the_joint_figure_multiplies_the_shares_that_are_left(long_contexts):
     savings, context = savings_of(long_contexts), routerlib.context_cost(long_contexts)
     (advice,) = routerlib.recommend(long_contexts, {}).advice
     each = [lever.saves.value for lever in savings.levers()]
