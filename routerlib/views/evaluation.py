@@ -63,7 +63,7 @@ class Evaluation:
 
     @property
     def context(self) -> ContextCost:
-        return context_cost(self.history)
+        return self.history.remembered("context", lambda: context_cost(self.history))
 
     @property
     def savings(self) -> Savings:
