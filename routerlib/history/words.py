@@ -9,32 +9,22 @@ from routerlib.plumbing.amounts import listed, money
 from routerlib.plumbing.display import counted
 
 
-def _size(turns: int, conversations: int) -> str:
-    return f"{counted(turns, 'turn')} in {counted(conversations, 'conversation')}"
+def _size(history: History) -> str:
+    return f"{counted(history.turn_count, 'turn')} in {counted(history.conversation_count, 'conversation')}"
 
 
 def size(history: History) -> str:
-    return f"{_size(history.turn_count, history.conversation_count)}, {history.expected.labelled.sum():,} labelled"
-
-
-def whose_data(is_sample: bool, turns: int, conversations: int, labelled: int, days: str = "") -> str:
-    """Whose data a result shows, and how much of it there is."""
-    owner = "routerlib's sample data" if is_sample else "your data"
-    parts = [_size(turns, conversations), f"{labelled:,} labelled" if labelled else "", days]
-    return f"This is {owner}: {', '.join(filter(None, parts))}."
-
-
-def _days(history: History) -> str:
-    if history.period is None:
-        return ""
-    first, last = (time.astimezone(history.time_zone).date() for time in history.period)
-    return f"on {first}" if first == last else f"from {first} to {last}"
+    return f"{_size(history)}, {history.expected.labelled.sum():,} labelled"
 
 
 def whose(history: History) -> str:
-    """`whose_data` for a history, with the days that it covers."""
-    labelled = history.expected.labelled.sum()
-    return whose_data(history.is_sample, history.turn_count, history.conversation_count, labelled, _days(history))
+    """Whose data a result shows, how much of it there is, and the days that it covers."""
+    owner = "routerlib's sample data" if history.is_sample else "your data"
+    parts = [size(history) if history.expected.labelled.any() else _size(history)]
+    if history.period:
+        first, last = (time.astimezone(history.time_zone).date() for time in history.period)
+        parts.append(f"on {first}" if first == last else f"from {first} to {last}")
+    return f"This is {owner}: {', '.join(parts)}."
 
 
 def _recorded(history: History) -> str:
