@@ -258,7 +258,7 @@ class ClaudeLog(Log):
     def _new_response(
         self, record: _Record, message_id: str, usage: Usage, child: int, earlier: Response | None
     ) -> Response:
-        request = Request(0, child, seconds(record.timestamp))
+        request = Request(child=child, time=seconds(record.timestamp))
         request.kind = SUBAGENT if child else self._kind
         request.level = LEVEL_INDEX.get(record.effort, -1)
         if record.requested_model:
@@ -302,7 +302,7 @@ class ClaudeLog(Log):
             self._note_fallback(request, message.model)
         if message.stop_reason == "refusal" and is_free(usage, message.stop_details):
             return
-        if usage == response.usage and not response.fallbacks:
+        if response.usage and usage == response.usage and not response.fallbacks:
             return
 
         response.usage = usage

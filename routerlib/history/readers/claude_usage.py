@@ -116,15 +116,14 @@ class Response(msgspec.Struct, gc=False):
     side_calls: dict[int, Request] | None = None  # by their index among the iterations
 
     def has_inputs(self, usage: Usage) -> bool:
-        return usage.inputs() == (self.request.input, self.request.cache_read, self.request.cache_write)
+        request = self.request
+        return usage.inputs() == (request.input, request.cache_read, request.cache_write)
 
     def goes_on_in(self, usage: Usage, request_id: str | None, heard: int, turn: int) -> bool:
         """Whether a further line with this response's id is part of it. A gateway may give every response that id."""
         if request_id and self.request_id and request_id != self.request_id:
             return False
-        if usage == self.usage or self.has_inputs(
-            usage
-        ):  # a tool's result can be logged while further calls still arrive
+        if self.has_inputs(usage):  # a tool's result can be logged while further calls still arrive
             return bool(request_id or self.request.child) or turn == self.turn
         is_open = heard == self.heard and (request_id or not self.stop_reason)
         return bool(is_open or not self.request.context)

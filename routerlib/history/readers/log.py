@@ -150,8 +150,8 @@ class Log:
         """End the reading. To keep large logs small, the requests are then in `packed`, and private state is gone."""
         self.packed = pack(self.requests)
         times = np.append([turn.time for turn in self.turns], self.packed["time"])
-        self.began = np.fmin.reduce(times, initial=math.inf)
-        self.ended = np.fmax.reduce(times, initial=-math.inf)
+        self.began = float(np.fmin.reduce(times, initial=math.inf))
+        self.ended = float(np.fmax.reduce(times, initial=-math.inf))
         self.requests = []
         self.__dict__ = {name: value for name, value in vars(self).items() if not name.startswith("_")}
 

@@ -11,6 +11,8 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from routerlib.errors import InputError
 from routerlib.history.readers.agents import READERS
 from routerlib.history.readers.exports import is_export
@@ -19,7 +21,7 @@ from routerlib.history.readers.log import Log
 from routerlib.history.readers.merge import merged
 from routerlib.history.readers.table_copies import leave_out_copies
 from routerlib.history.readers.tables import NotATable
-from routerlib.history.records import Omissions, Records
+from routerlib.history.records import REQUEST, Omissions, Records
 from routerlib.plumbing.files import bundled
 from routerlib.plumbing.parallel import mapped
 
@@ -103,9 +105,11 @@ def find(paths: Sequence[Path], omissions: Omissions) -> list[File]:
 def _read_found(file: File) -> Log | InputError:
     """A fault is returned, for the caller to raise or to pass over."""
     try:
-        return read_file(str(file.path), file.name, file.size)
+        log = read_file(str(file.path), file.name, file.size)
     except InputError as error:
         return error
+    log.packed = log.packed.view(np.uint8)  # bytes pass between processes much faster than records
+    return log
 
 
 def _read_files(files: Sequence[File], omissions: Omissions, progress: Progress | None) -> dict[File, Log]:
@@ -115,6 +119,7 @@ def _read_files(files: Sequence[File], omissions: Omissions, progress: Progress 
     done = 0
     for file, result in zip(files, mapped(_read_found, files, "reading", total >= _PARALLEL_FROM), strict=True):
         if isinstance(result, Log):
+            result.packed = result.packed.view(REQUEST)
             result.given = str(file.given)
             logs[file] = result
         elif isinstance(result, NotATable) and not file.named:
