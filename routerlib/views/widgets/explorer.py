@@ -47,7 +47,6 @@ class Explorer:
         if not notebooks:
             self.notebook.open(config, given, labels, self._sample)
         self._page = self.notebook.page
-        self._state = self.notebook
         if self.notebook.name == UNKNOWN_KIND:
             self.notebook.take_name(f"{type(self).__name__} {self.notebook.sample}")
 
