@@ -16,7 +16,10 @@ from routerlib.views.widgets import notebook as opening
 from tests.logs import PiLog
 from tests.run_notebooks import Kernel
 
-pytestmark = [pytest.mark.usefixtures("here", "undrawn"), pytest.mark.filterwarnings("ignore:terms have no effect")]
+pytestmark = [
+    pytest.mark.usefixtures("here", "undrawn"),
+    pytest.mark.filterwarnings("ignore:(terms have|fastThreshold is)"),
+]
 CHOSEN = {"switchPolicy": "always"}
 PROMPTS = ("Add a zebra page", "commit and push the zebra", "Redesign the zebra architecture", "Rename the zebra")
 TYPED = {
@@ -96,7 +99,7 @@ class User:
         elif isinstance(control, w.Text):
             control.value = self.random.choice(TYPED.get(name, ["", "gpt"]))
         else:
-            control.value = self.random.uniform(control.min, min(control.max, 100 * control.step or 100))
+            control.value = self.random.uniform(control.min, min(control.max, 100 * (control.step or 0.01)))
 
     def run_all(self):
         before = self.sight()
