@@ -180,6 +180,8 @@ def test_the_samples_weights_go_when_other_data_is_loaded(start, mine):
         (lambda: open_notebook(labels="mistyped.json"), "no such file"),
         (lambda: open_notebook(sample="lgos"), "no sample"),
         (lambda: open_notebook().change(hysteresis=500), "from 1 to 100"),
+        (lambda: open_notebook().change(classifier=lambda prompt: 1 / 0), "ZeroDivisionError"),
+        (lambda: open_notebook(config={"classifier": lambda prompt: 1 / 0}), "ZeroDivisionError"),
         (lambda: widgets.Logs("mistyped.csv"), "no such file"),
         (lambda: widgets.Delegator("mistyped.json"), "mistyped.json"),
     ],

@@ -178,7 +178,7 @@ def test_a_refit_is_written_with_the_classifier_that_uses_it(kind, light_work):
 
 
 def test_the_samples_weights_and_a_function_are_never_written():
-    refitter, own = widgets.Refitter(), widgets.PromptSet(config={"classifier": len})
+    refitter, own = widgets.Refitter(), widgets.PromptSet(config={"classifier": lambda prompt: 50})
     refitter.force.value = True
     refitter.fit.click()
     assert "fitted on the sample" in click(refitter, "Write the settings")

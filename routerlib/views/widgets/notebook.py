@@ -10,6 +10,7 @@ import pandas as pd
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
+import routerlib
 from routerlib.errors import InputError
 from routerlib.history.history import History, PathLike
 from routerlib.history.readers import agents
@@ -53,7 +54,13 @@ class Notebook(NotebookState):
 
     def change(self, **settings: Any) -> None:
         """Change settings from a cell, as a control would: `notebook.change(classifier=my_function)`."""
+        self._check(self.settings_with(**settings))
         self.page.act(lambda: self.edit(settings))
+
+    def _check(self, settings: Settings) -> None:
+        """A classifier that fails on this data does so in the cell that gave it."""
+        if self.loaded:
+            routerlib.replay(self.loaded, settings)
 
     def current(self) -> tuple[History, Settings]:
         """The history and the settings, for a cell to work with.
@@ -86,10 +93,11 @@ class Notebook(NotebookState):
 
         Without a sample to fall back on, no data is loaded.
         """
-        starting_settings(config)  # so that bad settings are refused before the data changes
+        starting = starting_settings(config)  # so that bad settings are refused before the data changes
         if sample:
             self._take_data(Source.asked_for(data, labels, sample))
             self.sample = sample
+        self._check(starting)
         self.take_config(config)
         try:
             self.start_from(self.settings_file)
