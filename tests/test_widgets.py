@@ -307,10 +307,11 @@ def test_a_panel_names_its_own_control_in_place_of_a_flag_and_shows_no_backtick(
     logs = widgets.Logs(
         PiLog().prompt("run `ls` --models").reply(10_000, model="a/b", rates=(0, 0, 0, 0)).save(here / "a.jsonl")
     )
-    assert "the control “prices file”" in logs.bill.caption and "--models" not in logs.bill.text.value
+    notes = logs.notebook.data.text.value
+    assert "the control “prices file”" in notes and "--models" not in notes
     assert "run `ls` --models" in logs.labeller.text.value
-    logs.bill.say("Set `--thinking`.", "Run `routerlib observed` with `--by`.")
-    assert "Set the control “level, if not logged”." in logs.bill.message.value
+    logs.bill.say("It is assumed. `--thinking` sets it.", "Run `routerlib observed` with `--by`.")
+    assert "assumed. The control “level, if not logged” sets it." in logs.bill.message.value
     assert "<code>--by</code>" in logs.bill.message.value
 
 

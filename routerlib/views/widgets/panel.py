@@ -30,7 +30,10 @@ _FLAG = re.compile(rf"(`?)(?<![\w-])--({'|'.join(_CONTROLS)})\b\1")
 
 def _in_lab_words(text: str) -> str:
     """Our sentences are written for the commands. Unless one names its command, a flag gives way to its control."""
-    return text if "`routerlib " in text else _FLAG.sub(lambda flag: f"the control “{_CONTROLS[flag[2]]}”", text)
+    if "`routerlib " in text:
+        return text
+    named = _FLAG.sub(lambda flag: f"the control “{_CONTROLS[flag[2]]}”", text)
+    return named.replace(". the control “", ". The control “")
 
 
 def _for_the_lab(block: Block) -> Block:
