@@ -258,13 +258,14 @@ class ClaudeLog(Log):
     def _new_response(
         self, record: _Record, message_id: str, usage: Usage, child: int, earlier: Response | None
     ) -> Response:
-        request = Request(child=child, time=seconds(record.timestamp))
-        request.kind = SUBAGENT if child else self._kind
-        request.level = LEVEL_INDEX.get(record.effort, -1)
-        if record.requested_model:
-            request.long_window = record.requested_model.endswith("[1m]")
-        if self._is_planning or self._is_commanded or record.attribution_skill:
-            request.imposed = True
+        request = Request(
+            child=child,
+            time=seconds(record.timestamp),
+            kind=SUBAGENT if child else self._kind,
+            level=LEVEL_INDEX.get(record.effort, -1),
+            long_window="[1m]" in (record.requested_model or ""),
+            imposed=self._is_planning or self._is_commanded or record.attribution_skill is not None,
+        )
         # If even its tokens are those of the response before, only its time tells it from that one.
         is_twin = earlier and request.time > earlier.request.time and earlier.has_inputs(usage)
         name = (message_id, record.timestamp) if is_twin else message_id

@@ -123,7 +123,8 @@ class Response(msgspec.Struct, gc=False):
         """Whether a further line with this response's id is part of it. A gateway may give every response that id."""
         if request_id and self.request_id and request_id != self.request_id:
             return False
-        if self.has_inputs(usage):  # a tool's result can be logged while further calls still arrive
+        # A tool's result can be logged while further calls still arrive.
+        if usage == self.usage or self.has_inputs(usage):
             return bool(request_id or self.request.child) or turn == self.turn
         is_open = heard == self.heard and (request_id or not self.stop_reason)
         return bool(is_open or not self.request.context)
