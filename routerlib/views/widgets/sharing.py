@@ -93,7 +93,7 @@ class Exporter(Reporter):
         if (path, changes) != agreed and (is_layer(path, project()) or path.parent.name == ".pi"):
             self._to_show = path, changes
             return [
-                Note(f"Nothing has been written yet. Pi reads {path}, which would change so:", True),
+                Note(f"Nothing has been written yet. Pi reads {path}, and this is what would change:", True),
                 _table(changes),
             ]
         save_settings(path, {key: new for key, (_, new) in changes.items()})
