@@ -98,7 +98,7 @@ class Notebook(NotebookState):
             self._take_data(Source.asked_for(data, labels, sample))
             self.sample = sample
         self._check(starting)
-        self.take_config(config)
+        self._follow_config(config)
         try:
             self.start_from(self.settings_file)
         except InputError as error:

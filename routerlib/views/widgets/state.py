@@ -136,7 +136,7 @@ class NotebookState:
         self.starting = starting_settings(file or self.config)
         self.chosen.page[SETTINGS_FILE] = file
 
-    def take_config(self, config: Config) -> None:
+    def _follow_config(self, config: Config) -> None:
         """Where the first cell now gives other settings, those take the place of what the controls chose."""
         if config != self.config:
             for key in differences(starting_settings(config), self.starting):
