@@ -129,3 +129,8 @@ def test_a_randomised_verdict_outranks_own_runs(load):
     lost = recommendation.heeding(tested.Tested(*arms, Estimate(1.6, 1.3, 2), False))
     settings = [(each.advice[0].option.model, each.advice[0].option.thinking) for each in (recommendation, lost)]
     assert settings[0] == (NEWER, "low") != settings[1]
+
+
+def test_a_run_of_another_makers_model_with_no_level_is_at_that_makers_default(load):
+    table = routerlib.options(load(in_claude_code()), {}, runs=runs((OPUS, None), ("gpt-6.1-sol", None), 2))
+    assert table.dropna(subset="cost_per_solved").query("option == 'fixed'")["thinking"].tolist() == ["high", "low"]

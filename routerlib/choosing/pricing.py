@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from routerlib.catalogue.agents import agent_named
+from routerlib.catalogue.agents import AGENTS, agent_named
 from routerlib.catalogue.measured import UNKNOWN, Estimate, ModelAtLevel, measured, run_of
 from routerlib.catalogue.names import canonical
 from routerlib.choosing.family import Family
@@ -17,6 +17,7 @@ from routerlib.choosing.moves import Moves, expected_cost, expected_quality
 from routerlib.choosing.runs.combined import Combined
 from routerlib.choosing.runs.models import models_run
 from routerlib.choosing.work import Work, assumed_level
+from routerlib.history.ladders import family_name
 from routerlib.plumbing.arrays import Array
 from routerlib.router.models import LEVELS, Level, Model
 
@@ -115,14 +116,18 @@ class FamilyPrices:
         work = self.family.logged
         return work.by_run(self.family.weights, self.compared & (work.spending.ran_level < 0))
 
+    def _level_in_runs(self, model: Model) -> Level:
+        """Where they state none. One maker's agent does not run another's models, so those ran in their own."""
+        agent = agent_named(self.family.agents[0])
+        makers = (each for each in AGENTS if agent.family and each.family == family_name(model))
+        return assumed_level(model, next(makers, agent).name)
+
     @cached_property
     def grounds(self) -> Grounds:
         family = self.family
         prices = {name: sum(self._dollars_on(model).values()) for name, model in self.models.items()}
         runs = self.runs if self.models else self.runs[:0]
-        evidence = Combined(
-            runs, list(self.models.values()), prices, lambda model: assumed_level(model, family.agents[0])
-        )
+        evidence = Combined(runs, list(self.models.values()), prices, self._level_in_runs)
         is_assumed = family.logged.thinking is None
         shares = {run: usd / self.spent[run] for run, usd in self.unnamed.items() if is_assumed and usd}
         return Grounds(evidence, shares)
