@@ -134,3 +134,9 @@ def test_a_randomised_verdict_outranks_own_runs(load):
 def test_a_run_of_another_makers_model_with_no_level_is_at_that_makers_default(load):
     table = routerlib.options(load(in_claude_code()), {}, runs=runs((OPUS, None), ("gpt-6.1-sol", None), 2))
     assert table.dropna(subset="cost_per_solved").query("option == 'fixed'")["thinking"].tolist() == ["high", "low"]
+
+
+def test_a_job_in_which_every_trial_failed_is_told_of(load):
+    nothing = routerlib.load_runs()
+    nothing.attrs["notes"] = ["1 run was left out."]
+    assert str(routerlib.recommend(load(in_pi(OPUS)), {}, runs=nothing)).count("1 run was left out.") == 1

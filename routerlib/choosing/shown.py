@@ -95,7 +95,8 @@ def all_options(recommendation: Recommendation, advice: Advice) -> Table:
 
 def own_runs(recommendation: Recommendation) -> list[Block]:
     """The table of the team's own runs, with the cost for each solved task, and what was left out of them."""
-    evidence = next((advice.evidence for advice in recommendation.advice if advice.evidence.by_task), None)
+    with_turns = (advice.evidence for advice in recommendation.advice if advice.conversations)
+    evidence = next(with_turns, None)
     return [*on_runs.table(evidence), *map(Note, on_runs.notes(evidence))] if evidence else []
 
 
