@@ -140,3 +140,10 @@ def test_a_job_in_which_every_trial_failed_is_told_of(load):
     nothing = routerlib.load_runs()
     nothing.attrs["notes"] = ["1 run was left out."]
     assert str(routerlib.recommend(load(in_pi(OPUS)), {}, runs=nothing)).count("1 run was left out.") == 1
+
+
+def test_borrowed_figures_are_named_although_the_model_was_run_against_a_third(load):
+    today = "anthropic/claude-opus-5-6"
+    advice = only_advice(load(in_pi(today)), runs=runs((today, "high"), ("ollama/my-coder", "off"), 3))
+    assert not advice.option.own_tasks
+    assert "claude-opus-5-6 is not yet measured, so it borrows" in advice.reason

@@ -115,8 +115,9 @@ def _why_keep(verdict: Verdict) -> str:
 def _on_new_models(verdict: Verdict) -> Iterator[str]:
     """Which figures are borrowed, and what has succeeded the advised model."""
     evidence = verdict.today.prices.grounds.evidence
+    was_compared = verdict.chosen and verdict.chosen.option.own_tasks
     for model in dict.fromkeys(run.model for run in (*verdict.today.chief, *verdict.runs)):
-        if (lender := measured().borrowed_from(model)) and not evidence.sources(model):
+        if (lender := measured().borrowed_from(model)) and not (was_compared and evidence.sources(model)):
             yield f"{model_id(model)} is not yet measured, so it borrows the figures of {lender}, with a wider range."
     if newer := verdict.successor:
         advised = model_id(verdict.runs[0].model)
