@@ -147,3 +147,13 @@ def test_borrowed_figures_are_named_although_the_model_was_run_against_a_third(l
     advice = only_advice(load(in_pi(today)), runs=runs((today, "high"), ("ollama/my-coder", "off"), 3))
     assert not advice.option.own_tasks
     assert "claude-opus-5-6 is not yet measured, so it borrows" in advice.reason
+
+
+def test_the_runs_of_a_model_that_is_priced_at_nothing_are_free_and_not_unknown(load):
+    free = {"provider": "ollama", "id": "my-coder", "cost": {"input": 0, "output": 0}}
+    own = runs((OPUS, "high"), ("ollama/my-coder", "off"), 0)
+    recommendation = routerlib.recommend(load(in_pi(OPUS), models=[free]), {}, runs=own)
+    (advice,) = recommendation.advice
+    assert (advice.option.model, advice.option.expected, advice.option.cost_per_solved) == ("ollama/my-coder", 0, 0)
+    assert "or 100% less. " in advice.reason
+    assert not recommendation.options.attrs["notes"]

@@ -76,6 +76,8 @@ class Combined:
             return run_of(model, level or level_of(model))
 
         settings = pd.Series(map(setting, runs["model"], runs["thinking"]), runs.index, object)
+        free = {canonical(model.id) for model in models if model.tiers and not prices[canonical(model.id)]}
+        runs = runs.assign(cost=runs["cost"].mask(np.array([run.model in free for run in settings], bool), 0))
         self.by_task = {
             run: runs[settings.isin([run])].groupby("task")[["solved", "cost"]].mean() for run in sorted(set(settings))
         }

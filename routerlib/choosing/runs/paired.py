@@ -49,7 +49,7 @@ def _mean(differences: Array, typical: float) -> Reading:
 
 def _cost(old: Array, new: Array) -> Reading:
     """A ratio of sums, as a bill is. The mean of the tasks' own ratios would give the dear tasks too little weight."""
-    both = np.isfinite(old + new)
+    both = old * new > 0  # neither is unknown, nor free
     if not both.any():
         return NOT_READ
     old, new = old[both], new[both]

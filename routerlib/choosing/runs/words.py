@@ -25,7 +25,7 @@ def _name(run: ModelAtLevel) -> str:
 
 def _on_cost(paired: Paired) -> str:
     if math.isnan(paired.cost.value):
-        return "Those runs record no cost."
+        return "Those runs give no ratio of costs."
     ratio, within = math.exp(paired.cost.value), math.exp(paired.cost.doubt)
     verb = "settles" if within <= _COST_SETTLED_WITHIN else "only narrows"
     return f"There it cost {ratio:.2f} times as much, which {verb} the cost to within a factor of {within:.2f}."
