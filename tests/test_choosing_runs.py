@@ -8,7 +8,7 @@ import pytest
 
 import routerlib
 from routerlib.catalogue.measured import Estimate, ModelAtLevel
-from routerlib.choosing import tested
+from routerlib.choosing import tested, words
 from tests.test_choosing import OPUS, RATES, in_claude_code, in_pi, only_advice, row, saved
 
 SOL, NEWER = "openai-codex/gpt-5.6-sol", "openai-codex/gpt-6.2-sol"
@@ -157,3 +157,10 @@ def test_the_runs_of_a_model_that_is_priced_at_nothing_are_free_and_not_unknown(
     assert (advice.option.model, advice.option.expected, advice.option.cost_per_solved) == ("ollama/my-coder", 0, 0)
     assert "or 100% less. " in advice.reason
     assert not recommendation.options.attrs["notes"]
+
+
+def test_work_with_no_price_is_not_called_free_and_free_work_costs_the_same_at_any_level(load):
+    log = in_pi("ollama/my-coder", rates=(0, 0, 0, 0))
+    assert "has no price" in words.in_short(only_advice(load(log)))
+    free = {"provider": "ollama", "id": "my-coder", "cost": {"input": 0, "output": 0}}
+    assert only_advice(load(log, models=[free])).other_level.saving == (0, 0, 0)

@@ -48,7 +48,7 @@ def _spent(today: Today) -> str:
     family = family_name(today.family.name)
     which = f"Your {family} work"
     if today.has_changed:
-        which = f"Your latest {counted(today.conversations, f'{family} conversation')}"
+        which = f"Your latest {counted(today.conversations, f'{family} conversation').removeprefix('1 ')}"
     ran = f"{which}{_days(today)} ran on {_name_of_today(today)}"
     spent, now = today.billed(today.prices.sessions), today.option.expected
     if math.isnan(now):
@@ -66,6 +66,8 @@ def _spent(today: Today) -> str:
 def cost_against_today(saving: Estimate) -> str:
     if not is_known(saving.value):
         return "unknown"
+    if not any(saving):
+        return "the same"
     text = f"{abs(saving.value):,.0%} {'less' if saving.value >= 0 else 'more'}"
     return f"{text} ({between(-saving.high, -saving.low, decimals=0)})" if saving.low < saving.high else text
 

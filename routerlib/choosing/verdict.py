@@ -36,7 +36,8 @@ class Alternative(NamedTuple):
 def against(today: Today, priced: Priced) -> Alternative:
     option, now = priced.option, today.prices.as_run.total.value
     value, low, high = priced.total
-    saving = Estimate(1 - value / now, 1 - high / now, 1 - low / now) if now else UNKNOWN
+    from_free = Estimate(0, 0, 0) if high == 0 else UNKNOWN
+    saving = Estimate(1 - value / now, 1 - high / now, 1 - low / now) if now else from_free
     return Alternative(option, saving, Estimate(option.quality, option.quality_low, option.quality_high))
 
 

@@ -35,7 +35,8 @@ def headline(advice: Advice, names_family: bool) -> str:
 
 def in_short(advice: Advice) -> str:
     """For a family whose advice is given in full further on."""
-    work = f"Your {family_name(advice.family)} work cost {rough_money(advice.spent_overall)}. There, {verdict(advice)}"
+    cost = f"cost {rough_money(advice.spent_overall)}" if is_known(advice.today.expected) else "has no price"
+    work = f"Your {family_name(advice.family)} work {cost}. There, {verdict(advice)}"
     return f"{work}, which should cost {cost_against_today(advice.saving)}." if advice.saving else f"{work}."
 
 
@@ -51,7 +52,7 @@ def evidence(option: Option) -> str:
     if option.borrowed_from:
         return "borrowed"
     if option.own_tasks:
-        return f"{option.own_tasks:,} own tasks"
+        return counted(option.own_tasks, "own task")
     return counted(option.sources, "source")
 
 
