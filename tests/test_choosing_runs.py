@@ -164,3 +164,14 @@ def test_work_with_no_price_is_not_called_free_and_free_work_costs_the_same_at_a
     assert "has no price" in words.in_short(only_advice(load(log)))
     free = {"provider": "ollama", "id": "my-coder", "cost": {"input": 0, "output": 0}}
     assert only_advice(load(log, models=[free])).other_level.saving == (0, 0, 0)
+
+
+def test_a_winner_over_a_free_model_has_its_estimated_cost(load):
+    free = {"provider": "ollama", "id": "my-coder", "cost": {"input": 0, "output": 0}}
+    history = load(in_pi("ollama/my-coder", rates=(0, 0, 0, 0)), models=[free])
+    recommendation = routerlib.recommend(history, {}, runs=runs(("ollama/my-coder", "high"), (OPUS, "low"), 1))
+    arms = ModelAtLevel("my-coder", "high"), ModelAtLevel("claude-opus-4-6", "low")
+    (advice,) = recommendation.heeding(tested.Tested(*arms, Estimate(math.inf, math.inf, math.inf), True)).advice
+    assert (advice.action, advice.option.model) == ("switch", OPUS)
+    assert advice.option.expected > 0
+    assert "inf" not in advice.reason

@@ -35,7 +35,9 @@ def _with_level(arm: Arm, today: Today) -> Arm:
 
 def _measured(winner: Priced, ratio: Estimate, on_loser: float, today: Today) -> Alternative:
     """The winner in place of the loser, which has this share of today's dollars."""
-    option, _, quality = against(today, winner)
+    option, saving, quality = against(today, winner)
+    if not math.isfinite(ratio.value):  # the loser is free
+        return Alternative(option, saving, quality)
     value, low, high = (1 - on_loser + on_loser * each for each in ratio)
     now = today.option.expected
     option = option._replace(expected=now * value, low=now * low, high=now * high)
