@@ -175,3 +175,10 @@ def test_a_winner_over_a_free_model_has_its_estimated_cost(load):
     assert (advice.action, advice.option.model) == ("switch", OPUS)
     assert advice.option.expected > 0
     assert "inf" not in advice.reason
+
+
+def test_a_comparison_is_told_of_only_under_the_family_that_it_starts_from(load):
+    history, own = load(in_pi(OPUS), in_pi(NEWER, "low", day=2)), runs((OPUS, "high"), ("zai/glm-5.3", "high"), 9)
+    page = str(routerlib.recommend(history, {}, runs=own))
+    assert page.count("You ran glm-5.3") == 1
+    assert "You have not run gpt-6.2-sol" in page

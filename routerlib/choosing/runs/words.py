@@ -50,15 +50,19 @@ def _found(paired: Paired) -> str:
 def on_evidence(known: Combined, old: ModelAtLevel, new: ModelAtLevel) -> str:
     """Whose evidence the figures of a change rest on, and what the team's tasks settle. Nothing without runs.
 
-    Where the runs do not speak of the change, or there is none, it tells of their largest comparison.
+    Where the runs do not speak of the change, or there is none, it tells of their largest comparison with `old`.
     """
     if paired := known.paired(old, new):
         is_alone = paired.old == old and math.isnan(measured().quality(old, new).value)
         return f"This rests on {'your own runs alone' if is_alone else 'published runs and your own'}. {_found(paired)}"
     others = filter(None, (known.paired(old, run) for run in known.by_task))
     largest = max(others, key=lambda other: other.tasks, default=None)
+    if largest is None:
+        return ""
     whose = "Your own runs do not compare these two, so this rests on published runs. " if old != new else ""
-    return whose + _found(largest) if largest else ""
+    if largest.old.model != old.model:
+        return f"{whose}You have not run {one_line(model_id(old.model))} on the same tasks as another model or level."
+    return whose + _found(largest)
 
 
 def notes(known: Combined) -> list[str]:
