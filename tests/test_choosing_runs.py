@@ -182,3 +182,12 @@ def test_a_comparison_is_told_of_only_under_the_family_that_it_starts_from(load)
     page = str(routerlib.recommend(history, {}, runs=own))
     assert page.count("You ran glm-5.3") == 1
     assert "You have not run gpt-6.2-sol" in page
+
+
+def test_harbor_is_offered_only_for_what_has_not_been_run(load):
+    history = load(in_pi(SOL, "medium"), in_pi(SOL, "medium", day=9))
+    against_another, against_it = (
+        runs((SOL, "medium"), new, cost, 20) for new, cost in [((OPUS, "low"), 9), ((NEWER, "low"), 0.2)]
+    )
+    pages = [str(routerlib.recommend(history, {}, runs=own)) for own in (None, against_another, against_it)]
+    assert [page.count("harbor run") for page in pages] == [2, 1, 0]

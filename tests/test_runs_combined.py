@@ -173,7 +173,7 @@ def test_a_model_is_one_model_under_any_spelling():
 
 
 def test_the_offer_gives_two_commands_and_what_they_will_cost():
-    text, code, reading_back = offer("codex", ("openai/gpt-5.5", "high"), ("openai/a b;c", "none"), (2, 0.5))
+    text, code, reading_back = offer("codex", {("openai/gpt-5.5", "high"): 2, ("openai/a b;c", "none"): 0.5})
     today, new = map(shlex.split, code.text.splitlines())
     assert " ".join(today) == "harbor run -p ./tasks -a codex -m openai/gpt-5.5 --effort high -o routerlib-jobs"
     assert new[6:10] == ["-m", "openai/a b;c", "--effort", "none"]
@@ -182,7 +182,7 @@ def test_the_offer_gives_two_commands_and_what_they_will_cost():
 
 
 def test_the_offer_names_no_cost_or_level_that_it_does_not_know():
-    text, code, _ = offer("pi", ("ollama/a", None), ("together/meta-llama/b", None), (math.nan, 1))
+    text, code, _ = offer("pi", {("ollama/a", None): math.nan, ("together/meta-llama/b", None): 1})
     assert "-m together/meta-llama/b " in code.text
     assert "$" not in text
     assert "--effort" not in code.text

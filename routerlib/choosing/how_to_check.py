@@ -105,9 +105,12 @@ def _on_tasks(history: History, agent: Agent, advice: Advice, new: Option) -> li
     if not (agent.harbor_name and today.model and new.model) or advice.router_running:
         return []
     agent = agent if can_run(history, agent, new.model) else PI
-    now_setting, new_setting = agent.in_harbor(today.model, today.thinking), agent.in_harbor(new.model, new.thinking)
-    usd_a_task = today.expected / advice.conversations, new.expected / advice.conversations
-    commands = offer(agent.harbor_name, now_setting, new_setting, usd_a_task)
+    has_run_today = len(advice.evidence.by_task.get(advice.verdict.today.chief[0], ())) >= LEAST_TASKS
+    usd_a_task = {
+        agent.in_harbor(str(option.model), option.thinking): option.expected / advice.conversations
+        for option in ([new] if has_run_today else [today, new])
+    }
+    commands = offer(agent.harbor_name, usd_a_task)
     return [*commands, "A test on live conversations would take you over three months."]
 
 

@@ -2,6 +2,7 @@
 
 import math
 import shlex
+from collections.abc import Mapping
 
 from routerlib.plumbing.amounts import rough_money
 from routerlib.plumbing.blocks import Block, Code
@@ -16,14 +17,17 @@ def _command(agent: str, model: str, level: str | None) -> str:
     return shlex.join(["harbor", "run", "-p", "./tasks", "-a", agent, "-m", model, *effort, "-o", _JOBS])
 
 
-def offer(agent: str, today: Setting, new: Setting, usd_a_task: tuple[float, float]) -> list[Block]:
-    """Run the same tasks both ways. `agent` is Harbor's name for it, and `usd_a_task` is for today and the new one."""
-    costs = " and ".join(rough_money(TASKS * usd) for usd in usd_a_task)
-    on_cost = f" If a task costs what one of your conversations does, the two commands will cost about {costs}."
-    return [
+def offer(agent: str, usd_a_task: Mapping[Setting, float]) -> list[Block]:
+    """Run the same tasks on two settings, or on the new one if today's has been run. `agent` is Harbor's name."""
+    what = (
         f"Run {TASKS} of your own tasks both ways with Harbor, which settles the cost in an afternoon, though hardly "
         "the quality. Put them in ./tasks; SWE-gen or Repo2RLEnv can make them from your repository's history."
-        + ("" if math.isnan(sum(usd_a_task)) else on_cost),
-        Code("\n".join(_command(agent, *setting) for setting in (today, new))),
-        f"Then run `routerlib report --agent-logs --runs {_JOBS} -o report.html`.",
-    ]
+    )
+    afterwards = f"Then run `routerlib report --agent-logs --runs {_JOBS} -o report.html`."
+    if len(usd_a_task) == 1:
+        what = "You have run your tasks on today's setting, so only the new one is left. Put the same tasks in ./tasks."
+        afterwards += " Add a `--runs` for your earlier runs, if they are elsewhere."
+    if not math.isnan(sum(usd_a_task.values())):
+        costs = " and ".join(rough_money(TASKS * usd) for usd in usd_a_task.values())
+        what += f" If a task costs what one of your conversations does, {TASKS} will cost about {costs}."
+    return [what, Code("\n".join(_command(agent, *setting) for setting in usd_a_task)), afterwards]
