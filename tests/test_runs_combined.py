@@ -186,3 +186,10 @@ def test_the_offer_names_no_cost_or_level_that_it_does_not_know():
     assert "-m together/meta-llama/b " in code.text
     assert "$" not in text
     assert "--effort" not in code.text
+
+
+def test_a_ratio_that_hangs_on_one_dear_task_is_not_settled():
+    old, new = runs_of(OPUS, 20), runs_of(SONNET, 20)
+    new.loc[0, "cost"] = 400
+    use = combined(old, new).use(OPUS, SONNET)
+    assert use.low < 1.5

@@ -48,12 +48,17 @@ def _mean(differences: Array, typical: float) -> Reading:
 
 
 def _cost(old: Array, new: Array) -> Reading:
-    """A ratio of sums, as a bill is. The mean of the tasks' own ratios would give the dear tasks too little weight."""
+    """A ratio of sums, as a bill is. The mean of the tasks' own ratios would give the dear tasks too little weight.
+
+    Its error is the jackknife's: how far it moves when each task in turn is left out.
+    """
     both = old * new > 0  # neither is unknown, nor free
     if not both.any():
         return NOT_READ
     old, new = old[both], new[both]
-    error = _mean(new / new.mean() - old / old.mean(), _TYPICAL_COST_VARIANCE)
+    others = len(old) - 1
+    without_each = np.log((new.sum() - new) / (old.sum() - old)) if others else np.zeros(1)
+    error = _mean(others * without_each, _TYPICAL_COST_VARIANCE)
     return Reading(math.log(new.mean() / old.mean()), error.variance)
 
 
