@@ -1,4 +1,4 @@
-"""Renew docs/screenshot.png, which shows the recommendation on our sample. Run as `python -m tests.screenshot`."""
+"""Renew docs/screenshot.png, which shows the thresholds on our sample. Run as `python -m tests.screenshot`."""
 
 import os
 import tempfile
@@ -11,7 +11,8 @@ TARGET = Path(__file__).parents[1] / "docs/screenshot.png"
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as empty:
         os.environ["PI_CODING_AGENT_DIR"] = empty
-        with chromium(viewport={"width": 1366, "height": 1400}) as page, lab(Path(empty)) as run:
-            run(page, "8-models-and-levels.ipynb")
-            page.locator("img.widget-image:visible").first.wait_for()
-            page.locator(".jp-OutputArea-output", has_text="quality to give up").screenshot(path=TARGET)
+        with chromium(viewport={"width": 1366, "height": 2400}) as page, lab(Path(empty)) as run:
+            run(page, "02-thresholds.ipynb")
+            scores = page.locator(".jp-CodeCell", has_text="prompts.scores")
+            scores.locator("img.widget-image:visible").wait_for()
+            scores.locator(".jp-OutputArea-output").screenshot(path=TARGET)
