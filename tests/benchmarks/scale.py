@@ -96,7 +96,7 @@ def conversation(folder, pythons):
 def frame(explorer, *panels):
     """The CPU time from a slider's move to all the new pictures."""
     for name in panels:
-        getattr(explorer, name)
+        getattr(explorer.notebook if name == "data" else explorer, name)
     times = []
     for slider, value in [(explorer.advanced_threshold, v) for v in range(55, 76)] + [
         (explorer.fast_threshold, v) for v in range(25, 46)
