@@ -8,7 +8,6 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -19,7 +18,7 @@ from routerlib.catalogue.agents import CLAUDE_CODE
 from routerlib.history.readers.claude_costs import CostRecord, ModelTotal, apply_records
 from routerlib.history.readers.claude_usage import ClaudeBlock, Message, Response, Usage, is_free
 from routerlib.history.readers.copies import Places
-from routerlib.history.readers.log import LEVEL_INDEX, NULL, Log, Tokens, has_images, seconds, text_of
+from routerlib.history.readers.log import LEVEL_INDEX, NULL, Log, Tokens, decoded, has_images, seconds, text_of
 from routerlib.history.records import ADVISOR, COMPACTION, MAIN, OTHER, SCRIPTED, SUBAGENT, Request, TurnKind
 from routerlib.router.models import Amount
 from routerlib.router.text import INJECTED
@@ -95,12 +94,6 @@ class _Record(msgspec.Struct, rename="camel", gc=False):
     total_cost: Amount | None = msgspec.field(default=None, name="totalCostUSD")
     model_usage: dict[str, ModelTotal] | None = None
     start_time: float | str | None = None  # epoch milliseconds
-
-
-def _detail(raw: msgspec.Raw) -> _Detail:
-    with suppress(msgspec.ValidationError):
-        return msgspec.json.decode(raw, type=_Detail)
-    return _Detail()
 
 
 def _first_id(record: _Record) -> str | None:
@@ -210,7 +203,7 @@ class ClaudeLog(Log):
     def _other(self, record: _Record, child: int) -> None:
         """Take a line that is no message of a conversation."""
         if record.agent_id == _MODEL_CALLS:
-            self._model_call(record, _detail(record.attachment))
+            self._model_call(record, decoded(record.attachment, _Detail))
         elif record.type == "cost-state":
             self._cost_record(record)
         elif record.subtype == "local_command":
@@ -359,7 +352,7 @@ class ClaudeLog(Log):
         if request and call:
             if not block.is_error and not request.child:
                 self._is_planning = _PLANS_AFTER.get(call.name or "", self._is_planning)
-            result = _detail(record.tool_use_result)
+            result = decoded(record.tool_use_result, _Detail)
             request.searches += result.search_count or 0
             self._child_ended(record, call, result)
 
@@ -368,7 +361,7 @@ class ClaudeLog(Log):
         if not result.agent_id:
             return
         child = hash(result.agent_id)
-        self.agents[child] = _detail(call.input).subagent_type or ""
+        self.agents[child] = decoded(call.input, _Detail).subagent_type or ""
         self.child_threads[child] = result.agent_id
         if result.usage:
             last = Request(child=child, time=seconds(record.timestamp), turn=self.turn, kind=SUBAGENT, second_hand=True)

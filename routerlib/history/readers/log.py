@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
@@ -10,6 +9,7 @@ from typing import Annotated, Any, ClassVar, Self
 import msgspec
 import numpy as np
 
+from routerlib.errors import T
 from routerlib.history.readers.copies import Places, sighting
 from routerlib.history.records import MAIN, Omissions, Request, Turn, pack
 from routerlib.router.facts import Facts
@@ -51,7 +51,12 @@ class _Edit(msgspec.Struct, gc=False):
         return len(text.splitlines()) + sum(edit.lines() for edit in self.edits)
 
 
-_edit = msgspec.json.Decoder(_Edit).decode
+def decoded(raw: msgspec.Raw, kind: type[T]) -> T:
+    """A part of a record whose shape each tool chooses, such as its arguments. One of another shape reads as empty."""
+    try:
+        return msgspec.json.decode(raw, type=kind)
+    except msgspec.ValidationError:
+        return kind()
 
 
 def text_of(content: str | Sequence[Block] | None) -> str:
@@ -215,8 +220,7 @@ class Log:
         """Note a tool call in an answer."""
         request.tool_calls += 1
         if tool in self.edit_tools:
-            with suppress(msgspec.ValidationError):  # the tool refuses such arguments too
-                request.edit_lines += _edit(arguments).lines()
+            request.edit_lines += decoded(arguments, _Edit).lines()
 
     def replied(self, text: str) -> None:
         """Note the agent's latest words to the user."""

@@ -14,7 +14,17 @@ from msgspec.structs import replace
 from routerlib.catalogue.agents import PI
 from routerlib.errors import InputError, checked
 from routerlib.history.readers import pi_children
-from routerlib.history.readers.log import LEVEL_INDEX, NULL, Block, Content, Tokens, has_images, seconds, text_of
+from routerlib.history.readers.log import (
+    LEVEL_INDEX,
+    NULL,
+    Block,
+    Content,
+    Tokens,
+    decoded,
+    has_images,
+    seconds,
+    text_of,
+)
 from routerlib.history.readers.pi_children import SUBAGENT_TOOL, TASK_PREFIX, Launch, PiFile
 from routerlib.history.records import COMPACTION, MAIN, OTHER, SUBAGENT, TOKENS, WARMING, Live, Request
 from routerlib.plumbing.files import agent_dir, read_json
@@ -59,7 +69,7 @@ class _Message(msgspec.Struct, rename="camel", gc=False):
     tool_call_id: str | None = None
     tool_name: str = ""
     is_error: bool | None = False
-    details: msgspec.Raw = NULL
+    details: msgspec.Raw = msgspec.Raw(b"{}")
 
 
 class _Entry(msgspec.Struct, rename="camel", gc=False):
@@ -312,9 +322,7 @@ class PiLog(PiFile):
             self.interrupted()
 
     def _note_launch(self, call: Block, time: float) -> None:
-        arguments = _LaunchArguments()
-        with suppress(msgspec.ValidationError):  # another tool's arguments
-            arguments = msgspec.json.decode(call.arguments, type=_LaunchArguments)
+        arguments = decoded(call.arguments, _LaunchArguments)
         self.launches[call.id] = Launch(time, time, (arguments.task or arguments.prompt).strip())
 
     def _result(self, entry: _Entry, message: _Message) -> None:
@@ -323,10 +331,7 @@ class PiLog(PiFile):
             self.latest.tool_errors += 1
         if launch := self.launches.get(message.tool_call_id):
             launch.returned = time
-        children = []
-        if message.details != NULL:
-            with suppress(msgspec.ValidationError):  # another tool's details
-                children = [c for c in msgspec.json.decode(message.details, type=_Details).results if c.usage]
+        children = [child for child in decoded(message.details, _Details).results if child.usage]
         for child in children:
             self._child_in_result(entry, message, child)
         if children or not message.usage:  # the message's own usage is the sum of its children's
