@@ -133,9 +133,10 @@ def _tail(path: str, parts: int) -> tuple[str, ...]:
     return tuple(re.split(r"[\\/]", path)[-parts:])
 
 
-def _sent_at(entry: _Entry, message: _Message) -> float:
-    """When a message was made, in epoch seconds. A queued one is written to the file later."""
-    return message.timestamp / 1000 if isinstance(message.timestamp, float) else seconds(entry.timestamp)
+def _sent_at(entry: _Entry) -> float:
+    """When an entry was made, in epoch seconds. A queued message is written to the file later."""
+    sent = entry.message and entry.message.timestamp
+    return sent / 1000 if isinstance(sent, float) else seconds(entry.timestamp)
 
 
 class PiLog(PiFile):
@@ -276,14 +277,14 @@ class PiLog(PiFile):
             return False
         if self._is_child and self.first_task is None:  # the task, after a copy of the parent's unfinished run
             return True
-        waited = _sent_at(entry, message) - self._written
+        waited = _sent_at(entry) - self._written
         steers = self._uses_tools and not waited > _STEERING_SECONDS
         was_queued = self._has_routes and waited < 0
         return not (steers or was_queued)
 
     def _prompt(self, entry: _Entry, message: _Message) -> None:
         route, enrolment = self._route, self._enrolment
-        turn = self.prompt(text_of(message.content), f"{entry.timestamp} {entry.id}", _sent_at(entry, message))
+        turn = self.prompt(text_of(message.content), f"{entry.timestamp} {entry.id}", _sent_at(entry))
         self._asked = turn.identity
         self._note_task(turn.facts.prompt, turn.time)
         if route:
@@ -310,7 +311,7 @@ class PiLog(PiFile):
         self._model = message.provider, message.response_model or message.model
         self._level = LEVEL_INDEX.get(message.thinking_level, self._level)
         self._uses_tools = message.stop_reason == "toolUse"
-        request = self._add(entry, message.usage or _PiUsage(), _sent_at(entry, message), MAIN, self._model)
+        request = self._add(entry, message.usage or _PiUsage(), MAIN, self._model)
         for block in message.content if isinstance(message.content, list) else ():
             if block.type == "toolCall":
                 self.called(request, block.name, block.arguments)
@@ -326,22 +327,21 @@ class PiLog(PiFile):
         self.launches[call.id] = Launch(time, time, (arguments.task or arguments.prompt).strip())
 
     def _result(self, entry: _Entry, message: _Message) -> None:
-        time = _sent_at(entry, message)
         if message.is_error and self.latest:
             self.latest.tool_errors += 1
         if launch := self.launches.get(message.tool_call_id):
-            launch.returned = time
+            launch.returned = _sent_at(entry)
         children = [child for child in decoded(message.details, _Details).results if child.usage]
         for child in children:
-            self._child_in_result(entry, message, child)
+            self._child_in_result(entry, child)
         if children or not message.usage:  # the message's own usage is the sum of its children's
             return
         if SUBAGENT_TOOL.search(message.tool_name):
-            self._pooled(self._add(entry, message.usage, time, SUBAGENT, self._model))
+            self._pooled(self._add(entry, message.usage, SUBAGENT, self._model))
         else:
-            self._child_in_result(entry, message, _Child(usage=message.usage))
+            self._child_in_result(entry, _Child(usage=message.usage))
 
-    def _child_in_result(self, entry: _Entry, message: _Message, child: _Child) -> None:
+    def _child_in_result(self, entry: _Entry, child: _Child) -> None:
         """A parent's account of one child: each of its answers if they are there, and otherwise their sum."""
         total = child.usage or _PiUsage()
         sums = tuple(getattr(total, kind) for kind in TOKENS)
@@ -355,7 +355,7 @@ class PiLog(PiFile):
             if answer.role == "assistant" and answer.usage
         ]
         for usage, model in spent or [(total, self._named(child.model))]:
-            request = self._add(entry, usage, _sent_at(entry, message), SUBAGENT, model)
+            request = self._add(entry, usage, SUBAGENT, model)
             request.child = name
             request.second_hand = True
 
@@ -375,21 +375,19 @@ class PiLog(PiFile):
 
     def _side_request(self, entry: _Entry, usage: _PiUsage) -> None:
         """A request that no message records."""
-        time = seconds(entry.timestamp)
         model = entry.provider or self._model[0], entry.model or self._model[1]
         if "agent" in (entry.kind or ""):
-            self._pooled(self._add(entry, usage, time, SUBAGENT, model))
+            self._pooled(self._add(entry, usage, SUBAGENT, model))
         elif entry.kind == "cache_warm":
-            self._add(entry, usage, time, WARMING, model)
-            self.active = time
+            self.active = self._add(entry, usage, WARMING, model).time
         else:
-            self._add(entry, usage, time, OTHER if entry.type == "usage" else COMPACTION, model)
+            self._add(entry, usage, OTHER if entry.type == "usage" else COMPACTION, model)
 
-    def _add(self, entry: _Entry, usage: _PiUsage, time: float, kind: int, model: tuple[str, str]) -> Request:
+    def _add(self, entry: _Entry, usage: _PiUsage, kind: int, model: tuple[str, str]) -> Request:
         self._in_entry += 1
         paid = usage.cost.total if isinstance(usage.cost, _Cost) else usage.cost
         request = Request(
-            time=time,
+            time=_sent_at(entry),
             recorded_cost=paid if paid and paid > 0 else math.nan,  # a plan records zero, which is not a price
             input=usage.input,
             cache_read=usage.cache_read,
