@@ -3,9 +3,9 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import msgspec
 
@@ -187,6 +187,17 @@ class CodexLog(Log):
     def recognises(record: dict[str, Any]) -> bool:
         kinds = ("session_meta", "event_msg", "response_item", "turn_context", "token_usage_record")
         return "payload" in record and record.get("type") in kinds
+
+    @classmethod
+    def relate(cls, logs: Sequence[Self]) -> None:
+        """Where a thread goes on in a new file, tell that file's first turn what came before it."""
+        latest: dict[str, Log] = {}
+        for log in logs:
+            earlier = latest.get(log.conversation)
+            if earlier and log.turns and log.turns[0].facts.context_tokens is None:
+                first = log.turns[0]
+                first.facts = earlier.facts(first.facts.prompt, first.time)
+            latest[log.conversation] = log
 
     def read(self, record: _Record) -> None:
         if not record.payload:

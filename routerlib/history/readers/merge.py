@@ -21,17 +21,6 @@ def _eldest_first(logs: Sequence[Log]) -> list[Log]:
     return sorted(logs, key=lambda log: (bool(log.forked_from), log.began, ended[log.conversation], -log.line))
 
 
-def _carry_over(eldest_first: Sequence[Log]) -> None:
-    """Where a conversation goes on in a new file, tell that file's first turn what came before it."""
-    latest: dict[str, Log] = {}
-    for log in eldest_first:
-        earlier = latest.get(log.conversation)
-        if earlier and log.has_pages and log.turns and log.turns[0].facts.context_tokens is None:
-            first = log.turns[0]
-            first.facts = earlier.facts(first.facts.prompt, first.time)
-        latest[log.conversation] = log
-
-
 def _conversations(logs: Sequence[Log], eldest_first: Sequence[Log]) -> list[Conversation]:
     """The conversations, in the order of the files. In each log, a copy of a turn is replaced by its original."""
     originals: dict[Hashable, Turn] = {}
@@ -132,7 +121,6 @@ def merged(logs: Sequence[Log], omissions: Omissions) -> Records:
     eldest_first = _eldest_first(logs)
     for reader in dict.fromkeys(type(log) for log in logs):
         reader.relate([log for log in eldest_first if type(log) is reader])
-    _carry_over(eldest_first)
 
     turns: list[Turn] = []
     sessions: list[Session] = []

@@ -43,32 +43,32 @@ class PiFile(Log):
         self.launches: dict[str | None, Launch] = {}  # by the id of the call
         self.pooled: set[int] = set()  # the `child` of each request that sums up unnamed children
 
+    @classmethod
+    def relate(cls, files: Sequence["PiFile"]) -> None:
+        """Turn the tasks of each child into sub-agent requests, and take those out of its parent's sums."""
+        by_thread = {thread: file for file in reversed(files) for thread in file.threads}
+        by_task = defaultdict(list)
+        for file in files:
+            for launch in file.launches.values():
+                by_task[launch.task].append((launch, file))
 
-def relate(files: Sequence[PiFile]) -> None:
-    """Turn the tasks of each child into sub-agent requests, and take those out of its parent's sums."""
-    by_thread = {thread: file for file in reversed(files) for thread in file.threads}
-    by_task = defaultdict(list)
-    for file in files:
-        for launch in file.launches.values():
-            by_task[launch.task].append((launch, file))
+        unnamed = defaultdict(list)  # by the parent's source: the requests of children that its results do not name
+        for file in files:
+            parent = by_thread.get(file.named_parent)
+            if file.first_task is None and parent and _opens_during_a_launch(file, parent):
+                file.first_task = 0
+            if file.first_task is None or not parent:
+                parent = _claim_by_task(file, by_task) or parent
+            if file.first_task is None:
+                continue
+            requests = _as_child(file)
+            if parent and file.threads.isdisjoint(parent.child_threads.values()):
+                unnamed[parent.source].append(requests)
 
-    unnamed = defaultdict(list)  # by the parent's source: the requests of children that its results do not name
-    for file in files:
-        parent = by_thread.get(file.named_parent)
-        if file.first_task is None and parent and _opens_during_a_launch(file, parent):
-            file.first_task = 0
-        if file.first_task is None or not parent:
-            parent = _claim_by_task(file, by_task) or parent
-        if file.first_task is None:
-            continue
-        requests = _as_child(file)
-        if parent and file.threads.isdisjoint(parent.child_threads.values()):
-            unnamed[parent.source].append(requests)
-
-    remainders: dict[int, Array] = {}
-    for file in files:
-        if file.pooled:
-            _take_out_of_sums(file, unnamed[file.source], remainders)
+        remainders: dict[int, Array] = {}
+        for file in files:
+            if file.pooled:
+                _take_out_of_sums(file, unnamed[file.source], remainders)
 
 
 def _has_turn(file: PiFile, turn: Turn) -> bool:

@@ -3,17 +3,16 @@
 import math
 import os
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 import msgspec
 from msgspec.structs import replace
 
 from routerlib.catalogue.agents import PI
 from routerlib.errors import InputError, checked
-from routerlib.history.readers import pi_children
 from routerlib.history.readers.log import (
     LEVEL_INDEX,
     NULL,
@@ -178,10 +177,6 @@ class PiLog(PiFile):
         return record.get("type") in ("session", "model_change", "thinking_level_change") or (
             record.get("type") == "message" and isinstance(record.get("message"), dict)
         )
-
-    @classmethod
-    def relate(cls, logs: Sequence[Self]) -> None:
-        pi_children.relate(logs)
 
     def read(self, entry: _Entry) -> None:
         self._in_entry = 0
