@@ -14,33 +14,23 @@ An id alone would not do: a gateway may give every response the same one, and tw
 Of the records of one request, the fullest gives its tokens, and the eldest says when it was made and for which turn.
 """
 
-import struct
 from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from routerlib.history.records import Request, contexts
+from routerlib.history.records import contexts
 from routerlib.plumbing.arrays import Array
 
 _OF_THE_ELDEST = ("time", "turn", "session", "kind", "child")
-_SIGHTING = struct.Struct("=7q")
 Places = tuple[Hashable, Hashable, Hashable]  # None for each that a log does not give
 _NO_PLACE = hash(None)
-_KEY, _LIKENESS, _FORKED_FROM, _CONVERSATION = range(4)  # the columns of a sighting; its places follow
-
-
-def sighting(request: Request, name: Hashable, conversation: str, forked_from: Hashable, places: Places) -> bytes:
-    """What one record shows of a request, as hashes. The first of them gives the request its key."""
-    likeness = hash((name, request.input, request.cache_read, request.cache_write))
-    home = hash(conversation)
-    request.key = request.key or likeness ^ home
-    first, second, third = places
-    return _SIGHTING.pack(request.key, likeness, hash(forked_from), home, hash(first), hash(second), hash(third))
+_KEY, _LIKENESS, _FORKED_FROM, _CONVERSATION = range(4)  # the columns of a sighting, as `Log.add` notes it
+_COLUMNS = 7  # with its three places
 
 
 def _pairs(sightings: bytes) -> Array:
-    """Rows of two keys whose records are alike and agree on where they were made."""
-    rows = np.frombuffer(sightings, np.int64).reshape(-1, _SIGHTING.size // 8)
+    """Rows of two keys whose records are alike and agree on where they were made. A sighting is a row of hashes."""
+    rows = np.frombuffer(sightings, np.int64).reshape(-1, _COLUMNS)
     _, alike, counts = np.unique(rows[:, _LIKENESS], return_inverse=True, return_counts=True)
     rows = rows.compress(counts[alike] > 1, axis=0)
     marks = rows ^ rows[:, [_LIKENESS]]

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from routerlib.errors import T
-from routerlib.history.readers.copies import Places, sighting
+from routerlib.history.readers.copies import Places
 from routerlib.history.records import MAIN, Omissions, Request, Turn, pack
 from routerlib.router.facts import Facts
 from routerlib.router.models import LEVELS
@@ -125,7 +125,7 @@ class Log:
         # What it holds.
         self.turns: list[Turn] = []
         self.requests: list[Request] = []
-        self.sightings = bytearray()  # by which copies of its requests are known
+        self._sightings: list[Hashable] = []  # what each record shows of a request, by which its copies are known
         self.models: dict[tuple[str, str], int] = {}  # `Request.model`, by provider and id
         self.prices: dict[Hashable, Any] = {}  # that its costs imply, by model and kind of token
         # The conversation as it stands.
@@ -154,6 +154,7 @@ class Log:
     def close(self) -> None:
         """End the reading. To keep large logs small, the requests are then in `packed`, and private state is gone."""
         self.packed = pack(self.requests)
+        self.sightings = np.fromiter(map(hash, self._sightings), np.int64).tobytes()
         times = np.append([turn.time for turn in self.turns], self.packed["time"])
         self.began = float(np.fmin.reduce(times, initial=math.inf))
         self.ended = float(np.fmax.reduce(times, initial=-math.inf))
@@ -200,7 +201,10 @@ class Log:
         if places is None:
             asked = self.turns[-1].identity if self.turns else self.source
             name, places = (asked, len(self.requests), str(request.time)), (self.agent, None, None)
-        self.sightings += sighting(request, name, self.conversation, self.forked_from, places)
+        likeness = hash((name, request.input, request.cache_read, request.cache_write))
+        request.key = request.key or hash(likeness ^ hash(self.conversation))  # a number that is its own hash
+        self._sightings += request.key, likeness, self.forked_from, self.conversation
+        self._sightings += places
         if request.model < 0:
             request.turn = self.turn
             self.requests.append(request)
