@@ -19,7 +19,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from routerlib.history.records import contexts
-from routerlib.plumbing.arrays import Array
+from routerlib.plumbing.arrays import Array, differs
 
 _OF_THE_ELDEST = ("time", "turn", "session", "kind", "child")
 Places = tuple[Hashable, Hashable, Hashable]  # None for each that a log does not give
@@ -61,13 +61,11 @@ def join_keys(sightings: bytes, requests: Sequence[Array]) -> None:
 
 def fullest_and_eldest(requests: Array, rows: Array) -> tuple[Array, Array]:
     """For each request among these rows, which stand eldest first: its fullest record, and its eldest."""
-    _, firsts, request = np.unique(requests["key"][rows], return_index=True, return_inverse=True)
-    fullness = (requests["output"].astype(np.int64) << 32 | contexts(requests))[rows]
-    most = np.zeros(len(firsts), np.int64)
-    np.maximum.at(most, request, fullness)
-    fullest = np.full(len(firsts), len(requests))
-    np.minimum.at(fullest, request, np.where(fullness == most[request], rows, len(requests)))
-    return fullest, rows[firsts]
+    keys = requests["key"][rows]
+    _, eldest = np.unique(keys, return_index=True)
+    fullest_first = np.lexsort((-contexts(requests)[rows], -requests["output"][rows], keys))
+    fullest = fullest_first[differs(keys[fullest_first])]
+    return rows[fullest], rows[eldest]
 
 
 def each_once(requests: Array, rows: Array, clock: Array) -> Array:
@@ -76,9 +74,6 @@ def each_once(requests: Array, rows: Array, clock: Array) -> Array:
     paid = rows[~np.isnan(requests["recorded_cost"][rows])]  # only one of the copies may say
     kept = fullest[requests["key"][fullest].searchsorted(requests["key"][paid])]
     np.fmax.at(requests["recorded_cost"], kept, requests["recorded_cost"][paid])
-    differs = fullest != eldest
     for name in _OF_THE_ELDEST:
-        requests[name][fullest[differs]] = requests[name][eldest[differs]]
-    in_files = eldest.argsort()
-    fullest, eldest = fullest[in_files], eldest[in_files]
-    return requests.take(fullest[np.lexsort((clock[eldest], requests["turn"][eldest]))])
+        requests[name][fullest] = requests[name][eldest]
+    return requests.take(fullest[np.lexsort((eldest, clock[eldest], requests["turn"][eldest]))])
