@@ -1,6 +1,6 @@
 """Join the files into one set of records, in which each turn and request stands once, however many files repeat it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
@@ -96,16 +96,6 @@ def _models(logs: Sequence[Log]) -> list[Model]:
     return [unlimited(*name, Rates(*(prices.get((name, kind), 0) for kind in kinds))) for name in names]
 
 
-def _with_unique_names(sessions: list[Session]) -> list[Session]:
-    uses = Counter[str]()
-    renamed = []
-    for session in sessions:
-        uses[session.name] += 1
-        count = uses[session.name]
-        renamed.append(session if count == 1 else session._replace(name=f"{session.name} ({count})"))
-    return renamed
-
-
 def _add_omissions(omissions: Omissions, logs: Sequence[Log], logged_children: set[int]) -> None:
     unaccounted = {child for log in logs if not log.sums_up_children for child in log.agents}
     omissions.children = len(unaccounted - logged_children)
@@ -145,5 +135,5 @@ def merged(logs: Sequence[Log], omissions: Omissions) -> Records:
     requests = each_once(requests, np.flatnonzero(~is_superseded), clock)
     _add_omissions(omissions, logs, logged_children)
     agents = {child: name for log in logs for child, name in log.agents.items()}
-    sessions = with_origins(_with_unique_names(sessions), conversations, requests)
+    sessions = with_origins(sessions, conversations, requests)
     return Records(turns, requests, sessions, models, agents, omissions)

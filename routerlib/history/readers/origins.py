@@ -1,8 +1,8 @@
 """Where each conversation came from: its project, the conversation that it was forked from, and its launch."""
 
 import re
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from routerlib.history.readers.log import Log
@@ -56,9 +56,19 @@ def _cleared(log: Log, alike: Sequence[Conversation]) -> int | None:
     return session if log.is_cleared or log.opened - ended < _SOON_SECONDS else None
 
 
+def _named_apart(sessions: list[Session]) -> Iterator[Session]:
+    """Each with a name of its own, and as its own trunk and root."""
+    uses = Counter[str]()
+    for session in sessions:
+        uses[session.name] += 1
+        count = uses[session.name]
+        name = session.name if count == 1 else f"{session.name} ({count})"
+        yield session._replace(name=name, trunk=name, root=name)
+
+
 def with_origins(sessions: list[Session], conversations: Sequence[Conversation], requests: Array) -> list[Session]:
     """The sessions, each with how it began. Forks of a conversation that is gone have the first of them as trunk."""
-    sessions = [session._replace(trunk=session.name, root=session.name) for session in sessions]
+    sessions = list(_named_apart(sessions))
     first_choices, last_choices = _choices(requests)
     by_thread: dict[Hashable, int] = {}
     by_choice = defaultdict[Hashable, list[Conversation]](list)
@@ -68,12 +78,11 @@ def with_origins(sessions: list[Session], conversations: Sequence[Conversation],
         opening = log.turns[0]
         parent = by_thread.get(log.forked_from, own) if opening.session == own else opening.session
         session = sessions[own]._replace(began=opening.time)
+        cleared = _cleared(log, by_choice[log.agent, log.folder, first_choices.get(own)][-_NEAREST:])
         if log.forked_from or parent != own:
             session = session._replace(start="fork", trunk=sessions[parent].trunk, root=sessions[parent].root)
-        elif (
-            before := _cleared(log, by_choice[log.agent, log.folder, first_choices.get(own)][-_NEAREST:])
-        ) is not None:
-            session = session._replace(start="clear", root=sessions[before].root)
+        elif cleared is not None:
+            session = session._replace(start="clear", root=sessions[cleared].root)
         elif log.is_cleared:
             session = session._replace(start="clear")
         sessions[own] = session
