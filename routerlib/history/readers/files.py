@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any
 
 import msgspec
 
@@ -27,6 +27,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+_UNPACKERS: dict[str, Any] = {".zst": zstd.open, ".gz": gzip.open}
 _DAMAGED = (EOFError, gzip.BadGzipFile, zlib.error, zstd.ZstdError)
 _NOT_READ = {
     r"\.(tar(\.\w+)?|t[gx]z|tbz2?|tzst|zip|7z)$": "an archive of several files; unpack it and give the folder",
@@ -93,14 +94,6 @@ def _recognised(rest: Iterator[bytes | None], source: str) -> tuple[list[bytes],
     return head, Log
 
 
-def _unpacked(stream: IO[bytes], name: str) -> IO[bytes]:
-    if name.lower().endswith(".zst"):
-        return cast(IO[bytes], zstd.open(stream))
-    if name.lower().endswith(".gz"):
-        return cast(IO[bytes], gzip.open(stream))
-    return stream
-
-
 @contextmanager
 def opened(source: str, content: bytes | None = None) -> Iterator[IO[bytes]]:
     """A file, or the `content` of an upload, unpacked. A fault in reading it is raised as NotATable."""
@@ -108,7 +101,8 @@ def opened(source: str, content: bytes | None = None) -> Iterator[IO[bytes]]:
         raise NotATable(f"{source}: {advice}")
     try:
         with Path(source).open("rb", buffering=2**18) if content is None else io.BytesIO(content) as stream:
-            yield _unpacked(stream, source)
+            unpack = _UNPACKERS.get(Path(source).suffix.lower())
+            yield unpack(stream) if unpack else stream
     except _DAMAGED:
         raise NotATable(f"{source}: the compressed file is cut short or damaged") from None
     except OSError as error:

@@ -77,23 +77,16 @@ def _inside(folder: Path, omissions: Omissions) -> Iterator[Path]:
                 omissions.files.append(f"{path}: the link leads nowhere")
 
 
-def _files_at(path: Path, omissions: Omissions) -> Iterator[tuple[Path, str]]:
-    """The file, or the files below the folder, each with its name."""
-    if not path.exists():
-        raise InputError(f"{path}: no such file or folder")
-    if not path.is_dir():
-        yield path, path.name
-        return
-    for file in sorted(_inside(path, omissions), key=lambda file: (file.name, file)):
-        yield file, file.relative_to(path).as_posix()
-
-
 def find(paths: Sequence[Path], omissions: Omissions) -> list[File]:
     """Each file once, however many paths lead to it."""
     files: dict[tuple[int, int], File] = {}
     try:
         for path in paths:
-            for file, name in _files_at(path, omissions):
+            if not path.exists():
+                raise InputError(f"{path}: no such file or folder")
+            inside = _inside(path, omissions) if path.is_dir() else [path]
+            for file in sorted(inside, key=lambda file: (file.name, file)):
+                name = file.name if file == path else file.relative_to(path).as_posix()
                 status = file.stat()
                 found = File(file, name.partition(".jsonl")[0], status.st_size, status.st_mtime_ns, path)
                 files.setdefault((status.st_dev, status.st_ino), found)
@@ -132,21 +125,18 @@ def _read_files(files: Sequence[File], omissions: Omissions, progress: Progress 
     return logs
 
 
-def _read_frames(frames: Sequence[object]) -> Iterator[Log]:
-    for number, frame in enumerate(frames, 1):
-        from routerlib.history.readers.data_frames import read_frame  # files are read without pandas
-
-        yield read_frame(frame, f"DataFrame {number}")
-
-
 def read(
     paths: Sequence[Path], frames: Sequence[object], uploads: Mapping[str, bytes], progress: Progress | None
 ) -> Records:
     """`progress` is told the share read so far. Nothing is written."""
     omissions = Omissions()
     from_files = _read_files(find(paths, omissions), omissions, progress)
-    uploaded = [read_file(name, name, len(content), content) for name, content in uploads.items()]
-    logs = [*from_files.values(), *uploaded, *_read_frames(frames)]
+    logs = list(from_files.values())
+    logs += [read_file(name, name, len(content), content) for name, content in uploads.items()]
+    for number, frame in enumerate(frames, 1):
+        from routerlib.history.readers.data_frames import read_frame  # files are read without pandas
+
+        logs.append(read_frame(frame, f"DataFrame {number}"))
     if not logs:
         causes = [*omissions.files, *(f"{folder} cannot be read" for folder in omissions.folders)]
         why = f" ({causes[0]})" if causes else ""
