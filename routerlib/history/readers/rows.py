@@ -7,14 +7,12 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from msgspec.structs import fields
-
 from routerlib.errors import InputError, checked, quote
 from routerlib.history.records import Outcome, Turn
 from routerlib.plumbing.display import squashed
 from routerlib.plumbing.files import parse_json
-from routerlib.router.facts import Facts, Override, Repo
-from routerlib.router.models import LEVELS, PROFILES, Amount, as_models
+from routerlib.router.facts import Facts, Repo
+from routerlib.router.models import LEVELS, PROFILES, as_models
 from routerlib.router.turn import as_override
 
 _ABSENT = {"", "na", "n/a", "#n/a", "null", "none", "nan", "-"}
@@ -64,6 +62,10 @@ def _count(value: object, name: str) -> float:
     return as_number(re.sub(r"\D", "", str(value)) if grouped else value, name)
 
 
+def _text(value: object, _name: str) -> str:
+    return str(value).strip()
+
+
 def _nested(value: object, name: str) -> Any:
     """A CSV cell holds an object or a list as JSON."""
     try:
@@ -93,22 +95,26 @@ def _outcomes(value: object, name: str) -> dict[str, Outcome]:
 
 
 _Reader = Callable[[Any, str], object]
-_BY_TYPE: dict[object, _Reader] = {
-    str | None: lambda value, name: str(value).strip(),
-    bool | None: as_boolean,
-    Amount | None: as_number,
-    Repo | None: _repo,
-    Override | None: lambda value, name: as_override(_nested(value, name)),
+_FACTS: dict[str, _Reader] = {
+    "previous_reply": _text,
+    "current_model": _text,
+    "repo": _repo,
+    "task_boundary": as_boolean,
+    "override": lambda value, name: as_override(_nested(value, name)),
+    "context_tokens": _count,
+    "has_images": as_boolean,
+    "idle_seconds": as_number,
+    "long_cache": as_boolean,
+    "trial_key": _text,
+    "reserve_tokens": _count,
 }
-_FACTS = {field.name: _BY_TYPE[field.type] for field in fields(Facts)[1:]}
-_FACTS |= {name: _count for name in _FACTS if name.endswith("_tokens")}
 _EXTRAS: dict[str, _Reader] = {
     "outcomes": _outcomes,
     "config": as_object,
     "models": lambda value, name: as_models(_nested(value, name)),
 }
-_RANGES = [f"{end}{name}" for name in ("profile", "thinking") for end in ("", "min_", "max_")]
-_PARTS = [*(f"repo.{name}" for name in Repo.__struct_fields__), *(f"override.{n}" for n in Override.__struct_fields__)]
+_RANGES = ("profile", "min_profile", "max_profile", "thinking", "min_thinking", "max_thinking")
+_PARTS = ("repo.files", "repo.diff_lines", "repo.languages", "override.target", "override.thinking")
 COLUMNS = ("prompt", "session", *_RANGES, *_FACTS, *_EXTRAS, *_PARTS)
 OBJECTS = ("repo", "override", "outcomes", "config")  # the columns that hold an object
 WORK = ("requests", "edit_lines")
