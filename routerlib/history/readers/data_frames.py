@@ -42,9 +42,14 @@ def _cell(value: Any, depth: int = 0) -> Any:
     return float(value) if isinstance(value, Decimal) else plain(value)
 
 
-def _columns(frame: pd.DataFrame, source: str) -> dict[str, list[Any]]:
-    """The cells by column. A level of the index that has a known name, such as `session`, counts as a column."""
-    names = [_name(levels) for levels in frame.columns]
+def read_frame(frame: object, source: str) -> Log:
+    """Each turn's `line` is its row's position, from 1. Empty rows are left out.
+
+    A level of the index that has a known name, such as `session`, counts as a column.
+    """
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"data must be paths or DataFrames of pandas, not {type(frame).__name__}")
+    names = list(map(_name, frame.columns))
     fields = list(map(column, names))
     refuse_repeats(fields, source)
     columns = {name: frame.iloc[:, place].tolist() for place, name in enumerate(names)}
@@ -53,19 +58,12 @@ def _columns(frame: pd.DataFrame, source: str) -> dict[str, list[Any]]:
             columns[name] = frame.index.get_level_values(place).tolist()
     if ("prompt",) not in map(column, columns):
         raise InputError(f"{source}: no column is named `prompt`; the columns are {quote(names)}")
-    return {name: [_cell(value) for value in values] for name, values in columns.items()}
 
-
-def read_frame(frame: object, source: str) -> Log:
-    """Each turn's `line` is its row's position, from 1. Empty rows are left out."""
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"data must be paths or DataFrames of pandas, not {type(frame).__name__}")
-    columns = _columns(frame, source)
-    rows = (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
+    rows = (dict(zip(columns, map(_cell, cells), strict=True)) for cells in zip(*columns.values(), strict=True))
     filled = (
         (line, restored(row)) for line, row in enumerate(rows, 1) if any(cell is not None for cell in row.values())
     )
     log = Log(source)
-    add_rows(filled, log, place=lambda line: f"row {quote(frame.index[line - 1 : line].tolist()[0])}")
+    add_rows(filled, log, place=lambda line: f"row {quote(frame.index.tolist()[line - 1])}")
     log.close()
     return log
