@@ -9,6 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cache
+from operator import attrgetter
 
 from routerlib.history.dates import time_cell
 from routerlib.history.readers.exports import is_export, is_from_logs
@@ -19,6 +20,7 @@ from routerlib.plumbing.text import whole_characters
 
 _FEWEST = 5  # repeated rows that make a copy of a table that has other rows too
 _UNNAMED = re.compile(r"line \d+")
+_routed_by = attrgetter("facts", "models", "config", "outcomes")
 _Pair = tuple[Turn, Turn]  # a copy and its original
 
 
@@ -38,8 +40,7 @@ def _marks(turn: Turn, log: Log) -> list[Hashable]:
 
 def _is_same(copy: Turn, original: Turn) -> bool:
     """Whether two rows with one prompt also agree in all else that routing reads. An export leaves some of it out."""
-    fields = ("facts", "models", "config", "outcomes")
-    return _is_derived(copy) or all(getattr(copy, name) == getattr(original, name) for name in fields)
+    return _is_derived(copy) or _routed_by(copy) == _routed_by(original)
 
 
 def _pairs(table: Log, originals: Mapping[Hashable, list[Turn]]) -> list[_Pair]:
@@ -63,26 +64,25 @@ def _hand_over_labels(pairs: Sequence[_Pair]) -> Iterator[str]:
             taken += 1
         original.expected_thinking = original.expected_thinking or copy.expected_thinking
     if taken:
-        yield f"That table still gives {counted(taken, 'label')}."
+        yield f" That table still gives {counted(taken, 'label')}."
     if differing:
-        yield f"It disagrees on {counted(differing, 'label')}; to use its labels, give that file alone."
-
-
-def _leave_out(pairs: Sequence[_Pair], table: Log) -> None:
-    copies = {id(copy) for copy, _ in pairs}
-    table.turns = [turn for turn in table.turns if id(turn) not in copies]
-    if not table.turns:
-        table.omissions.remarks.clear()
-    remark = f"Left out {counted(len(pairs), 'row')} of a table for repeating other data, as a copy or an export does."
-    table.omissions.remarks.append(" ".join([remark, *_hand_over_labels(pairs)]))
+        yield f" It disagrees on {counted(differing, 'label')}; to use its labels, give that file alone."
 
 
 def _leave_out_if_a_copy(table: Log, alike: Sequence[_Pair]) -> None:
+    remarks = table.omissions.remarks
     same = [pair for pair in alike if _is_same(*pair)]
     if _are_most(same, table):
-        _leave_out(same, table)
+        copies = {id(copy) for copy, _ in same}
+        table.turns = [turn for turn in table.turns if id(turn) not in copies]
+        if not table.turns:
+            remarks.clear()
+        remarks.append(
+            f"Left out {counted(len(same), 'row')} of a table for repeating other data, as a copy or an export does."
+            + "".join(_hand_over_labels(same))
+        )
     elif _are_most(alike, table):
-        table.omissions.remarks.append(
+        remarks.append(
             f"Two tables share {counted(len(alike), 'prompt')} but differ in other columns, so both are counted. "
             "If one is a copy, leave it out."
         )
