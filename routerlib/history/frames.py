@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Sequence
 from datetime import UTC, tzinfo
-from itertools import chain
 from operator import attrgetter
 from typing import Any
 
@@ -144,10 +143,8 @@ def set_apart(table: pd.DataFrame, taken: Iterable[str]) -> pd.DataFrame:
 
 def other_columns(records: Records, taken: Iterable[str]) -> pd.DataFrame:
     """The columns of prompt tables that routing does not read."""
-    rows = [turn.other or {} for turn in records.turns]
-    names = dict.fromkeys(chain.from_iterable(rows))
-    columns = {storable(name): [storable(row.get(name, np.nan)) for row in rows] for name in names}
-    return set_apart(pd.DataFrame(columns, pd.RangeIndex(len(rows))), list(taken))
+    rows = [storable(turn.other or {}) for turn in records.turns]
+    return set_apart(pd.DataFrame(rows), list(taken))
 
 
 def _as_cell(value: object) -> Any:
@@ -177,8 +174,7 @@ def _logged_columns(usage: PricedRecords) -> dict[str, Any]:
     """What only logs tell of a turn."""
     records = usage.records
     requests, lines = work_by_turn(records)
-    is_priced = ~np.isnan(usage.cost)
-    has_cost = (records.by_turn(is_priced, is_priced) > 0) | (records.by_turn(~is_priced, ~is_priced) == 0)
+    cost = pd.Series(usage.cost).groupby(records.requests["turn"]).sum(min_count=1)
     return {
         "project": named(_of_sessions(records, "project"), records.session),
         "time": _times(np.array([turn.time for turn in records.turns], float)),
@@ -190,7 +186,7 @@ def _logged_columns(usage: PricedRecords) -> dict[str, Any]:
         "edit_lines": _whole_if_known(lines),
         "interrupted": [turn.interrupted for turn in records.turns],
         "heavy": usage.heavy == 1,
-        "cost": np.where(has_cost, records.by_turn(usage.cost, is_priced), np.nan),
+        "cost": cost.reindex(range(usage.turn_count), fill_value=0).to_numpy(),
         "reply": [storable(turn.reply) for turn in records.turns],
     }
 
