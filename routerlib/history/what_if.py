@@ -16,54 +16,43 @@ from routerlib.history.usage import PricedRecords
 from routerlib.plumbing.arrays import Array, differs, latest
 from routerlib.router.models import LEVELS, Model, exact, unlimited
 
+_FLAGS = ("interrupted", "us_only")
+_AMOUNTS = ("long_write", "searches", *DID)
 _NEEDED = ("turn", "model", *TOKENS)
+_OPTIONAL = ("request", "session", "time", "kind", "service", "count", *_FLAGS, *_AMOUNTS)
 _PRICED = ("model", "service", "us_only", "searches", "count", "long_write", *TOKENS)
 _LARGEST = np.iinfo(np.int32).max
 
 
-class _Cells:
-    """Reads the frame's columns, and names a bad cell by its row's index."""
+def _refuse(is_bad: Any, column: "pd.Series[Any]", fault: str) -> None:
+    """Name the first bad cell, if there is one, by its row's index."""
+    for row, value in column[is_bad].items():
+        shown = "an empty cell" if pd.isna(value) is True else quote(plain(value))
+        raise InputError(f"requests, row {quote(plain(row))}: {column.name}: {shown} {fault}")
 
-    def __init__(self, frame: pd.DataFrame) -> None:
-        self.frame = frame
 
-    def column(self, name: str) -> "pd.Series[Any]":
-        """A column that was dropped reads as empty."""
-        return self.frame[name] if name in self.frame else pd.Series(None, self.frame.index, object)
+def _numbers(column: "pd.Series[Any]", low: int, high: int, empty: Array | int | None) -> Array:
+    """A column rounded to whole numbers. `empty` stands in for an empty cell; None refuses one."""
+    numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+    is_default = column.isna() & (empty is not None)
+    is_good = (low <= numbers) & (numbers <= high)
+    _refuse(~is_good & ~is_default, column, f"is not a number from {low} to {high:,}")
+    return np.where(is_default, 0 if empty is None else empty, numbers.round()).astype(np.int64)
 
-    def refuse(self, is_bad: Array, name: str, fault: str) -> None:
-        if is_bad.any():
-            row = int(is_bad.argmax())
-            value = self.column(name).iloc[row]
-            shown = "an empty cell" if pd.isna(value) is True else quote(plain(value))
-            raise InputError(f"requests, row {quote(plain(self.frame.index[row]))}: {name}: {shown} {fault}")
 
-    def numbers(self, name: str, low: int, high: int, empty: Array | int | None) -> Array:
-        """A column rounded to whole numbers. `empty` stands in for an empty cell; None refuses one."""
-        column = self.column(name)
-        numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
-        is_default = column.isna().to_numpy() & (empty is not None)
-        is_good = (low <= numbers) & (numbers <= high)
-        self.refuse(~is_good & ~is_default, name, f"is not a number from {low} to {high:,}")
-        return np.where(is_default, 0 if empty is None else empty, numbers.round()).astype(np.int64)
+def _choices(column: "pd.Series[Any]", names: Sequence[str], empty: Array | int) -> Array:
+    """A column as indexes of `names`."""
+    indexes = pd.Index(names).get_indexer(pd.Index(column.astype(str).str.strip().str.lower()))
+    _refuse(column.notna() & (indexes < 0), column, f"is not one of {', '.join(names)}")
+    return np.where(column.isna(), empty, indexes)
 
-    def choices(self, name: str, names: Sequence[str], empty: Array | int) -> Array:
-        """A column as indexes of `names`."""
-        column = self.column(name)
-        indexes = pd.Index(names).get_indexer(pd.Index(column.astype(str).str.strip().str.lower()))
-        is_empty = column.isna().to_numpy()
-        self.refuse((indexes < 0) & ~is_empty, name, f"is not one of {', '.join(names)}")
-        return np.where(is_empty, empty, indexes)
 
-    def seconds(self, logged: Array) -> Array:
-        """The `time` column in epoch seconds. It shows milliseconds, so a time that is unchanged keeps its digits."""
-        column = self.column("time")
-        if pd.api.types.is_numeric_dtype(column):
-            self.refuse(column.notna().to_numpy(), "time", "is not a time")
-        times = pd.to_datetime(column, errors="coerce", utc=True, format="ISO8601")
-        self.refuse((times.isna() & column.notna()).to_numpy(), "time", "is not a time")
-        seconds = (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(float, na_value=np.nan)
-        return np.where(np.isnan(seconds) | (np.abs(seconds - logged) < 0.001), logged, seconds)
+def _seconds(column: "pd.Series[Any]", logged: Array) -> Array:
+    """Times in epoch seconds. The table shows milliseconds, so a time that is unchanged keeps its digits."""
+    times = pd.to_datetime(column, errors="coerce", utc=True, format="ISO8601")
+    _refuse(column.notna() & (times.isna() | pd.api.types.is_numeric_dtype(column)), column, "is not a time")
+    seconds = (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(float, na_value=np.nan)
+    return np.where(np.isnan(seconds) | (np.abs(seconds - logged) < 0.001), logged, seconds)
 
 
 def _model_named(name: str, usage: PricedRecords) -> Model | None:
@@ -75,47 +64,49 @@ def _model_named(name: str, usage: PricedRecords) -> Model | None:
     return exact(identity, usage.records.models) or (unlimited(provider, model_id) if is_priced else None)
 
 
-def _models(cells: _Cells, usage: PricedRecords) -> tuple[list[Model], Array]:
+def _models(column: "pd.Series[Any]", usage: PricedRecords) -> tuple[list[Model], Array]:
     """The logged models and then the new ones, and the index of each request's."""
-    codes, names = pd.factorize(cells.column("model"))
-    cells.refuse(codes < 0, "model", "names no model")
+    codes, names = pd.factorize(column)
+    _refuse(codes < 0, column, "names no model")
     named = [_model_named(str(name).strip(), usage) for name in names]
     is_unknown = np.array([model is None for model in named], bool)[codes]
-    cells.refuse(is_unknown, "model", "has no known price; write it as provider/id, or load its prices")
+    _refuse(is_unknown, column, "has no known price; write it as provider/id, or load its prices")
     models = list({model.identity: model for model in (*usage.records.models, *named) if model}.values())
     return models, np.array([models.index(model) for model in named if model], int)[codes]
 
 
-def _sessions(cells: _Cells, records: Records, turns: Array) -> Array:
+def _sessions(column: "pd.Series[Any]", records: Records, turns: Array) -> Array:
     """A request belongs to the conversation of its turn. One with no turn says which is its own."""
     number = {name: index for index, name in enumerate(session_names(records))}
-    by_name = np.array([number.get(str(name), -1) for name in cells.column("session").tolist()], int)
-    cells.refuse((turns < 0) & (by_name < 0), "session", "is no conversation of this history, and the row has no turn")
+    by_name = np.array([number.get(str(name), -1) for name in column.tolist()], int)
+    _refuse((turns < 0) & (by_name < 0), column, "is no conversation of this history, and the row has no turn")
     return np.where(turns < 0, by_name, np.append(records.session, -1)[turns])
 
 
-def _read(cells: _Cells, before: Array, usage: PricedRecords) -> tuple[list[Model], Array]:
+def _read(frame: pd.DataFrame, before: Array, usage: PricedRecords) -> tuple[list[Model], Array]:
     """The frame's values, laid over the requests that its rows were before."""
     records, requests = usage.records, before.copy()
-    models, requests["model"] = _models(cells, usage)
-    requests["turn"] = cells.numbers("turn", 0, len(records.turns) - 1, empty=-1)
-    requests["session"] = _sessions(cells, records, requests["turn"])
-    requests["time"] = cells.seconds(before["time"])
-    requests["kind"] = cells.choices("kind", KINDS, before["kind"])
-    requests["service"] = cells.choices("service", SERVICES, before["service"])
-    requests["level"] = cells.choices("thinking", LEVELS, -1 if "thinking" in cells.frame else before["level"])
-    requests["count"] = cells.numbers("count", 1, _LARGEST, before["count"])
-    for name in ("interrupted", "us_only"):
-        requests[name] = cells.numbers(name, 0, 1, before[name])
+    models, requests["model"] = _models(frame["model"], usage)
+    requests["turn"] = _numbers(frame["turn"], 0, len(records.turns) - 1, empty=-1)
+    requests["session"] = _sessions(frame["session"], records, requests["turn"])
+    requests["time"] = _seconds(frame["time"], before["time"])
+    requests["kind"] = _choices(frame["kind"], KINDS, before["kind"])
+    requests["service"] = _choices(frame["service"], SERVICES, before["service"])
+    if "thinking" in frame:
+        requests["level"] = _choices(frame["thinking"], LEVELS, -1)
+    requests["count"] = _numbers(frame["count"], 1, _LARGEST, before["count"])
+    for name in _FLAGS:
+        requests[name] = _numbers(frame[name], 0, 1, before[name])
     for name in TOKENS:
-        requests[name] = cells.numbers(name, 0, _LARGEST, empty=None)
-    for name in ("long_write", "searches", *DID):
-        requests[name] = cells.numbers(name, 0, _LARGEST, before[name])
+        requests[name] = _numbers(frame[name], 0, _LARGEST, empty=None)
+    for name in _AMOUNTS:
+        requests[name] = _numbers(frame[name], 0, _LARGEST, before[name])
     requests["long_write"] = np.minimum(requests["long_write"], requests["cache_write"])
     # What a request read twice, around a call to an advisor, stays the same share of its input.
     read, read_before = (contexts(each) + each["reread"] for each in (requests, before))
     requests["reread"] = (before["reread"] * (read / np.maximum(read_before, 1))).round()
-    cells.refuse((requests["turn"] < 0) & (requests["kind"] == MAIN), "turn", 'is not allowed where the kind is "turn"')
+    is_loose = (requests["turn"] < 0) & (requests["kind"] == MAIN)
+    _refuse(is_loose, frame["turn"], 'is not allowed where the kind is "turn"')
     return models, requests
 
 
@@ -158,7 +149,7 @@ def _retold(records: Records, requests: Array) -> list[Turn]:
 
 
 def _with_all_columns(frame: object) -> pd.DataFrame:
-    """The frame, with any column that was made its index given back."""
+    """The frame, with any column that was made its index given back. One that was dropped is empty."""
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"with_requests takes a changed copy of history.requests, not a {type(frame).__name__}")
     if frame.columns.nlevels > 1 or frame.columns.has_duplicates:
@@ -167,16 +158,16 @@ def _with_all_columns(frame: object) -> pd.DataFrame:
     whole = frame.assign(**{name: frame.index.get_level_values(name) for name in levels})
     if missing := [name for name in _NEEDED if name not in whole]:
         raise InputError(f"requests: no column named {', '.join(missing)}; start from a copy of history.requests")
-    return whole
+    return whole.assign(**{name: None for name in _OPTIONAL if name not in whole})
 
 
 def with_requests(usage: PricedRecords, frame: pd.DataFrame) -> Records:
     """The same turns with these requests. The `request` column says which logged request a row stands for."""
     records = usage.records
-    cells = _Cells(_with_all_columns(frame))
-    origins = cells.numbers("request", 0, len(records.requests) - 1, empty=-1)
+    frame = _with_all_columns(frame)
+    origins = _numbers(frame["request"], 0, len(records.requests) - 1, empty=-1)
     before = np.append(records.requests, pack([Request()])).take(origins)
-    models, requests = _read(cells, before, usage)
+    models, requests = _read(frame, before, usage)
 
     # What the log says was paid holds only for the request as it was logged, and only once.
     is_changed = np.any([requests[name] != before[name] for name in _PRICED], axis=0)
