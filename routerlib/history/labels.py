@@ -14,6 +14,8 @@ from routerlib.plumbing.files import agent_dir, read_json
 from routerlib.plumbing.writing import locked, write_json
 from routerlib.router.models import PROFILES, Profile
 
+_NO_RANGE = (-1, -1)
+
 
 class Label(msgspec.Struct, frozen=True):
     min_profile: Profile
@@ -72,23 +74,16 @@ def save_labels(path: Path, changes: Mapping[str, Label | None]) -> None:
         write_json(path, msgspec.to_builtins(_File(1, labels)))
 
 
-def _ranges(given: list[tuple[int, int] | None]) -> Array:
-    """A row with the two ends of each range, which are -1 where there is none."""
-    return np.array([ends or (-1, -1) for ends in given], np.int8).reshape(-1, 2)
-
-
 def expected_of(records: Records, labels: Mapping[str, Label]) -> Expected:
     """Each turn's label. One from a label file wins over a table's."""
-    profiles = _ranges([turn.expected for turn in records.turns])
-    levels = _ranges([turn.expected_thinking for turn in records.turns])
-    stored = np.zeros(len(profiles), bool)
-    chosen = np.zeros(len(profiles), bool)
+    given = [(turn.expected or _NO_RANGE) + (turn.expected_thinking or _NO_RANGE) for turn in records.turns]
+    low, high, low_level, high_level = np.array(given, np.int8).reshape(-1, 4).T.copy()
+    stored, chosen = np.zeros((2, len(given)), bool)
     for index, keys in enumerate(records.keys if labels else ()):
         label = next((labels[key] for key in keys if key in labels), None)
         if label:
-            profiles[index] = PROFILES.index(label.min_profile), PROFILES.index(label.max_profile)
+            low[index] = PROFILES.index(label.min_profile)
+            high[index] = PROFILES.index(label.max_profile)
             stored[index] = True
             chosen[index] = label.sample == "chosen"
-    low, high = profiles.T.copy()
-    low_level, high_level = levels.T.copy()
     return Expected(low, high, low_level, high_level, stored, chosen)
