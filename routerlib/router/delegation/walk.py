@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 
 from routerlib.plumbing.files import read_json
-from routerlib.router.delegation.targets import TARGETS
+from routerlib.router.delegation.targets import RANKS, target_of
 from routerlib.router.families import FamilyProfile, Rung, as_family_profile, family_of, release_of
 from routerlib.router.models import Model, exact
 
@@ -100,8 +100,10 @@ def walk(parent: Model, role: str, models: Sequence[Model], profiles: Mapping[st
     if isinstance(spot, str):
         return Walk(f"{role} has no target from {parent.identity} and keeps it: {CAUSES[spot]}", cause=spot)
     labels = [spot.profile.label(rung) for rung in spot.rungs]
-    target = TARGETS[spot.profile.group](role, labels[spot.rung])
-    start = target.start(labels, spot.rung)
+    target = target_of(role, spot.profile.group, labels[spot.rung])
+    start = labels.index(target) if target in labels else None
+    if role == "reviewer" and spot.profile.group == "size":  # the parent's equal, even if a rung above has its label
+        start = spot.rung
 
     chosen: Model | None = None
     steps = []
@@ -109,7 +111,7 @@ def walk(parent: Model, role: str, models: Sequence[Model], profiles: Mapping[st
         outcome: Outcome
         if start is None or index < start or chosen:
             outcome = "not reached"
-        elif not target.admits(labels[index]):
+        elif RANKS[labels[index]] > RANKS[target]:
             outcome = "above the target"
         else:
             chosen = _available(rung, parent.provider, models)
@@ -117,7 +119,7 @@ def walk(parent: Model, role: str, models: Sequence[Model], profiles: Mapping[st
         steps.append(Step(rung.tier, labels[index], index == spot.rung, outcome))
 
     ladder = tuple(steps)
-    asked = f"{role} targets {target.label} from {parent.identity}"
+    asked = f"{role} targets {target} from {parent.identity}"
     if start is None:
         return Walk(f"{asked} and keeps it: {CAUSES['no_target']}", None, "no_target", ladder)
     if chosen is None:
