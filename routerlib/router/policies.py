@@ -3,11 +3,7 @@
 A policy sees only a `Move`, which has few possible values, so the search looks its answers up in a table.
 """
 
-from collections.abc import Callable
-
 import msgspec
-
-from routerlib.router.settings import Policy
 
 Ruling = tuple[bool, str]
 """Whether the held route is kept, and why. The reason may name the amounts that `stability.retains` fills in."""
@@ -64,8 +60,5 @@ def _cache_aware(move: Move) -> Ruling:
     return _stable(move)
 
 
-_POLICIES = {"always": _always, "stable": _stable, "cache-aware": _cache_aware}
-
-
-def policy(name: Policy) -> Callable[[Move], Ruling]:
-    return _POLICIES[name]
+RULINGS = {"always": _always, "stable": _stable, "cache-aware": _cache_aware}
+"""Each policy, by its name in the settings."""

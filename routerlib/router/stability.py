@@ -3,7 +3,7 @@
 import msgspec
 
 from routerlib.router.models import LEVELS, PROFILES, Amount, Level, Model, Profile
-from routerlib.router.policies import Move, Ruling, Stakes, policy
+from routerlib.router.policies import RULINGS, Move, Ruling, Stakes
 from routerlib.router.selection import Choice, Situation
 
 # A typical turn, for the expected saving of a step down. The figures are rounded from real logs: the means of requests
@@ -90,5 +90,5 @@ def retains(held: Held, model: Model, proposal: int, score: int, choice: Choice,
         in_band=abs(score - held.score) <= settings.hysteresis,
         stakes=at_stake,
     )
-    retained, why = policy(settings.switch_policy)(move)
+    retained, why = RULINGS[settings.switch_policy](move)
     return retained, why.format(hysteresis=settings.hysteresis, held_score=held.score, saving=saved, rewrite=rewrite)

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from routerlib.catalogue.prices import priced
 from routerlib.router.escalation import step_up
 from routerlib.router.models import LEVELS, PROFILES, Model, Profile
-from routerlib.router.policies import Move, Stakes, policy
+from routerlib.router.policies import RULINGS, Move, Stakes
 from routerlib.router.selection import Choice, Situation, choice_of, imposed, select
 from routerlib.router.settings import POLICIES, Settings
 from routerlib.router.stability import stakes
@@ -37,7 +37,7 @@ def _verdicts(step: int, at_boundary: bool, at_stake: Stakes | None) -> list[boo
     """Whether the held route is retained, for each move with one proposal, in the order of MOVE_SHAPE."""
     verdicts = []
     for name, reaches_advanced, in_band in product(POLICIES, (False, True), (False, True)):
-        retained, _ = policy(name)(Move(step, at_boundary, reaches_advanced, in_band, at_stake))
+        retained, _ = RULINGS[name](Move(step, at_boundary, reaches_advanced, in_band, at_stake))
         verdicts.append(retained)
     return verdicts
 
@@ -100,7 +100,7 @@ class DecisionTable:
         return self._route_or_outgrown(select(profile, self._settings.default_thinking, turn, []), turn)
 
     def _decisions(self, held_route: int, example: Specimen) -> list[_Decision]:
-        """What `router.decide` does, for every move in the order of MOVE_SHAPE."""
+        """What `turn.decide` does, for every move in the order of MOVE_SHAPE."""
         held = self.choices[held_route]
         held_name = self._names[held_route] if held.profile else None
         turn = running(example.situation, held_name) if example.in_pi else example.situation
