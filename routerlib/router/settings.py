@@ -93,6 +93,18 @@ def _number(key: str, value: object, low: int, high: int) -> float:
     return value
 
 
+def _one_of(key: str, value: object, choices: tuple[str, ...]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{key} must be one of {', '.join(choices)}, not {quote(value)}")
+    return value
+
+
+def _name(key: str, value: object, wanted: str = "model id or alias") -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise InputError(f"{key} must be a non-empty {wanted}, not {quote(value)}")
+    return value.strip()
+
+
 def _unknown(key: str, known: tuple[str, ...], prefix: str = "") -> InputError:
     from difflib import get_close_matches  # only a misspelling pays for this import
 
@@ -105,10 +117,9 @@ def _unknown(key: str, known: tuple[str, ...], prefix: str = "") -> InputError:
 def _check_fixed_arm(arm: Mapping[str, Any], place: str) -> None:
     if others := [key for key in arm if key not in ("model", "thinking")]:
         raise InputError(f"{place} names a model, so it can also hold thinking, but not {quote(others[0])}")
-    if not isinstance(arm["model"], str) or not arm["model"].strip():
-        raise InputError(f"{place}.model must be a non-empty model id or alias, not {quote(arm['model'])}")
-    if "thinking" in arm and arm["thinking"] not in LEVELS:
-        raise InputError(f"{place}.thinking must be one of {', '.join(LEVELS)}, not {quote(arm['thinking'])}")
+    _name(f"{place}.model", arm["model"])
+    if "thinking" in arm:
+        _one_of(f"{place}.thinking", arm["thinking"], LEVELS)
 
 
 def _check_settings_arm(arm: Mapping[str, Any], place: str) -> None:
@@ -142,9 +153,7 @@ def _value(key: str, value: object) -> object:
     if key == "classifier" and callable(value):
         return value
     if key in _CHOICES:
-        if not isinstance(value, str) or value not in _CHOICES[key]:
-            raise InputError(f"{key} must be one of {', '.join(_CHOICES[key])}, not {quote(value)}")
-        return value
+        return _one_of(key, value, _CHOICES[key])
     if key == "weights":
         return checked(value, Weights, key)
     if key == "experiment":
@@ -164,12 +173,11 @@ def _entry(key: str, name: str, value: object) -> object:
         if not name.strip():
             raise InputError("terms must not hold an empty term")
         return _number(f"terms[{quote(name)}]", value, -100, 100)
-    if key == "models" and name not in PROFILES:
+    if key == "agentRoles":
+        return _name(f"agentRoles.{name}", value, "role")
+    if name not in PROFILES:
         raise _unknown(name, PROFILES, "models.")
-    if not isinstance(value, str) or not value.strip():
-        wanted = "model id or alias" if key == "models" else "role"
-        raise InputError(f"{key}.{name} must be a non-empty {wanted}, not {quote(value)}")
-    return value.strip()
+    return _name(f"models.{name}", value)
 
 
 def _good_entries(key: str, value: object, problems: list[str]) -> dict[str, object]:
