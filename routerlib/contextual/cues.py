@@ -13,10 +13,11 @@ for two forms, `^` ties it to the start of a clause, and `$` to the end. The rol
 """
 
 from collections.abc import Iterator
-from itertools import product, takewhile
+from itertools import takewhile
 from typing import Any
 
 from routerlib.contextual.words import BREAKS, LISTS, data, split
+from routerlib.router.text import forms_of
 
 CUES = data("cues.json", dict[str, dict[str, Any]])
 ROLES: dict[str, str] = {name: cue["role"] for name, cue in CUES.items()}
@@ -30,12 +31,11 @@ _CUE, _CLOSING_CUE = " cue", " cue at the end of a clause"  # the keys where a t
 
 
 def _trees() -> tuple[Tree, Tree]:
-    """The terms that count anywhere, and those that must open a clause. `fix{,es}` stands for `fix` and `fixes`."""
+    """The terms that count anywhere, and those that must open a clause."""
     anywhere, opening = Tree(), Tree()
     for name, cue in CUES.items():
         for term in (term for line in cue.get("terms", ()) for term in line.split(" | ")):
-            choices = [part.split(",") for part in term.strip("^$").replace("}", "{").split("{")]
-            for form in map("".join, product(*choices)):
+            for form in forms_of(term.strip("^$")):
                 node = opening if term[0] == "^" else anywhere
                 for word in form.split() if form.isascii() else split(form)[0]:
                     node = node.setdefault(word, {})

@@ -11,7 +11,7 @@ from routerlib.router.models import PROFILES, Level, Profile
 from routerlib.router.reading import Evidence, Memory, Reading, capped
 from routerlib.router.settings import Settings
 from routerlib.router.signals import repository_evidence
-from routerlib.router.text import Lexicon, Text, spellings
+from routerlib.router.text import Lexicon, Text, fold, forms_of
 
 
 class _Group(msgspec.Struct):
@@ -33,7 +33,7 @@ class _Rules(msgspec.Struct, rename="camel"):
 
 
 _RULES = msgspec.json.decode(Path(__file__).with_name("rules.json").read_bytes(), type=_Rules)
-_ONLY_AS_ACTIONS = {form for term in _RULES.only_as_actions for form in spellings(term)}
+_ONLY_AS_ACTIONS = {fold(form) for term in _RULES.only_as_actions for form in forms_of(term)}
 _ROW = {name: row for row, name in enumerate(_RULES.categories)}
 
 

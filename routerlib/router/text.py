@@ -166,11 +166,10 @@ def _token(text: str, start: int, end: int) -> tuple[int, int]:
     return start - before.end(), after.end()
 
 
-def spellings(term: str) -> list[bytes]:
-    """The folded forms of a term: `fix{,es}` stands for `fix` and `fixes`."""
-    parts = re.split("[{}]", term)
-    choices = [part.split(",") if index % 2 else [part] for index, part in enumerate(parts)]
-    return [fold("".join(form)) for form in product(*choices)]
+def forms_of(term: str) -> Iterator[str]:
+    """All that a term stands for: `fix{,es}` is `fix` and `fixes`."""
+    choices = [part.split(",") for part in term.replace("}", "{").split("{")]
+    return map("".join, product(*choices))
 
 
 def _prefix_tree(forms: list[bytes]) -> bytes:
@@ -191,7 +190,7 @@ class Lexicon:
         """Take (label, term) pairs. A term may have several labels."""
         self.labels: dict[bytes, tuple[str, ...]] = {}
         for label, term in terms:
-            for form in spellings(term):
+            for form in map(fold, forms_of(term)):
                 self.labels[form] = (*self.labels.get(form, ()), label)
         self._pattern = re.compile(b"[ .]" + _prefix_tree(sorted(self.labels)) + b"(?![a-z0-9_])")
 
