@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -19,6 +20,10 @@ class Enrolment(msgspec.Struct, frozen=True):
     experiment: str  # an id that changes with the arms
     arm: str
     arms: tuple[str, ...] = ()  # both names, the reference first
+
+    def definition(self, settings: Settings) -> dict[str, Any]:
+        """What its arm holds: a `model` and perhaps `thinking`, or else settings."""
+        return (settings.experiment or {})[self.arm]
 
 
 def _digest(value: object) -> str:
@@ -63,21 +68,16 @@ def enrol(settings: Settings, key: str | None, earlier: Enrolment | None) -> Enr
 
 def settings_of(enrolment: Enrolment, settings: Settings) -> Settings:
     """The settings that an arm runs under. A trial would blur what the arm is, so it rests."""
-    arm = (settings.experiment or {})[enrolment.arm]
+    arm = enrolment.definition(settings)
     settings = replace(settings, trial=None)
     if "model" in arm:
         return replace(settings, escalate_after=None)
     return layered(settings, arm, "experiment")
 
 
-def is_fixed(enrolment: Enrolment | None, settings: Settings) -> bool:
-    """Whether the conversation's arm is one model and level."""
-    return enrolment is not None and "model" in (settings.experiment or {})[enrolment.arm]
-
-
 def fixed_route(decision: Route, enrolment: Enrolment, situation: Situation) -> Route:
     """The router's decision, with the model and level of a fixed arm in place of its own."""
-    arm = (situation.settings.experiment or {})[enrolment.arm]
+    arm = enrolment.definition(situation.settings)
     model = resolve(arm["model"], situation.models)
     if model is None or decision.overridden:
         return decision

@@ -80,13 +80,10 @@ def _context(request: Json) -> _Context:
     config = request.get("config")
     settings = load_settings(project) if cwd and config is None else as_settings(config)
     models = _models(request)
-    if not settings.experiment:
-        return _Context(settings, models, cwd, project, None)
 
-    if cause := experiment.why_paused(settings, models):
+    if settings.experiment and (cause := experiment.why_paused(settings, models)):
         settings = replace(settings, experiment=None).with_warning(f"the experiment is paused, because {cause}")
-        return _Context(settings, models, cwd, project, None)
-    if settings.trial:
+    if settings.experiment and settings.trial:
         settings = settings.with_warning("trial has no effect in the conversations of an experiment")
     enrolment = experiment.enrol(settings, common.experiment_key, common.enrolment)
     if enrolment:
@@ -105,7 +102,7 @@ def _route(request: Json, context: _Context) -> Json:
 
     situation = Situation(Facts(""), settings, context.models)
     missing = {profile: settings.models[profile] for profile in PROFILES if not situation.configured(profile)}
-    if enrolment and experiment.is_fixed(enrolment, settings):
+    if enrolment and "model" in enrolment.definition(settings):
         decision = experiment.fixed_route(decision, enrolment, situation)
         missing = {}
     return msgspec.structs.asdict(decision) | {
