@@ -30,12 +30,6 @@ def _by_price(models: Sequence[Model]) -> Proposal:
     return Proposal(ladder, DEFAULTS.default_thinking, reason)
 
 
-def _gateway_profiles(provider: str, models: Sequence[Model], path: Path) -> dict[str, Any]:
-    """The `familyProfiles` that delegation needs in order to use this provider's models, by family."""
-    in_force = settings_in(path, None).family_profiles
-    return dict(msgspec.to_builtins(profiles_listing(provider, models, in_force)))
-
-
 def set_up(models: Sequence[Model], current_model: str | None, write: bool, project: Path | None) -> dict[str, Any]:
     """The proposal, which goes into the global settings file if `write`."""
     path = layer_files(None)[0]
@@ -49,7 +43,8 @@ def set_up(models: Sequence[Model], current_model: str | None, write: bool, proj
     }
 
     provider = (current or ladder["balanced"]).provider
-    added = _gateway_profiles(provider, models, path)
+    in_force = settings_in(path, None).family_profiles
+    added = msgspec.to_builtins(profiles_listing(provider, models, in_force))  # so that delegation can use its models
     if added:
         own = stored(path).get("familyProfiles")
         settings["familyProfiles"] = (own if isinstance(own, dict) else {}) | added
