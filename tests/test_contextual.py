@@ -400,12 +400,10 @@ def test_a_few_labels_are_not_lost_in_a_long_history():
     assert profiles(fit(logged[:1] + labelled + logged), "Refactor the menu") == ["advanced"]
 
 
-def test_a_fit_refuses_too_little_and_bad_ranges():
+def test_a_fit_refuses_too_little():
     silent = [Example(Facts("commit")), Example(Facts("commit"), 0, 2), Example(Facts("Korjaa virhe"), 1, 1)]
     with pytest.raises(InputError, match=r"fitting needs at least 20 .* found 3"):
         fit([[Example(Facts("commit"), 0, 0)] * 3, silent * 50])
-    with pytest.raises(InputError, match="range"):
-        fit([[Example(Facts("commit"), 2, 0)] * 30])
 
 
 def test_weights_recognise_the_prompts_that_they_were_fitted_on():

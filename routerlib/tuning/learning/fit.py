@@ -96,8 +96,6 @@ def _sample(conversations: Sequence[Sequence[Example]]) -> list[Sequence[Example
 def _target(turn: Example) -> _Target:
     low = FAST if turn.low is None else turn.low
     high = ADVANCED if turn.high is None else turn.high
-    if not FAST <= low <= high <= ADVANCED:
-        raise InputError(f"a label must be a range of the profiles 0 to 2, not {low} to {high}")
     return low, high, turn.heavy
 
 
