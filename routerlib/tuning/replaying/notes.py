@@ -41,16 +41,12 @@ def _on_outgrown(outgrown: dict[str, int]) -> Iterator[str]:
     yield text
 
 
-def _on_unused_prices(now: Replay) -> Iterator[str]:
-    unused = [model_name(name) for name in now.history.unused_prices(now.settings.models.values())]
-    if unused:
-        yield f"The prices given for {listed(unused, most=4)} match no model in the logs or in the router's settings."
-
-
 def _weighty_caveats(now: Replay) -> Iterator[str]:
     if now.unavailable:
         yield taken_away(now)
-    yield from _on_unused_prices(now)
+    unused = [model_name(name) for name in now.history.unused_prices(now.settings.models.values())]
+    if unused:
+        yield f"The prices given for {listed(unused, most=4)} match no model in the logs or in the router's settings."
     chosen = now.history.expected.chosen.sum()
     if chosen:
         yield (
