@@ -96,7 +96,7 @@ def _was_changed(path: Path, new: pd.DataFrame) -> bool:
 
 def _losses(history: History) -> Iterator[str]:
     """What the routes may depend on, and an export does not hold."""
-    if any(history.turn(position).facts.previous_reply for position in range(history.turn_count)):
+    if any(turn.facts.previous_reply for turn in history.records.turns):
         yield "the agent's replies, which the contextual classifier reads"
     if history.has_usage:
         yield "the requests, which tell what family of models to route on"
