@@ -1,6 +1,6 @@
 """The searched settings: maps of two settings at a time, and what each setting trades for what."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,7 +24,7 @@ Style = dict[str, Any]
 _MARK: Style = {"linestyle": "", "markeredgecolor": INK, "markeredgewidth": 0.7, "clip_on": False}
 _CURRENT: Style = _MARK | {"label": "current", "marker": "o", "markersize": 14, "color": "white", "zorder": 5}
 _ADVISED: Style = _MARK | {"label": "advised", "marker": "*", "markersize": 11, "color": MISSED, "zorder": 6}
-Totals = Mapping[str, Any]  # by figure, a number for one setting or an array for many
+Totals = dict[str, Any]  # by figure, a number for one setting or an array for many
 Place = Callable[[Totals], tuple[Any, Any]]  # where such totals lie on the two axes
 
 
@@ -52,7 +52,7 @@ def _totals(routing: Routing) -> Totals:
 
 def _errors_per_100(tuning: Tuning, totals: Totals) -> Array:
     labelled = tuning.searched.labelled
-    return np.asarray(100 * tuning.objective.errors(dict(totals), labelled) / labelled)
+    return np.asarray(100 * tuning.objective.errors(totals, labelled) / labelled)
 
 
 def mapped(tuning: Tuning) -> Mapped:
