@@ -79,13 +79,8 @@ def select(profile: Profile, level: Level, situation: Situation, notes: list[str
     return Choice()
 
 
-def override_is_gone(situation: Situation) -> bool:
-    """Whether an override names no available model. One that merely cannot take this turn is not gone."""
-    override = situation.facts.override
-    return override is not None and not resolve(override_name(override, situation.settings), situation.models)
-
-
 def override_name(override: Override, settings: Settings) -> str:
+    """The name of the model that an override asks for."""
     return settings.models.get(override.target.strip().lower(), override.target.strip())
 
 

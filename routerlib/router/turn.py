@@ -9,9 +9,9 @@ from routerlib.errors import InputError, checked, plain, quote
 from routerlib.plumbing.display import card
 from routerlib.router import rules
 from routerlib.router.facts import Facts, Override, Repo
-from routerlib.router.models import PROFILES, Level, ModelLike, Price, Profile, as_level, as_models
+from routerlib.router.models import PROFILES, Level, ModelLike, Price, Profile, as_level, as_models, resolve
 from routerlib.router.reading import Evidence, Memory, Reading
-from routerlib.router.selection import Choice, Situation, choice_of, imposed, override_is_gone, select
+from routerlib.router.selection import Choice, Situation, choice_of, imposed, override_name, select
 from routerlib.router.settings import Classifier, ConfigLike, Scorer, Settings, as_settings, warnings_of
 from routerlib.router.stability import Held, retains
 from routerlib.router.trial import Arm, enter
@@ -109,8 +109,11 @@ def decide(reading: Reading, situation: Situation, held: Held | None, warnings: 
         notes.append(f"trial: the {arm} arm")
     if choice.thinking != choice.requested_thinking:
         notes.append(f"thinking {choice.requested_thinking} clamped to {choice.thinking}")
-    cleared = override_is_gone(situation)
-    if cleared and (override := situation.facts.override):
+    cleared = False
+    override = situation.facts.override
+    # An override that merely cannot take this turn stays.
+    if override and not resolve(override_name(override, settings), situation.models):
+        cleared = True
         warnings = (*warnings, f"override {quote(override.target)} is not available and was cleared")
     return Route(
         category=reading.category,
