@@ -193,5 +193,5 @@ def on_tuning(tuning: Tuning) -> list[str]:
             "agent logs give."
         )
     if tuning.ground == "too little data":
-        notes.append("The history notebook of `routerlib lab` offers the turns that are most worth labelling.")
+        notes.append("The labels notebook of `routerlib lab` offers the turns that are most worth labelling.")
     return notes
