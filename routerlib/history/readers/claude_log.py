@@ -65,30 +65,30 @@ class _Detail(msgspec.Struct, rename="camel", gc=False):
 
 
 class _Record(msgspec.Struct, rename="camel", gc=False):
-    """One line of a log."""
+    """One line of a log. The usual fields stand in the order of the logs, in which they are decoded fastest."""
 
-    type: str = ""
-    subtype: str | None = None
-    uuid: str | None = None
     parent_uuid: str | None = None
-    request_id: str | None = None
-    session_id: str | None = None
+    is_sidechain: bool | None = False
     agent_id: str | None = None
-    cwd: str | None = None
-    entrypoint: str | None = None
-    timestamp: str | None = None
     message: Message | str | None = None
+    request_id: str | None = None
+    type: str = ""
+    uuid: str | None = None
+    timestamp: str | None = None
+    tool_use_result: msgspec.Raw = NULL
+    permission_mode: str | None = None
+    entrypoint: str | None = None
+    cwd: str | None = None
+    session_id: str | None = None
+    subtype: str | None = None
     data: _Detail | None = None
     origin: _Detail | None = None
     forked_from: _Detail | None = None
     requested_model: str | None = None
-    permission_mode: str | None = None
     attribution_skill: str | None = None
     effort: str | float | None = None
     is_meta: bool | None = False
-    is_sidechain: bool | None = False
     is_compact_summary: bool | None = False
-    tool_use_result: msgspec.Raw = NULL
     attachment: msgspec.Raw = NULL
     # A cost record.
     total_cost: Amount | None = msgspec.field(default=None, name="totalCostUSD")

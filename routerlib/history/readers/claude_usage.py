@@ -24,14 +24,14 @@ class Usage(msgspec.Struct, gc=False):
     """The tokens of a response, or of one of its iterations: the passes and side calls that it was made of."""
 
     input_tokens: Tokens | None = 0
-    cache_read_input_tokens: Tokens | None = 0
     cache_creation_input_tokens: Tokens | None = 0
+    cache_read_input_tokens: Tokens | None = 0
     output_tokens: Tokens | None = 0
-    cache_creation: _Creation | None = None
     server_tool_use: _ServerTools | None = None
-    speed: str | None = None
+    cache_creation: _Creation | None = None
     inference_geo: str | None = None
     iterations: "list[Usage] | None" = None
+    speed: str | None = None
     type: str | None = None  # this and the next are an iteration's
     model: str | None = None
 
@@ -87,12 +87,12 @@ class ClaudeBlock(Block, gc=False):
 
 
 class Message(msgspec.Struct, gc=False):
-    id: str | None = None
     model: str | None = None
+    id: str | None = None
     content: str | list[ClaudeBlock] | None = None
-    usage: Usage | None = None
     stop_reason: str | None = None
     stop_details: _Refusal | None = None
+    usage: Usage | None = None
 
 
 def is_free(usage: Usage, refusal: object) -> bool:
