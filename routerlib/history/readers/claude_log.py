@@ -274,6 +274,8 @@ class ClaudeLog(Log):
         message_id = message.id or record.uuid or f"{self.source} {self.line}"
         heard = self._heard[child]
         response = self._responses[child].get(message_id)
+        if response and usage == response.usage:
+            usage = response.usage  # so that `is` tells a line that only repeats it, as half of them do
         if not response or not response.goes_on_in(usage, record.request_id, heard, self.turn):
             response = self._new_response(record, message_id, usage, child, response)
         response.heard = heard
@@ -296,7 +298,7 @@ class ClaudeLog(Log):
             self._note_fallback(request, message.model)
         if message.stop_reason == "refusal" and is_free(usage, message.stop_details):
             return
-        if response.usage and usage == response.usage and not response.fallbacks:
+        if usage is response.usage and not response.fallbacks:
             return
 
         response.usage = usage

@@ -124,7 +124,7 @@ class Response(msgspec.Struct, gc=False):
         if request_id and self.request_id and request_id != self.request_id:
             return False
         # A tool's result can be logged while further calls still arrive.
-        if usage == self.usage or self.has_inputs(usage):
+        if usage is self.usage or self.has_inputs(usage):
             return bool(request_id or self.request.child) or turn == self.turn
         is_open = heard == self.heard and (request_id or not self.stop_reason)
         return bool(is_open or not self.request.context)
