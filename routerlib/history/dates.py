@@ -11,7 +11,6 @@ from zoneinfo import ZoneInfo, available_timezones
 
 import msgspec
 import numpy as np
-from dateutil.parser import parse
 
 from routerlib.errors import InputError, quote
 from routerlib.history.readers.rows import is_absent
@@ -57,6 +56,8 @@ def _offset(name: str | None, seconds: int | None) -> int | None:
 @lru_cache(maxsize=4096)
 def _ends(text: str, day_first: bool, year_first: bool) -> tuple[datetime, datetime]:
     """The first and the last second that a date may mean, in one order of reading."""
+    from dateutil.parser import parse  # most commands read no date, and need not wait for it
+
     first, last = (
         parse(text, default=default, dayfirst=day_first, yearfirst=year_first, tzinfos=_offset) for default in _DEFAULTS
     )
