@@ -4,10 +4,11 @@
 # ruff: noqa: PTH110, PTH113, PTH114
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from fnmatch import fnmatch
+from fnmatch import translate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +27,8 @@ from routerlib.plumbing.files import bundled
 from routerlib.plumbing.parallel import mapped
 
 _SUFFIXES = (".jsonl", ".jsonl.record", ".ndjson", ".json", ".csv", ".tsv", ".zst", ".gz")
-_NOT_DATA = (".ipynb_checkpoints", *(pattern for reader in READERS for pattern in reader.not_data))
+_PATTERNS = (".ipynb_checkpoints", *(pattern for reader in READERS for pattern in reader.not_data))
+_NOT_DATA = re.compile("|".join(map(translate, _PATTERNS)))
 _PARALLEL_FROM = 16 * 2**20  # bytes
 Progress = Callable[[float], object]
 
@@ -44,7 +46,7 @@ class File(NamedTuple):
 
 
 def _is_wanted(name: str) -> bool:
-    return not any(fnmatch(name, pattern) for pattern in _NOT_DATA)
+    return not _NOT_DATA.match(name)
 
 
 def _may_hold_data(name: str) -> bool:
@@ -86,7 +88,7 @@ def find(paths: Sequence[Path], omissions: Omissions) -> list[File]:
                 raise InputError(f"{path}: no such file or folder")
             inside = _inside(path, omissions) if path.is_dir() else [path]
             for file in sorted(inside, key=lambda file: (file.name, file)):
-                name = file.name if file == path else file.relative_to(path).as_posix()
+                name = "/".join(file.parts[len(path.parts) :]) or file.name
                 status = file.stat()
                 found = File(file, name.partition(".jsonl")[0], status.st_size, status.st_mtime_ns, path)
                 files.setdefault((status.st_dev, status.st_ino), found)
