@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import msgspec
 
@@ -110,13 +110,6 @@ class _Record(msgspec.Struct, gc=False):
     payload: _Payload | None = None
 
 
-class _Said(NamedTuple):
-    """A user's message, which may be logged twice, in two forms."""
-
-    form: str
-    text: str
-
-
 _decode_content = msgspec.json.Decoder(Content).decode
 
 
@@ -166,8 +159,8 @@ class CodexLog(Log):
         self._turn_id: str | None = None
         self._is_imported = False
         self._task_began: int | None = None  # the number of messages by then
-        self._asked: int | None = None  # a hash of the latest message
-        self._unanswered: _Said | None = None  # a message that has had no response
+        self._asked: str | None = None  # the latest message
+        self._unanswered: str | None = None  # the form in which it was logged, until it has had a response
         self._step = Request()  # tool calls come before the usage of the request that made them
         self._calls: dict[str | None, Request] = {}  # the request that made each tool call
         self._searches = Counter[str]()  # those of the step, by the form in which they were logged
@@ -347,16 +340,15 @@ class CodexLog(Log):
         content = _content_of(event)
         message = text_of(content)
         text = _typed_part(message)
-        self._asked = hash(text)
-        is_repeat = self._unanswered and self._unanswered.form != event.type and self._unanswered.text == text
-        if is_repeat:
+        if text == self._asked and self._unanswered not in (None, event.type):  # it is logged again, in its other form
             return
+        self._asked = text
         steers = self._task_began is not None and self._messages > self._task_began
         if not steers:
             self._apply_chosen()
         self._is_under_way = True
         self._messages += 1  # stored keys count every message
-        self._unanswered = _Said(event.type, text)
+        self._unanswered = event.type
         self.images |= bool(event.images or event.local_images) or has_images(content)
         if self._kind != MAIN:
             return
