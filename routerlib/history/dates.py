@@ -107,9 +107,7 @@ def bounds(since: Date, until: Date, zone: tzinfo) -> tuple[float, float]:
 
 def time_cell(turn: Turn) -> str:
     """What the `time` column of a turn's table holds, if anything."""
-    cells = (
-        cell for name, cell in (turn.other or {}).items() if name.strip().lower() == "time" and not is_absent(cell)
-    )
+    cells = (cell for name, cell in turn.other.items() if name.strip().lower() == "time" and not is_absent(cell))
     return str(next(cells, "")).strip()
 
 

@@ -143,7 +143,7 @@ def set_apart(table: pd.DataFrame, taken: Iterable[str]) -> pd.DataFrame:
 
 def other_columns(records: Records, taken: Iterable[str]) -> pd.DataFrame:
     """The columns of prompt tables that routing does not read."""
-    rows = [storable(turn.other or {}) for turn in records.turns]
+    rows = [storable(turn.other) for turn in records.turns]
     return set_apart(pd.DataFrame(rows), list(taken))
 
 

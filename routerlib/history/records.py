@@ -142,8 +142,8 @@ class Turn(msgspec.Struct, gc=False):
     models: tuple[Model, ...] | None = None
     config: dict[str, Any] | None = None
     outcomes: dict[str, Outcome] | None = None
-    work: dict[str, float] | None = None  # its `requests` and `edit_lines`
-    other: dict[str, Any] | None = None
+    work: dict[str, float] = {}  # its `requests` and `edit_lines`
+    other: dict[str, Any] = {}
 
 
 class Session(NamedTuple):

@@ -211,8 +211,8 @@ def as_turn(row: object, source: str, line: int) -> tuple[str | None, Turn]:
         line,
         expected=_range(cells, "profile", PROFILES),
         expected_thinking=_range(cells, "thinking", LEVELS),
-        work=_work(other) or None,
-        other=other or None,
+        work=_work(other),
+        other=other,
         **_read(cells, _EXTRAS),
     )
     return _session(cells.get("session")), turn

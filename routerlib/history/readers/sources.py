@@ -144,7 +144,7 @@ def read(
         why = f" ({causes[0]})" if causes else ""
         raise InputError(f"no prompt table or agent log in {', '.join(map(str, paths)) or 'an empty list'}{why}")
 
-    exports = {file for file, log in from_files.items() if log.turns and is_export(log.turns[0].other or ())}
+    exports = {file for file, log in from_files.items() if log.turns and is_export(log.turns[0].other)}
     leave_out_copies(logs)
     # An export that only repeats the folder that it lies in is no input, and may be written again.
     files = [file.path for file, log in from_files.items() if log.turns or file.named or file not in exports]

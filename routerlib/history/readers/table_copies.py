@@ -25,7 +25,7 @@ _Pair = tuple[Turn, Turn]  # a copy and its original
 
 
 def _is_derived(turn: Turn) -> bool:
-    return is_export(turn.other or ()) or is_from_logs(turn.other or ())
+    return is_export(turn.other) or is_from_logs(turn.other)
 
 
 def _marks(turn: Turn, log: Log) -> list[Hashable]:

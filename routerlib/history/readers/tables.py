@@ -233,7 +233,7 @@ def _meant(name: str) -> str | None:
 
 def _note_other_columns(log: Log) -> None:
     """Point out what the user may expect to be read, though it is not."""
-    others = {name for turn in log.turns for name in turn.other or ()}
+    others = {name for turn in log.turns for name in turn.other}
     if is_from_logs(others):
         log.omissions.remarks.append(FROM_LOGS)
     if is_from_logs(others) or is_export(others):
@@ -241,6 +241,6 @@ def _note_other_columns(log: Log) -> None:
     for other in sorted(others)[:200]:
         if not work_column(other) and (meant := _meant(other)):
             log.omissions.columns[other] = meant
-    unread = Counter(name for turn in log.turns for name, count in (turn.work or {}).items() if math.isnan(count))
+    unread = Counter(name for turn in log.turns for name, count in turn.work.items() if math.isnan(count))
     for name, cells in sorted(unread.items()):
         log.omissions.remarks.append(f"The column {name} has no number in {counted(cells, 'cell')}, taken as empty.")
