@@ -47,12 +47,9 @@ def storable(value: Any) -> Any:
     return value
 
 
-def _of_sessions(records: Records, column: str) -> list[str]:
+def of_sessions(records: Records, column: str) -> list[str]:
+    """For each session: its name, which is the column `session`, or its `project` or `source`."""
     return [storable(getattr(session, "name" if column == "session" else column)) for session in records.sessions]
-
-
-def session_names(records: Records) -> list[str]:
-    return _of_sessions(records, "session")
 
 
 def _times(seconds: Array) -> Any:
@@ -81,7 +78,7 @@ def names_of(usage: PricedRecords, by: str, zone: tzinfo = UTC) -> "pd.Index[str
     if by in PERIODS:
         names, indexes = _periods(requests["time"], by, zone)
     else:
-        names, indexes = groups.get(by) or (_of_sessions(records, by), requests["session"])
+        names, indexes = groups.get(by) or (of_sessions(records, by), requests["session"])
     return pd.Index(names, name=by).take(indexes)
 
 
@@ -176,7 +173,7 @@ def _logged_columns(usage: PricedRecords) -> dict[str, Any]:
     requests, lines = work_by_turn(records)
     cost = pd.Series(usage.cost).groupby(records.requests["turn"]).sum(min_count=1)
     return {
-        "project": named(_of_sessions(records, "project"), records.session),
+        "project": named(of_sessions(records, "project"), records.session),
         "time": _times(np.array([turn.time for turn in records.turns], float)),
         "kind": [turn.kind for turn in records.turns],
         "model": named([model.identity for model in usage.models], usage.first_models),
@@ -194,7 +191,7 @@ def _logged_columns(usage: PricedRecords) -> dict[str, Any]:
 def turns_of(usage: PricedRecords, expected: Expected) -> pd.DataFrame:
     records = usage.records
     columns: dict[str, Any] = {
-        "session": named(session_names(records), records.session),
+        "session": named(of_sessions(records, "session"), records.session),
         "prompt": [storable(prompt) for prompt in records.prompts],
         "previous_reply": [storable(turn.facts.previous_reply) for turn in records.turns],
         **{name: [getattr(turn.facts, name) for turn in records.turns] for name in _TOLD},

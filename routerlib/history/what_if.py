@@ -10,7 +10,7 @@ import pandas as pd
 
 from routerlib.catalogue.prices import SERVICES, common_models, listed
 from routerlib.errors import InputError, plain, quote
-from routerlib.history.frames import DID, session_names
+from routerlib.history.frames import DID, of_sessions
 from routerlib.history.records import KINDS, MAIN, TOKENS, Records, Request, Turn, contexts, pack
 from routerlib.history.usage import PricedRecords
 from routerlib.plumbing.arrays import Array, differs, latest
@@ -77,7 +77,7 @@ def _models(column: "pd.Series[Any]", usage: PricedRecords) -> tuple[list[Model]
 
 def _sessions(column: "pd.Series[Any]", records: Records, turns: Array) -> Array:
     """A request belongs to the conversation of its turn. One with no turn says which is its own."""
-    number = {name: index for index, name in enumerate(session_names(records))}
+    number = {name: index for index, name in enumerate(of_sessions(records, "session"))}
     by_name = np.array([number.get(str(name), -1) for name in column.tolist()], int)
     _refuse((turns < 0) & (by_name < 0), column, "is no conversation of this history, and the row has no turn")
     return np.where(turns < 0, by_name, np.append(records.session, -1)[turns])

@@ -16,7 +16,6 @@ from routerlib.errors import InputError, checked
 from routerlib.history.readers.log import (
     LEVEL_INDEX,
     NULL,
-    Block,
     Content,
     Tokens,
     decoded,
@@ -313,13 +312,10 @@ class PiLog(PiFile):
             elif block.text:
                 self.replied(block.text)
             if block.name and SUBAGENT_TOOL.search(block.name):
-                self._note_launch(block, request.time)
+                asked = decoded(block.arguments, _LaunchArguments)
+                self.launches[block.id] = Launch(request.time, request.time, (asked.task or asked.prompt).strip())
         if message.stop_reason == "aborted":
             self.interrupted()
-
-    def _note_launch(self, call: Block, time: float) -> None:
-        arguments = decoded(call.arguments, _LaunchArguments)
-        self.launches[call.id] = Launch(time, time, (arguments.task or arguments.prompt).strip())
 
     def _result(self, entry: _Entry, message: _Message) -> None:
         if message.is_error and self.latest:
