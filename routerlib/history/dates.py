@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, date, datetime, tzinfo
 from functools import lru_cache
+from itertools import compress
 from zoneinfo import ZoneInfo, available_timezones
 
 import msgspec
@@ -136,7 +137,6 @@ def period_of(records: Records) -> tuple[datetime, datetime] | None:
 
 def _part(records: Records, has_turn: Array, has_request: Array, remarks: list[str]) -> Records:
     """The chosen turns and requests, numbered afresh."""
-    rows = np.flatnonzero(has_turn).tolist()
     requests = records.requests.compress(has_request)
     turn_number = np.append(np.where(has_turn, has_turn.cumsum() - 1, -1), -1)
     requests["turn"] = turn_number[requests["turn"]]
@@ -151,14 +151,14 @@ def _part(records: Records, has_turn: Array, has_request: Array, remarks: list[s
     lost = np.union1d(records.session[~has_turn], records.requests["session"][~has_request])
     cut = {records.sessions[index].trunk for index in lost}
     kept = [records.sessions[index] for index in sessions]
-    turns = [records.turns[row] for row in rows]
+    turns = compress(records.turns, has_turn)
     return replace(
         records,
         turns=[msgspec.structs.replace(turn, session=int(session_number[turn.session])) for turn in turns],
         requests=requests.take(np.argsort(requests["turn"], kind="stable")),
         sessions=[each._replace(is_cut=True) if each.trunk in cut else each for each in kept],
         omissions=replace(records.omissions, remarks=[*records.omissions.remarks, *remarks]),
-        kept_keys=[records.keys[row] for row in rows],
+        kept_keys=list(compress(records.keys, has_turn)),
     )
 
 
