@@ -62,10 +62,9 @@ def join_keys(sightings: bytes, requests: Sequence[Array]) -> None:
 def fullest_and_eldest(requests: Array, rows: Array) -> tuple[Array, Array]:
     """For each request among these rows, which stand eldest first: its fullest record, and its eldest."""
     keys = requests["key"][rows]
-    _, eldest = np.unique(keys, return_index=True)
     fullest_first = np.lexsort((-contexts(requests)[rows], -requests["output"][rows], keys))
-    fullest = fullest_first[differs(keys[fullest_first])]
-    return rows[fullest], rows[eldest]
+    starts = np.flatnonzero(differs(keys[fullest_first]))
+    return rows[fullest_first[starts]], rows[np.minimum.reduceat(fullest_first, starts)]
 
 
 def each_once(requests: Array, rows: Array, clock: Array) -> Array:
