@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from routerlib import load_runs
-from routerlib.catalogue.measured import MEASURED_LEVELS, ModelAtLevel, measured
+from routerlib.catalogue.measured import MEASURED_LEVELS, Estimate, ModelAtLevel, measured
 from routerlib.catalogue.names import canonical
 from routerlib.choosing.runs import words
 from routerlib.choosing.runs.combined import Combined
@@ -29,12 +29,17 @@ def runs_of(setting, tasks, cost=1.0, solved=1.0, first=0):
     return pd.DataFrame({"task": numbers, **cells})
 
 
+class WithFactors(Combined):
+    def use(self, old, new):
+        return Estimate(*np.exp(self.log_use(old, new)))
+
+
 def combined(*frames, **prices):
     """All models have one price unless it is given, so use is the ratio of dollars."""
     runs = load_runs(frames)
     models = models_run(runs, [], [])
     at_equal_tokens = {canonical(model.id): 1.0 for model in models} | prices
-    return Combined(runs, models, at_equal_tokens, lambda model: "high")
+    return WithFactors(runs, models, at_equal_tokens, lambda model: "high")
 
 
 def width(estimate):

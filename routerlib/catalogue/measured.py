@@ -119,8 +119,8 @@ class Measured(msgspec.Struct, frozen=True, rename="camel", dict=True):
             width, widening = max(width, doubt.of_model(*sources)), doubt.borrowed_model
         return width * widening ** self.borrowers(old.model, new.model)
 
-    def use(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
-        """The factor on the cost at equal tokens when work moves from one run to another.
+    def log_use(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
+        """The logarithm of the factor on the cost at equal tokens when work moves from one run to another.
 
         If one of the models has no figures, the two are taken to use equal tokens at equal levels.
         """
@@ -128,9 +128,13 @@ class Measured(msgspec.Struct, frozen=True, rename="camel", dict=True):
         sources = [each.sources if each else 0 for each in (before, after)]
         if before is None or after is None:
             before = after = self.usual
-        factor = after.use_at(new.level) / before.use_at(old.level)
+        change = math.log(after.use_at(new.level) / before.use_at(old.level))
         doubt = self._doubt(self.use_doubt, old, new, *sources)
-        return Estimate(factor, factor / math.exp(doubt), factor * math.exp(doubt))
+        return Estimate(change, change - doubt, change + doubt)
+
+    def use(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
+        """That factor itself."""
+        return Estimate(*map(math.exp, self.log_use(old, new)))
 
     def quality(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
         """The change in the share of hard tasks solved. Between two models it is UNKNOWN unless both have a quality."""

@@ -7,9 +7,9 @@ from typing import Any
 
 from routerlib.catalogue.agents import PI, Agent, agent_named
 from routerlib.catalogue.names import canonical
-from routerlib.choosing.grounds import LEAST_TASKS
 from routerlib.choosing.pricing import Option
 from routerlib.choosing.recommend import Advice
+from routerlib.choosing.runs.combined import LEAST_TASKS
 from routerlib.choosing.runs.offer import offer
 from routerlib.choosing.steps import ROUTER_FILE, can_run, limit_to_keep, needs_long_window, without_path
 from routerlib.cost.planning import PlannedTest, plan

@@ -65,7 +65,7 @@ def as_table(families: Iterable[FamilyPrices]) -> pd.DataFrame:
     rows, notes = [], []
     for prices in families:
         rows += prices.options
-        notes += words.notes(prices.grounds.evidence)
+        notes += words.notes(prices.evidence)
     table = pd.DataFrame(rows, columns=Option._fields, dtype=object).astype(_COLUMN_TYPES)
     table.attrs["notes"] = list(dict.fromkeys(notes))
     return table

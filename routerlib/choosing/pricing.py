@@ -12,9 +12,8 @@ from routerlib.catalogue.agents import AGENTS, agent_named
 from routerlib.catalogue.measured import UNKNOWN, Estimate, ModelAtLevel, measured, run_of
 from routerlib.catalogue.names import canonical
 from routerlib.choosing.family import Family
-from routerlib.choosing.grounds import LEAST_TASKS, Grounds
-from routerlib.choosing.moves import Moves, expected_cost, expected_quality
-from routerlib.choosing.runs.combined import Combined
+from routerlib.choosing.moves import Change, Moves, expected_cost, expected_quality, with_doubt_of_level
+from routerlib.choosing.runs.combined import LEAST_TASKS, Combined
 from routerlib.choosing.runs.models import models_run
 from routerlib.choosing.work import Work, assumed_level
 from routerlib.history.ladders import family_name
@@ -87,7 +86,7 @@ class FamilyPrices:
         """A model that is not current must have been run against another, and must not be retired."""
         if (model, True) in self.family.candidates:
             return True
-        evidence = self.grounds.evidence
+        evidence = self.evidence
         was_run = any(evidence.was_run(run) for run in evidence.by_task if run.model == name)
         return was_run and not any(agent_named(agent).is_retired(model) for agent in self.family.agents)
 
@@ -123,14 +122,19 @@ class FamilyPrices:
         return assumed_level(model, next(makers, agent).name)
 
     @cached_property
-    def grounds(self) -> Grounds:
-        family = self.family
+    def evidence(self) -> Combined:
+        """The published runs, with the team's own."""
         prices = {name: sum(self._dollars_on(model).values()) for name, model in self.models.items()}
         runs = self.runs if self.models else self.runs[:0]
-        evidence = Combined(runs, list(self.models.values()), prices, self._level_in_runs)
-        is_assumed = family.logged.thinking is None
-        shares = {run: usd / self.spent[run] for run, usd in self.unnamed.items() if is_assumed and usd}
-        return Grounds(evidence, shares)
+        return Combined(runs, list(self.models.values()), prices, self._level_in_runs)
+
+    @cached_property
+    def _in_doubt(self) -> list[Change]:
+        """Use and quality, if a level was assumed. One that the team ran its own tasks at is taken to be right."""
+        evidence = self.evidence
+        unnamed = {} if self.family.logged.thinking else self.unnamed
+        assumed = {run: usd / self.spent[run] for run, usd in unnamed.items() if usd and not evidence.was_run(run)}
+        return [with_doubt_of_level(change, assumed) for change in (evidence.log_use, evidence.quality)]
 
     def _priced(self, kind: Kind, dollars: Moves, turns: Moves, staying: float) -> Priced:
         """An option that makes these moves, and leaves `staying` USD of requests as they ran.
@@ -140,11 +144,13 @@ class FamilyPrices:
         """
         by_dollars = sorted(dollars, key=lambda move: -dollars[move])
         runs = list(dict.fromkeys(new for _, new in by_dollars))
-        grounds = self.grounds if kind == "fixed" or any(old != new for old, new in dollars) else self.grounds.evidence
-        total = expected_cost(dollars, grounds.use, staying)
-        expected = total if self.is_priced else expected_cost(dollars, measured().use, staying)
-        quality = expected_quality(turns, grounds.quality)
-        own_tasks = self.grounds.own_tasks(*by_dollars[0]) if dollars else 0
+        evidence = self.evidence
+        sets_level = kind == "fixed" or any(old != new for old, new in dollars)
+        use, solved = self._in_doubt if sets_level else (evidence.log_use, evidence.quality)
+        total = expected_cost(dollars, use, staying)
+        expected = total if self.is_priced else expected_cost(dollars, measured().log_use, staying)
+        quality = expected_quality(turns, solved)
+        own_tasks = evidence.paired(*by_dollars[0]).tasks if dollars else 0
         option = Option(
             family=self.family.name,
             option=kind,
@@ -154,15 +160,15 @@ class FamilyPrices:
             expected=expected.value,
             low=expected.low,
             high=expected.high,
-            quality=float(quality.value),
-            quality_low=float(quality.low),
-            quality_high=float(quality.high),
+            quality=quality.value,
+            quality_low=quality.low,
+            quality_high=quality.high,
             sources=min((measured().sources(run.model) for run in runs), default=0) + (own_tasks >= LEAST_TASKS),
             available=kind == "as run" or not any(self.is_ruled_out(run.model) for run in runs),
-            measured=bool(runs) and all(_was_measured(run) or self.grounds.evidence.was_run(run) for run in runs),
+            measured=bool(runs) and all(_was_measured(run) or evidence.was_run(run) for run in runs),
             own_tasks=own_tasks,
             borrowed_from=measured().borrowed_from(runs[0].model) if runs and not own_tasks else None,
-            cost_per_solved=self.grounds.evidence.cost_per_solved(runs[0]) if len(runs) == 1 else math.nan,
+            cost_per_solved=evidence.cost_per_solved(runs[0]) if len(runs) == 1 else math.nan,
         )
         return Priced(option, runs, total)
 
@@ -203,7 +209,7 @@ class FamilyPrices:
     def _on_one_model(self, model: Model) -> Iterator[Priced]:
         """All turns on one model, at each level that it lists or ran at. At equal tokens the level changes nothing."""
         dollars, fits = self._dollars_on(model), self.family.fits(model)
-        known_runs = *dollars, *self.grounds.evidence.by_task
+        known_runs = *dollars, *self.evidence.by_task
         levels = {*model.levels, *(run.level for run in known_runs if run.model == canonical(model.id))}
         for level in sorted(levels, key=LEVELS.index):
             new = run_of(model, level)

@@ -104,7 +104,7 @@ def _why_keep(verdict: Verdict) -> str:
     today = verdict.today
     if today.option.expected == 0:
         return "It is free, so nothing can cost less."
-    if not all(today.prices.grounds.evidence.has_quality(run.model) for run in today.chief):
+    if not all(today.prices.evidence.has_quality(run.model) for run in today.chief):
         return "No run compares its quality with that of another model, so none is known to be as good."
     if not today.prices.is_priced:
         return "Without a price, only its own levels can be compared with it."
@@ -116,7 +116,7 @@ def _why_keep(verdict: Verdict) -> str:
 
 def _on_new_models(verdict: Verdict) -> Iterator[str]:
     """Which figures are borrowed, and what has succeeded the advised model."""
-    evidence = verdict.today.prices.grounds.evidence
+    evidence = verdict.today.prices.evidence
     was_compared = verdict.chosen and verdict.chosen.option.own_tasks
     for model in dict.fromkeys(run.model for run in (*verdict.today.chief, *verdict.runs)):
         if (lender := measured().borrowed_from(model)) and not (was_compared and evidence.sources(model)):
@@ -147,7 +147,7 @@ def reasons(verdict: Verdict) -> Iterator[str]:
     else:
         yield f"No other {family_name(today.family.name)} model is available, nor any that you have run on your tasks."
     if verdict.runs and not verdict.winner:
-        yield own_runs.on_evidence(today.prices.grounds.evidence, today.main, verdict.runs[0])
+        yield own_runs.on_evidence(today.prices.evidence, today.main, verdict.runs[0])
 
 
 def assumed_level(today: Today) -> str:
@@ -178,4 +178,4 @@ def assumptions(today: Today) -> Iterator[str]:
         yield "Requests on a model with no price are left out of every option."
     if today.conversations < FEW_CONVERSATIONS:
         yield f"This rests on only {counted(today.conversations, 'conversation')}, which may not be typical."
-    yield from own_runs.notes(prices.grounds.evidence)
+    yield from own_runs.notes(prices.evidence)

@@ -72,7 +72,7 @@ class Advice:
     @property
     def evidence(self) -> Combined:
         """The published runs, with the team's own."""
-        return self.verdict.today.prices.grounds.evidence
+        return self.verdict.today.prices.evidence
 
     @property
     def shed(self) -> float:

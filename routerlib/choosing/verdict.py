@@ -10,8 +10,8 @@ import numpy as np
 from routerlib.catalogue.ladder import serving, standing_of, successor
 from routerlib.catalogue.measured import MEASURED_LEVELS, STEPS, UNKNOWN, Estimate, ModelAtLevel, measured, run_of
 from routerlib.catalogue.names import canonical, model_id
-from routerlib.choosing.grounds import LEAST_TASKS
 from routerlib.choosing.pricing import Option, Priced
+from routerlib.choosing.runs.combined import LEAST_TASKS
 from routerlib.choosing.runs.paired import RANGE_IN_SPREADS
 from routerlib.choosing.today import Today
 from routerlib.router.models import PROFILES, Model
@@ -43,7 +43,7 @@ def against(today: Today, priced: Priced) -> Alternative:
 
 def _is_known(priced: Priced, today: Today) -> bool:
     """Whether runs speak of it. The levels of today's model are predictable, whatever that model is."""
-    evidence, option, run = today.prices.grounds.evidence, priced.option, priced.runs[0]
+    evidence, option, run = today.prices.evidence, priced.option, priced.runs[0]
     if option.option == "routed":
         return all(evidence.has_quality(each.model) for each in priced.runs)
     if evidence.was_run(run):
@@ -66,6 +66,12 @@ def _model_of(option: Option) -> str:
 def _tier(option: Option) -> str | None:
     place = standing_of(_model_of(option))
     return place.tier if place else None
+
+
+def _published_sources(model: str) -> int:
+    """How many measured both its use and its quality. Borrowed figures have none."""
+    figures = measured().models.get(model)
+    return min(figures.sources, math.ceil(figures.solved_sources)) if figures else 0
 
 
 def _takes_the_place_of(new: Model, old: Model) -> bool:
@@ -162,6 +168,12 @@ class Verdict:
         advised = prices.models.get(self.runs[0].model) if self.runs else None
         return advised and successor(advised, among)
 
+    def _independent_sources(self, old: ModelAtLevel, new: ModelAtLevel) -> tuple[int, str]:
+        """How many stand behind both models, the team's own runs among them, and the model that has the fewest."""
+        thinnest = min(new.model, old.model, key=_published_sources)
+        is_own_source = self.today.prices.evidence.paired(old, new).tasks >= LEAST_TASKS
+        return _published_sources(thinnest) + is_own_source, thinnest
+
     def reservations(self) -> Iterator[str]:
         """What keeps the chosen option from being a sure switch, as parts of a sentence."""
         if self.chosen is None or self.winner:
@@ -174,8 +186,7 @@ class Verdict:
         if not quality.low >= CLEAR_MARGIN - self.trade:
             is_near = quality.low >= -self.trade - TIE
             yield "its range of quality comes very near to a loss" if is_near else "it could solve less"
-        count = self.today.prices.grounds.independent_sources
-        sources, model = min(count(old, new) for old in self.today.chief for new in self.runs)
+        sources, model = min(self._independent_sources(old, new) for old in self.today.chief for new in self.runs)
         if sources < LEAST_SOURCES:
             yield f"fewer than two independent sources measured how much {model_id(model)} solves"
 

@@ -15,10 +15,12 @@ import pandas as pd
 
 from routerlib.catalogue.measured import STEPS, UNKNOWN, Estimate, ModelAtLevel, measured, run_of
 from routerlib.catalogue.names import canonical
+from routerlib.choosing.moves import Change
 from routerlib.choosing.runs.models import named
 from routerlib.choosing.runs.paired import NOT_READ, RANGE_IN_SPREADS, Paired, Reading, pair
 from routerlib.router.models import Level, Model
 
+LEAST_TASKS = 10  # a team's own runs count as a source from this many tasks on
 _TAILS = 3  # the degrees of freedom of the published error: the fewer, the sooner it gives way to runs that disagree
 
 
@@ -39,13 +41,10 @@ def _reading(value: float, low: float, high: float) -> Reading:
     return Reading(value, (max(high - value, value - low) / RANGE_IN_SPREADS) ** 2)
 
 
-def _corrected(
-    published: Callable[[ModelAtLevel, ModelAtLevel], Sequence[float]],
-    old: ModelAtLevel,
-    new: ModelAtLevel,
-    own: Mapping[Paired, Reading],
-) -> Estimate:
+def _corrected(published: Change, old: ModelAtLevel, new: ModelAtLevel, own: Mapping[Paired, Reading]) -> Estimate:
     """A change by way of each of the `own` comparisons. Going round by them never widens the published range."""
+    if not own:
+        return published(old, new)
     ways = []
     for paired, reading in own.items():
         between = _by_precision(_reading(*published(paired.old, paired.new)), reading)
@@ -126,15 +125,15 @@ class Combined:
         nearest = [way for way in ways if distance(way) == least]
         return nearest if any(way.tasks for way in nearest) else []
 
-    def paired(self, old: ModelAtLevel, new: ModelAtLevel) -> Paired | None:
-        """The largest comparison that speaks of this change, and in which the new model itself ran."""
+    def paired(self, old: ModelAtLevel, new: ModelAtLevel) -> Paired:
+        """The largest comparison that speaks of this change, and in which the new model itself ran. It may be empty."""
         ways = self._nearest(old, new) if new.model in self._models else []
-        return max(ways, key=lambda way: way.tasks, default=None)
+        return max(ways, key=lambda way: way.tasks, default=Paired(old, new))
 
-    def _published_use(self, old: ModelAtLevel, new: ModelAtLevel) -> list[float]:
-        """In logarithms. It tells nothing of dollars between two models unless both have a price."""
+    def _published_use(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
+        """It tells nothing of dollars between two models unless both have a price."""
         is_unpriced = old.model != new.model and self._unpriced & {old.model, new.model}
-        return [math.log(each) for each in (UNKNOWN if is_unpriced else measured().use(old, new))]
+        return UNKNOWN if is_unpriced else measured().log_use(old, new)
 
     def _own_use(self, paired: Paired) -> Reading:
         """The runs' ratio of dollars, with the ratio of prices divided out. A free model's use does not matter."""
@@ -143,15 +142,11 @@ class Combined:
             return NOT_READ
         return Reading(paired.cost.value - math.log(after / before), paired.cost.variance)
 
-    def use(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
-        """The factor on the cost at equal tokens when work moves from one setting to another."""
-        own = {way: self._own_use(way) for way in self._nearest(old, new)}
-        use = _corrected(self._published_use, old, new, own) if own else self._published_use(old, new)
-        return Estimate(*map(math.exp, use))
+    def log_use(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
+        """The logarithm of the factor on the cost at equal tokens when work moves from one setting to another."""
+        return _corrected(self._published_use, old, new, {way: self._own_use(way) for way in self._nearest(old, new)})
 
     def quality(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
         """The change in the share of tasks solved."""
-        own = {way: way.quality for way in self._nearest(old, new)}
-        if not own:
-            return measured().quality(old, new)
-        return Estimate(*np.clip(_corrected(measured().quality, old, new, own), -1, 1).tolist())
+        change = _corrected(measured().quality, old, new, {way: way.quality for way in self._nearest(old, new)})
+        return Estimate(*(min(max(each, -1), 1) for each in change))

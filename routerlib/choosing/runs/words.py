@@ -52,12 +52,12 @@ def on_evidence(known: Combined, old: ModelAtLevel, new: ModelAtLevel) -> str:
 
     Where the runs do not speak of the change, or there is none, it tells of their largest comparison with `old`.
     """
-    if paired := known.paired(old, new):
+    paired = known.paired(old, new)
+    if paired.tasks:
         is_alone = paired.old == old and math.isnan(measured().quality(old, new).value)
         return f"This rests on {'your own runs alone' if is_alone else 'published runs and your own'}. {_found(paired)}"
-    others = filter(None, (known.paired(old, run) for run in known.by_task))
-    largest = max(others, key=lambda other: other.tasks, default=None)
-    if largest is None:
+    largest = max((known.paired(old, run) for run in known.by_task), key=lambda other: other.tasks, default=paired)
+    if not largest.tasks:
         return ""
     whose = "Your own runs do not compare these two, so this rests on published runs. " if old != new else ""
     if largest.old.model != old.model:
