@@ -54,8 +54,8 @@ def changes_of(whole: FamilyPrices) -> Iterator[dict[str, Any]]:
     for before, after in pairwise(sorted(groups, key=lambda group: group["end"].median())):
         old, new = runs[before["run"].iloc[0]], runs[after["run"].iloc[0]]
         prices = FamilyPrices(family, np.isin(range(len(family.sessions)), before.index), whole.runs, None)
-        predicted = next(priced.total for priced in prices.fixed if priced.runs == [new])
-        value, low, high = (usd / prices.as_run.total.value for usd in predicted)
+        saving = next(priced.saving for priced in prices.fixed if priced.runs == [new])
+        value, high, low = (1 - share for share in saving)
         yield {
             "from": f"{old.model} {old.level} ({len(before)})",
             "to": f"{new.model} {new.level} ({len(after)})",

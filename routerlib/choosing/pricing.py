@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from routerlib.plumbing.arrays import Array
 from routerlib.router.models import LEVELS, Level, Model
 
 Kind = Literal["as run", "routed", "fixed", "today"]
+_NO_COST = dict.fromkeys(("cost", "expected", "low", "high"), math.nan)
 
 
 class Option(NamedTuple):
@@ -45,21 +46,27 @@ class Option(NamedTuple):
     cost_per_solved: float
 
 
-class Priced(NamedTuple):
-    """An option, with what is needed to set it against another."""
+class Alternative(NamedTuple):
+    """An option against what ran: the share of the cost that it saves, and its change in quality."""
 
     option: Option
+    saving: Estimate
+    quality: Estimate
     runs: list[ModelAtLevel]  # all that it runs on, the one with the most dollars first
-    total: Estimate  # its expected cost in `Family.weights`, which are USD unless the work has no price as it ran
+
+    def but(self, **columns: Any) -> "Alternative":
+        """The same, with other values in these columns of its option."""
+        return self._replace(option=self.option._replace(**columns))
 
 
 def _was_measured(run: ModelAtLevel) -> bool:
     return run.model in measured().models and run.level in measured().models[run.model].levels
 
 
-def _without_cost(priced: Priced) -> Priced:
-    unknown = priced.option._replace(cost=math.nan, expected=math.nan, low=math.nan, high=math.nan)
-    return priced._replace(option=unknown)
+def _saving(total: Estimate, now: float) -> Estimate:
+    if not now:
+        return Estimate(0, 0, 0) if total.high == 0 else UNKNOWN
+    return Estimate(1 - total.value / now, 1 - total.high / now, 1 - total.low / now)
 
 
 class FamilyPrices:
@@ -136,7 +143,7 @@ class FamilyPrices:
         assumed = {run: usd / self.spent[run] for run, usd in unnamed.items() if usd and not evidence.was_run(run)}
         return [with_doubt_of_level(change, assumed) for change in (evidence.log_use, evidence.quality)]
 
-    def _priced(self, kind: Kind, dollars: Moves, turns: Moves, staying: float) -> Priced:
+    def _priced(self, kind: Kind, dollars: Moves, turns: Moves, staying: float) -> Alternative:
         """An option that makes these moves, and leaves `staying` USD of requests as they ran.
 
         It has as many sources as the least measured model that it runs on. A level that the logs do not name is in
@@ -170,7 +177,7 @@ class FamilyPrices:
             borrowed_from=measured().borrowed_from(runs[0].model) if runs and not own_tasks else None,
             cost_per_solved=evidence.cost_per_solved(runs[0]) if len(runs) == 1 else math.nan,
         )
-        return Priced(option, runs, total)
+        return Alternative(option, _saving(total, self.staying + sum(self.spent.values())), quality, runs)
 
     def _turns(self, work: Work, new: Array) -> Moves:
         """The moves of the heavy turns, by which quality is judged."""
@@ -187,13 +194,13 @@ class FamilyPrices:
         return self._turns(self.family.logged, self.family.logged.ran)
 
     @cached_property
-    def as_run(self) -> Priced:
+    def as_run(self) -> Alternative:
         dollars = {(run, run): usd for run, usd in self.spent.items()}
         priced = self._priced("as run", dollars, self._heavy, self.staying)
-        return priced if self.is_priced else _without_cost(priced)
+        return priced if self.is_priced else priced.but(**_NO_COST)
 
     @cached_property
-    def routed(self) -> Priced:
+    def routed(self) -> Alternative:
         """With `delegation` on, the router moves sub-agents too."""
         work = self.family.routed
         spending, new = work.spending, work.new_runs()
@@ -204,9 +211,9 @@ class FamilyPrices:
 
         taken = np.unique(spending.model[moved]) if moved.any() else [-1]
         is_priced = all(spending.models[index].tiers if index >= 0 else self.is_priced for index in taken)
-        return priced if is_priced else _without_cost(priced)._replace(total=UNKNOWN)
+        return priced if is_priced else priced.but(**_NO_COST)._replace(saving=UNKNOWN)
 
-    def _on_one_model(self, model: Model) -> Iterator[Priced]:
+    def _on_one_model(self, model: Model) -> Iterator[Alternative]:
         """All turns on one model, at each level that it lists or ran at. At equal tokens the level changes nothing."""
         dollars, fits = self._dollars_on(model), self.family.fits(model)
         known_runs = *dollars, *self.evidence.by_task
@@ -217,12 +224,13 @@ class FamilyPrices:
             moved_turns = {(old, new): count for (old, _), count in self._heavy.items()}
             priced = self._priced("fixed", moved_dollars, moved_turns, self.staying)
             available = fits and new.model not in self.barred
-            option = priced.option._replace(model=model.identity, thinking=level, available=available)
-            priced = priced._replace(option=option if model.tiers else option._replace(cost=math.nan))
-            yield priced if model.tiers or self.is_priced else _without_cost(priced)
+            priced = priced.but(model=model.identity, thinking=level, available=available)
+            if not model.tiers:
+                priced = priced.but(cost=math.nan) if self.is_priced else priced.but(**_NO_COST)
+            yield priced
 
     @cached_property
-    def fixed(self) -> list[Priced]:
+    def fixed(self) -> list[Alternative]:
         return [priced for model in self.models.values() for priced in self._on_one_model(model)]
 
     @property

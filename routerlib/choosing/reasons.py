@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from routerlib.catalogue.measured import Estimate, measured
 from routerlib.catalogue.names import canonical, family_name, model_id
-from routerlib.choosing.pricing import Option
+from routerlib.choosing.pricing import Alternative, Option
 from routerlib.choosing.runs import words as own_runs
 from routerlib.choosing.today import Today
-from routerlib.choosing.verdict import ALREADY_RUNS, Alternative, Verdict
+from routerlib.choosing.verdict import ALREADY_RUNS, Verdict
 from routerlib.plumbing.amounts import between, is_known, listed, rough_money
 from routerlib.plumbing.display import counted
 from routerlib.router.models import Level

@@ -13,12 +13,12 @@ from routerlib.catalogue.measured import Estimate
 from routerlib.catalogue.names import canonical
 from routerlib.choosing import reasons, steps
 from routerlib.choosing.options import Available, as_table, prices_of
-from routerlib.choosing.pricing import FamilyPrices, Option
+from routerlib.choosing.pricing import Alternative, FamilyPrices, Option
 from routerlib.choosing.runs.combined import Combined
 from routerlib.choosing.runs.reading import GivenRuns
 from routerlib.choosing.tested import Tested, heeded
 from routerlib.choosing.today import Today
-from routerlib.choosing.verdict import Action, Alternative, Verdict
+from routerlib.choosing.verdict import Action, Verdict
 from routerlib.choosing.work import Work
 from routerlib.errors import InputError, quote
 from routerlib.history.history import History

@@ -7,11 +7,11 @@ from routerlib.catalogue.measured import Estimate
 from routerlib.catalogue.names import family_name
 from routerlib.choosing import words
 from routerlib.choosing.how_to_check import how_to_check
-from routerlib.choosing.pricing import Option
+from routerlib.choosing.pricing import Alternative, Option
 from routerlib.choosing.reasons import cost_against_today, option_name
 from routerlib.choosing.recommend import Advice, Recommendation
 from routerlib.choosing.runs import words as on_runs
-from routerlib.choosing.verdict import ALREADY_RUNS, Alternative, against
+from routerlib.choosing.verdict import ALREADY_RUNS
 from routerlib.plumbing.amounts import is_known, money, rough_money
 from routerlib.plumbing.blocks import Block, Column, Heading, Lead, Note, Table
 from routerlib.plumbing.canvas import Plot
@@ -58,13 +58,13 @@ def _main_options(advice: Advice) -> Table:
     """What runs today, the advice and its runners-up, all on the work of today's period. Today alone gives no rows."""
     today = advice.verdict.today
     others = words.runners_up(advice)
-    if advice.saving and advice.quality:
-        others = {"advised": Alternative(advice.option, advice.saving, advice.quality)} | others
+    if chosen := advice.verdict.chosen:
+        others = {"advised": chosen} | others
     rows = [_main_row(role, other) for role, other in others.items()]
     if advice.tested:
         rows[0]["evidence"] = "your randomised test"
     if today.router_running and advice.option.option != "routed":
-        rows.append(_main_row("these settings", against(today, today.prices.routed)))
+        rows.append(_main_row("these settings", today.prices.routed))
     if not rows:
         return Table("", [])
     name = "a mix" if today.share < ALREADY_RUNS else option_name(advice.today).removesuffix(" thinking")
@@ -133,9 +133,9 @@ def blocks(recommendation: Recommendation, *drawn: Plot, family: str | None = No
 
 
 def _plain(value: Any) -> Any:
-    """Named tuples as objects, and days as text."""
+    """Named tuples as objects, and days as text. An alternative's `runs` only serve to reach the advice."""
     if hasattr(value, "_asdict"):
-        return {name: _plain(part) for name, part in value._asdict().items()}
+        return {name: _plain(part) for name, part in value._asdict().items() if name != "runs"}
     if isinstance(value, tuple):
         return [_plain(part) for part in value]
     return value.isoformat() if isinstance(value, date) else value

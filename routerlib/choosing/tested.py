@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from routerlib.catalogue.measured import Estimate, ModelAtLevel
-from routerlib.choosing.pricing import Priced
+from routerlib.choosing.pricing import Alternative
 from routerlib.choosing.today import CHIEF, Today
-from routerlib.choosing.verdict import Alternative, against
 
 Arm = ModelAtLevel | None  # None is the router. The level may be None, where the logs name none.
 
@@ -33,18 +32,17 @@ def _with_level(arm: Arm, today: Today) -> Arm:
     return next((run for run in today.mix if arm and not arm.level and run.model == arm.model), arm)
 
 
-def _measured(winner: Priced, ratio: Estimate, on_loser: float, today: Today) -> Alternative:
+def _measured(winner: Alternative, ratio: Estimate, on_loser: float, today: Today) -> Alternative:
     """The winner in place of the loser, which has this share of today's dollars."""
-    option, saving, quality = against(today, winner)
     if not math.isfinite(ratio.value):  # the loser is free
-        return Alternative(option, saving, quality)
+        return winner
     value, low, high = (1 - on_loser + on_loser * each for each in ratio)
     now = today.option.expected
-    option = option._replace(expected=now * value, low=now * low, high=now * high)
-    return Alternative(option, Estimate(1 - value, 1 - high, 1 - low), quality)
+    winner = winner.but(expected=now * value, low=now * low, high=now * high)
+    return winner._replace(saving=Estimate(1 - value, 1 - high, 1 - low))
 
 
-def heeded(tests: Iterable[Tested], today: Today) -> tuple[list[Priced], Alternative | None]:
+def heeded(tests: Iterable[Tested], today: Today) -> tuple[list[Alternative], Alternative | None]:
     """The options that no test speaks against, and any winner over a part of what runs today."""
     options = today.alone | {None: today.prices.routed}
     shares = today.mix | {None: today.routed_share}

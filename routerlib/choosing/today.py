@@ -8,7 +8,7 @@ import numpy as np
 from routerlib.catalogue.measured import ModelAtLevel
 from routerlib.catalogue.prices import SERVICES, surcharge
 from routerlib.choosing.family import Family
-from routerlib.choosing.pricing import FamilyPrices, Option, Priced
+from routerlib.choosing.pricing import Alternative, FamilyPrices, Option
 from routerlib.history.dates import known_times
 from routerlib.history.records import MAIN
 from routerlib.history.today import recent
@@ -58,7 +58,7 @@ class Today:
         self.has_changed = since > -np.inf
         sessions = family.sessions & (records.endings >= since)
         self.prices = FamilyPrices(family, sessions, whole.runs, whole.allowed) if self.has_changed else whole
-        self.alone: dict[ModelAtLevel, Priced] = {priced.runs[0]: priced for priced in self.prices.fixed}
+        self.alone: dict[ModelAtLevel, Alternative] = {priced.runs[0]: priced for priced in self.prices.fixed}
         """The option that puts all turns on each run."""
         self.mix = _shares({run: usd for run, usd in self.prices.spent.items() if run in self.alone})
         """The share of the dollars on each run, the largest first."""

@@ -3,18 +3,18 @@
 import math
 from collections.abc import Iterator, Sequence
 from statistics import NormalDist
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
 from routerlib.catalogue.ladder import serving, standing_of, successor
-from routerlib.catalogue.measured import MEASURED_LEVELS, STEPS, UNKNOWN, Estimate, ModelAtLevel, measured, run_of
-from routerlib.catalogue.names import canonical, model_id
-from routerlib.choosing.pricing import Option, Priced
+from routerlib.catalogue.measured import MEASURED_LEVELS, STEPS, ModelAtLevel, measured
+from routerlib.catalogue.names import model_id
+from routerlib.choosing.pricing import Alternative, Option
 from routerlib.choosing.runs.combined import LEAST_TASKS
 from routerlib.choosing.runs.paired import RANGE_IN_SPREADS
 from routerlib.choosing.today import Today
-from routerlib.router.models import PROFILES, Model
+from routerlib.router.models import PROFILES, Model, as_model
 
 Action = Literal["switch", "try", "keep", "none"]
 LEAST_SOURCES = 2  # for a switch
@@ -25,23 +25,7 @@ CLEAR_MARGIN = 0.03  # a range of quality that only just reaches its limit is no
 TIE = 0.005  # own runs that solve the same tasks leave a change of quality this near to nothing
 
 
-class Alternative(NamedTuple):
-    """An option against what runs today: the share of the cost that it saves, and its change in quality."""
-
-    option: Option
-    saving: Estimate
-    quality: Estimate
-
-
-def against(today: Today, priced: Priced) -> Alternative:
-    option, now = priced.option, today.prices.as_run.total.value
-    value, low, high = priced.total
-    from_free = Estimate(0, 0, 0) if high == 0 else UNKNOWN
-    saving = Estimate(1 - value / now, 1 - high / now, 1 - low / now) if now else from_free
-    return Alternative(option, saving, Estimate(option.quality, option.quality_low, option.quality_high))
-
-
-def _is_known(priced: Priced, today: Today) -> bool:
+def _is_known(priced: Alternative, today: Today) -> bool:
     """Whether runs speak of it. The levels of today's model are predictable, whatever that model is."""
     evidence, option, run = today.prices.evidence, priced.option, priced.runs[0]
     if option.option == "routed":
@@ -52,19 +36,14 @@ def _is_known(priced: Priced, today: Today) -> bool:
     return is_comparable and option.thinking in MEASURED_LEVELS
 
 
-def _is_a_change(priced: Priced, today: Today) -> bool:
+def _is_a_change(priced: Alternative, today: Today) -> bool:
     if priced.option.option == "routed":
-        return not today.router_running or against(today, priced).saving.value > NOTICEABLE
+        return not today.router_running or priced.saving.value > NOTICEABLE
     return today.router_running or priced.runs != [today.main] or today.share < ALREADY_RUNS
 
 
-def _model_of(option: Option) -> str:
-    """Its canonical id, which is empty for the router."""
-    return canonical((option.model or "").partition("/")[2])
-
-
 def _tier(option: Option) -> str | None:
-    place = standing_of(_model_of(option))
+    place = standing_of(as_model(option.model).id) if option.model else None
     return place.tier if place else None
 
 
@@ -90,11 +69,10 @@ class Verdict:
     randomised test against what runs today outranks them all.
     """
 
-    def __init__(self, today: Today, options: Sequence[Priced], winner: Alternative | None, trade: float) -> None:
+    def __init__(self, today: Today, options: Sequence[Alternative], winner: Alternative | None, trade: float) -> None:
         self.today, self.trade, self.winner = today, trade, winner
         available = [priced for priced in options if priced.option.available and priced.runs]
-        known = [priced for priced in available if _is_known(priced, today) and _is_a_change(priced, today)]
-        self.compared = [against(today, priced) for priced in known]
+        self.compared = [priced for priced in available if _is_known(priced, today) and _is_a_change(priced, today)]
         """The options that may be advised."""
         saving = [each for each in self.compared if each.saving.value > LEAST_SAVING]
         self.cheaper = [each for each in saving if not math.isnan(each.quality.value)]
@@ -103,7 +81,7 @@ class Verdict:
         self.chosen = winner or self._best_of(self.cheaper)
         if not (self.chosen or today.is_allowed):
             barred = today.prices.barred
-            fixed = [against(today, each) for each in options if each.option.model and each.runs[0].model not in barred]
+            fixed = [each for each in options if each.option.model and each.runs[0].model not in barred]
             self.chosen = max(fixed, key=self._as_last_resort, default=None)
 
     def _is_no_worse(self, each: Alternative) -> bool:
@@ -115,21 +93,21 @@ class Verdict:
         holds = NormalDist().cdf((each.quality.value + self.trade) / spread) if spread else 1
         return each.saving.value * (holds - (1 - holds))
 
-    def _succeeds(self, option: Option) -> bool:
+    def _succeeds(self, each: Alternative) -> bool:
         """Whether its model takes the place of the models that get most of today's dollars."""
         models = self.today.prices.models
-        new = models.get(_model_of(option))
-        shares = (share for run, share in self.today.mix.items() if new and _takes_the_place_of(new, models[run.model]))
+        new = models[each.runs[0].model]
+        shares = (share for run, share in self.today.mix.items() if _takes_the_place_of(new, models[run.model]))
         return sum(shares) >= ALREADY_RUNS
 
-    def is_trusted(self, option: Option) -> bool:
+    def is_trusted(self, each: Alternative) -> bool:
         """Whether several sources measured it, or the team has run it.
 
         Until the team's own runs show a saving, a model that simply succeeds today's is trusted too.
         """
-        if option.sources > 1 or option.own_tasks >= LEAST_TASKS:
+        if each.option.sources > 1 or each.option.own_tasks >= LEAST_TASKS:
             return True
-        return not self._has_own_saving and self._succeeds(option)
+        return each.option.option == "fixed" and not self._has_own_saving and self._succeeds(each)
 
     def _best_of(self, cheaper: Sequence[Alternative]) -> Alternative | None:
         """The option of most worth among those that are no worse.
@@ -139,7 +117,7 @@ class Verdict:
         """
 
         def rank(each: Alternative) -> tuple[bool, bool, float]:
-            return self.is_trusted(each.option), each.option.thinking != "max", self._worth(each)
+            return self.is_trusted(each), each.option.thinking != "max", self._worth(each)
 
         return max(filter(self._is_no_worse, cheaper), key=rank, default=None)
 
@@ -157,8 +135,7 @@ class Verdict:
         """All that the advice runs on, the one with the most dollars first."""
         if self.chosen is None:
             return self.today.chief if self.today.is_allowed else []
-        prices, option = self.today.prices, self.chosen.option
-        return [run_of(prices.models[_model_of(option)], option.thinking)] if option.thinking else prices.routed.runs
+        return self.chosen.runs
 
     @property
     def successor(self) -> Model | None:
@@ -178,7 +155,7 @@ class Verdict:
         """What keeps the chosen option from being a sure switch, as parts of a sentence."""
         if self.chosen is None or self.winner:
             return
-        option, saving, quality = self.chosen
+        option, saving, quality, runs = self.chosen
         if not option.available:
             yield "many of your turns would have to be compacted to fit its window"
         if not saving.low > 0:
@@ -186,7 +163,7 @@ class Verdict:
         if not quality.low >= CLEAR_MARGIN - self.trade:
             is_near = quality.low >= -self.trade - TIE
             yield "its range of quality comes very near to a loss" if is_near else "it could solve less"
-        sources, model = min(self._independent_sources(old, new) for old in self.today.chief for new in self.runs)
+        sources, model = min(self._independent_sources(old, new) for old in self.today.chief for new in runs)
         if sources < LEAST_SOURCES:
             yield f"fewer than two independent sources measured how much {model_id(model)} solves"
 

@@ -2,10 +2,10 @@
 
 from routerlib.catalogue.measured import Estimate
 from routerlib.catalogue.names import family_name, model_id
-from routerlib.choosing.pricing import Option
+from routerlib.choosing.pricing import Alternative, Option
 from routerlib.choosing.reasons import cost_against_today, option_name
 from routerlib.choosing.recommend import Advice, Recommendation
-from routerlib.choosing.verdict import LEAST_SAVING, Alternative, against
+from routerlib.choosing.verdict import LEAST_SAVING
 from routerlib.plumbing.amounts import is_known, listed, rough_money
 from routerlib.plumbing.blocks import Block, Code
 from routerlib.plumbing.display import counted
@@ -79,13 +79,14 @@ def _why_not(advice: Advice) -> str:
     if not (advice.saving and any(each.saving.value > advice.saving.value for each in advice.verdict.cheaper)):
         return ""
     general = "What saves still more is less sure to solve as much as today."
-    if advice.verdict.passed_over is None:
+    rival = advice.verdict.passed_over
+    if rival is None:
         return general
-    option = advice.verdict.passed_over.option
+    option = rival.option
     why = "its quality is less sure"
     if option.borrowed_from:
         why = "its figures are borrowed"
-    elif not advice.verdict.is_trusted(option):
+    elif not advice.verdict.is_trusted(rival):
         why = "it rests on one source, and may have been lucky"
     elif option.thinking == "max":
         why = "that level is slow, and its cost the hardest to predict"
@@ -122,7 +123,7 @@ def how_to_act(advice: Advice) -> list[Block]:
 def does_routing_pay(recommendation: Recommendation) -> str:
     """One sentence with one figure, on the dearest family's work of today. There must be advice."""
     advice = recommendation.advice[0]
-    routed = against(advice.verdict.today, advice.verdict.today.prices.routed)
+    routed = advice.verdict.today.prices.routed
     work = f"{family_name(advice.family)} work"
     if not (is_known(routed.saving.value) and advice.conversations):
         return f"That is not known, as the router cannot be compared with your {work}."
