@@ -46,7 +46,7 @@ def _lines(advice: Advice, named: Sequence[str | None]) -> Lines:
     advisable = {(each.option.model, each.option.thinking) for each in advice.verdict.compared}
     advisable |= {(option.model, option.thinking) for option in (advice.today, advice.option)}
     lines: Lines = {}
-    for option, *_ in advice.verdict.today.prices.fixed:
+    for option, *_ in advice.verdict.today.fixed:
         is_shown = (option.model, option.thinking) in advisable and (option.model in named or not option.borrowed_from)
         if option.model and is_shown and _has_place(option):
             lines.setdefault(option.model, []).append(option)
@@ -93,7 +93,7 @@ def _draw_marks(axes: Axes, advice: Advice, routes: bool) -> list[Artist]:
     marks: list[tuple[list[Option], dict[str, Any]]] = [
         ([advice.today._replace(quality=0)], _TODAY),
         ([advice.option] if advice.saving else [], _ADVISED),
-        ([today.prices.routed.option] if routes else [], _ROUTER),
+        ([today.routed.option] if routes else [], _ROUTER),
         (own, _OWN),
     ]
     keys: list[Artist] = []

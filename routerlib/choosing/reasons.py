@@ -50,7 +50,7 @@ def _spent(today: Today) -> str:
     if today.has_changed:
         which = f"Your latest {counted(today.conversations, f'{family} conversation').removeprefix('1 ')}"
     ran = f"{which}{_days(today)} ran on {_name_of_today(today)}"
-    spent, now = today.billed(today.prices.sessions), today.option.expected
+    spent, now = today.billed(today.sessions), today.option.expected
     if math.isnan(now):
         return f"{ran}, which has no price. `--models` can give one."
     text = f"{ran} and cost {rough_money(spent)} at list prices"
@@ -104,9 +104,9 @@ def _why_keep(verdict: Verdict) -> str:
     today = verdict.today
     if today.option.expected == 0:
         return "It is free, so nothing can cost less."
-    if not all(today.prices.evidence.has_quality(run.model) for run in today.chief):
+    if not all(today.evidence.has_quality(run.model) for run in today.chief):
         return "No run compares its quality with that of another model, so none is known to be as good."
-    if not today.prices.is_priced:
+    if not today.is_priced:
         return "Without a price, only its own levels can be compared with it."
     if not verdict.cheaper:
         return "No available option of measured quality is expected to cost less."
@@ -116,7 +116,7 @@ def _why_keep(verdict: Verdict) -> str:
 
 def _on_new_models(verdict: Verdict) -> Iterator[str]:
     """Which figures are borrowed, and what has succeeded the advised model."""
-    evidence = verdict.today.prices.evidence
+    evidence = verdict.today.evidence
     was_compared = verdict.chosen and verdict.chosen.option.own_tasks
     for model in dict.fromkeys(run.model for run in (*verdict.today.chief, *verdict.runs)):
         if (lender := measured().borrowed_from(model)) and not (was_compared and evidence.sources(model)):
@@ -128,7 +128,7 @@ def _on_new_models(verdict: Verdict) -> Iterator[str]:
 
 
 def _must_go(model: str, today: Today) -> str:
-    why = "is not among your available models" if today.prices.is_ruled_out(model) else "is retired, or soon will be"
+    why = "is not among your available models" if today.is_ruled_out(model) else "is retired, or soon will be"
     return f"You cannot go on with {model_id(model)}, which {why}."
 
 
@@ -138,7 +138,7 @@ def reasons(verdict: Verdict) -> Iterator[str]:
     if today.main is None:
         yield "None of this work belongs to a turn that a person started, so it was not priced on other models."
         return
-    yield " ".join([_spent(today), *(_must_go(model, today) for model in today.barred)])
+    yield " ".join([_spent(today), *(_must_go(model, today) for model in today.must_go)])
     if chosen:
         yield " ".join(_forecast(chosen))
         yield " ".join([_how_sure(verdict), *_on_new_models(verdict)])
@@ -147,13 +147,13 @@ def reasons(verdict: Verdict) -> Iterator[str]:
     else:
         yield f"No other {family_name(today.family.name)} model is available, nor any that you have run on your tasks."
     if verdict.runs and not verdict.winner:
-        yield own_runs.on_evidence(today.prices.evidence, today.main, verdict.runs[0])
+        yield own_runs.on_evidence(today.evidence, today.main, verdict.runs[0])
 
 
 def assumed_level(today: Today) -> str:
     """What is assumed where the logs name no level, or nothing if they nearly always do."""
-    unnamed = today.prices.unnamed
-    share = sum(unnamed.values()) / (sum(today.prices.spent.values()) or math.inf)
+    unnamed = today.unnamed
+    share = sum(unnamed.values()) / (sum(today.spent.values()) or math.inf)
     if share < _WORTH_SAYING:
         return ""
     text = f"The logs name no thinking level for {share:.0%} of this work"
@@ -166,16 +166,15 @@ def assumed_level(today: Today) -> str:
 
 def assumptions(today: Today) -> Iterator[str]:
     """What the figures of one family rest on, beyond the method."""
-    prices = today.prices
     if today.main is None:
         return
     if level := assumed_level(today):
         yield level
-    if prices.staying > _WORTH_SAYING * today.option.cost:
-        share = prices.staying / today.option.cost
+    if today.staying > _WORTH_SAYING * today.option.cost:
+        share = today.staying / today.option.cost
         yield f"Sub-agents and scripted runs are {share:.0%} of the cost. They stay as they ran on every fixed model."
-    if prices.is_priced and (prices.compared != prices.own).any():
+    if today.is_priced and (today.compared != today.own).any():
         yield "Requests on a model with no price are left out of every option."
     if today.conversations < FEW_CONVERSATIONS:
         yield f"This rests on only {counted(today.conversations, 'conversation')}, which may not be typical."
-    yield from own_runs.notes(prices.evidence)
+    yield from own_runs.notes(today.evidence)

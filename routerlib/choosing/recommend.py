@@ -72,7 +72,7 @@ class Advice:
     @property
     def evidence(self) -> Combined:
         """The published runs, with the team's own."""
-        return self.verdict.today.prices.evidence
+        return self.verdict.today.evidence
 
     @property
     def shed(self) -> float:
@@ -97,10 +97,9 @@ class Advice:
 
 def _kept(today: Today) -> Option:
     """The option that stands for what runs today."""
-    prices = today.prices
     if today.main is None or not (today.has_changed and today.is_allowed):
-        return prices.as_run.option
-    return prices.routed.option if today.router_running else today.alone[today.main].option
+        return today.as_run.option
+    return today.routed.option if today.router_running else today.alone[today.main].option
 
 
 def _steps(now: Replay, today: Today, option: Option) -> tuple[Instruction, ...]:
@@ -133,7 +132,7 @@ def _advice(now: Replay, verdict: Verdict) -> Advice:
         today_allowed=today.is_allowed,
         router_running=today.router_running,
         period=today.period,
-        spent=today.billed(today.prices.sessions),
+        spent=today.billed(today.sessions),
         spent_overall=today.billed(today.family.sessions),
         tested=verdict.winner is not None,
         agents=today.family.agents,

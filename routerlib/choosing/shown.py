@@ -64,7 +64,7 @@ def _main_options(advice: Advice) -> Table:
     if advice.tested:
         rows[0]["evidence"] = "your randomised test"
     if today.router_running and advice.option.option != "routed":
-        rows.append(_main_row("these settings", today.prices.routed))
+        rows.append(_main_row("these settings", today.routed))
     if not rows:
         return Table("", [])
     name = "a mix" if today.share < ALREADY_RUNS else option_name(advice.today).removesuffix(" thinking")

@@ -44,7 +44,7 @@ def _measured(winner: Alternative, ratio: Estimate, on_loser: float, today: Toda
 
 def heeded(tests: Iterable[Tested], today: Today) -> tuple[list[Alternative], Alternative | None]:
     """The options that no test speaks against, and any winner over a part of what runs today."""
-    options = today.alone | {None: today.prices.routed}
+    options = today.alone | {None: today.routed}
     shares = today.mix | {None: today.routed_share}
     advised = None
     for first, second, cost, won in map(Tested.in_order, tests):

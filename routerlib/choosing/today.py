@@ -41,14 +41,14 @@ def _unchanged_since(family: Family, lately: Array) -> float:
     return float(times[first]) if first else -np.inf
 
 
-class Today:
+class Today(FamilyPrices):
     """The period of a family's logs that shows what it runs today: all of them, unless it has changed.
 
     The advice prices every option on the work of this period, so that its dollars are ones that were really spent.
     """
 
     def __init__(self, whole: FamilyPrices) -> None:
-        self.family = family = whole.family
+        family = whole.family
         records, conversation, own = family.history.records, family.logged.spending.conversation, family.own
         self._lately, since = own, -np.inf
         if own.any():
@@ -56,11 +56,10 @@ class Today:
             self._lately = own & np.isin(conversation, latest)
             since = _unchanged_since(family, self._lately)
         self.has_changed = since > -np.inf
-        sessions = family.sessions & (records.endings >= since)
-        self.prices = FamilyPrices(family, sessions, whole.runs, whole.allowed) if self.has_changed else whole
-        self.alone: dict[ModelAtLevel, Alternative] = {priced.runs[0]: priced for priced in self.prices.fixed}
+        super().__init__(family, family.sessions & (records.endings >= since), whole.runs, whole.allowed)
+        self.alone: dict[ModelAtLevel, Alternative] = {priced.runs[0]: priced for priced in self.fixed}
         """The option that puts all turns on each run."""
-        self.mix = _shares({run: usd for run, usd in self.prices.spent.items() if run in self.alone})
+        self.mix = _shares({run: usd for run, usd in self.spent.items() if run in self.alone})
         """The share of the dollars on each run, the largest first."""
         self.main = next(iter(self.mix), None)
         self.share = max(self.mix.values(), default=0)
@@ -69,20 +68,20 @@ class Today:
     @cached_property
     def option(self) -> Option:
         """What ran in the period, named by its main model and level."""
-        option = self.prices.as_run.option._replace(option="today" if self.has_changed else "as run")
+        option = self.as_run.option._replace(option="today" if self.has_changed else "as run")
         if self.main is None:
             return option
         main = self.alone[self.main].option
         return option._replace(model=main.model, thinking=self.main.level, cost_per_solved=main.cost_per_solved)
 
     @property
-    def barred(self) -> list[str]:
+    def must_go(self) -> list[str]:
         """Today's models that are retired, or not among the available ones."""
-        return list(dict.fromkeys(run.model for run in self.chief if run.model in self.prices.barred))
+        return list(dict.fromkeys(run.model for run in self.chief if run.model in self.barred))
 
     @property
     def is_allowed(self) -> bool:
-        return not self.barred
+        return not self.must_go
 
     @cached_property
     def routed_share(self) -> float:
@@ -97,7 +96,7 @@ class Today:
 
     @property
     def conversations(self) -> int:
-        return len(np.unique(self.family.logged.spending.conversation[self.prices.own]))
+        return len(np.unique(self.family.logged.spending.conversation[self.own]))
 
     def billed(self, sessions: Array) -> float:
         """USD of these sessions' requests, each at the prices of its day."""
@@ -108,7 +107,7 @@ class Today:
         """USD of the turns' surcharges for a faster service that this model does not sell."""
         history = self.family.history
         requests = history.records.requests
-        moved = self.prices.sessions[requests["session"]] & (requests["kind"] == MAIN)
+        moved = self.sessions[requests["session"]] & (requests["kind"] == MAIN)
         paid = np.array([[surcharge(each, service) for service in SERVICES] for each in history.models])
         is_lacked = np.array([surcharge(model, service) == 1 for service in SERVICES])[requests["service"]]
         factors = np.maximum(paid[requests["model"], requests["service"]], 1)
@@ -119,7 +118,7 @@ class Today:
         """The first and the last day; None if the logs give no times."""
         history = self.family.history
         requests = history.records.requests
-        times = known_times(requests["time"][self.prices.sessions[requests["session"]]])
+        times = known_times(requests["time"][self.sessions[requests["session"]]])
         if np.isnan(times).all():
             return None
         first, last = (datetime.fromtimestamp(each, history.time_zone) for each in (np.nanmin(times), np.nanmax(times)))

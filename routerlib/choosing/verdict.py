@@ -27,7 +27,7 @@ TIE = 0.005  # own runs that solve the same tasks leave a change of quality this
 
 def _is_known(priced: Alternative, today: Today) -> bool:
     """Whether runs speak of it. The levels of today's model are predictable, whatever that model is."""
-    evidence, option, run = today.prices.evidence, priced.option, priced.runs[0]
+    evidence, option, run = today.evidence, priced.option, priced.runs[0]
     if option.option == "routed":
         return all(evidence.has_quality(each.model) for each in priced.runs)
     if evidence.was_run(run):
@@ -80,8 +80,7 @@ class Verdict:
         self._has_own_saving = any(map(self._is_no_worse, own))
         self.chosen = winner or self._best_of(self.cheaper)
         if not (self.chosen or today.is_allowed):
-            barred = today.prices.barred
-            fixed = [each for each in options if each.option.model and each.runs[0].model not in barred]
+            fixed = [each for each in options if each.option.model and each.runs[0].model not in today.barred]
             self.chosen = max(fixed, key=self._as_last_resort, default=None)
 
     def _is_no_worse(self, each: Alternative) -> bool:
@@ -95,7 +94,7 @@ class Verdict:
 
     def _succeeds(self, each: Alternative) -> bool:
         """Whether its model takes the place of the models that get most of today's dollars."""
-        models = self.today.prices.models
+        models = self.today.models
         new = models[each.runs[0].model]
         shares = (share for run, share in self.today.mix.items() if _takes_the_place_of(new, models[run.model]))
         return sum(shares) >= ALREADY_RUNS
@@ -140,15 +139,15 @@ class Verdict:
     @property
     def successor(self) -> Model | None:
         """The newest allowed model that succeeds the advised one, and lists no higher."""
-        prices = self.today.prices
-        among = [model for name, model in prices.models.items() if name not in prices.barred]
-        advised = prices.models.get(self.runs[0].model) if self.runs else None
+        today = self.today
+        among = [model for name, model in today.models.items() if name not in today.barred]
+        advised = today.models.get(self.runs[0].model) if self.runs else None
         return advised and successor(advised, among)
 
     def _independent_sources(self, old: ModelAtLevel, new: ModelAtLevel) -> tuple[int, str]:
         """How many stand behind both models, the team's own runs among them, and the model that has the fewest."""
         thinnest = min(new.model, old.model, key=_published_sources)
-        is_own_source = self.today.prices.evidence.paired(old, new).tasks >= LEAST_TASKS
+        is_own_source = self.today.evidence.paired(old, new).tasks >= LEAST_TASKS
         return _published_sources(thinnest) + is_own_source, thinnest
 
     def reservations(self) -> Iterator[str]:

@@ -123,7 +123,7 @@ def how_to_act(advice: Advice) -> list[Block]:
 def does_routing_pay(recommendation: Recommendation) -> str:
     """One sentence with one figure, on the dearest family's work of today. There must be advice."""
     advice = recommendation.advice[0]
-    routed = advice.verdict.today.prices.routed
+    routed = advice.verdict.today.routed
     work = f"{family_name(advice.family)} work"
     if not (is_known(routed.saving.value) and advice.conversations):
         return f"That is not known, as the router cannot be compared with your {work}."
