@@ -1,12 +1,11 @@
 """The models that a family's work could run on."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from routerlib.catalogue.agents import Agent, agent_named
+from routerlib.catalogue.agents import Agent
 from routerlib.catalogue.ladder import predecessor, standing_of
 from routerlib.catalogue.measured import measured
 from routerlib.catalogue.names import canonical
@@ -16,11 +15,6 @@ from routerlib.history.ladders import family_name, sold_at
 from routerlib.router.models import Model
 
 _MAKERS = {"claude": "anthropic", "gpt": "openai"}  # of the families that published runs measured
-
-
-class Candidate(NamedTuple):
-    model: Model  # with the window and the levels that it has in the user's agents
-    is_current: bool  # whether the user's provider still sells it, and their agents offer it
 
 
 def _by_id(models: Iterable[Model]) -> dict[str, Model]:
@@ -69,24 +63,20 @@ def _thinkers(history: History) -> set[str]:
     return {canonical(history.models[index].id) for index in np.unique(requests["model"][requests["level"] > 0])}
 
 
-def _in_agents(model: Model, agents: Sequence[Agent]) -> Model:
-    for agent in agents:
-        model = agent.as_run(model)
-    return model
+def _order(model: Model) -> tuple[str, tuple[int, ...], str]:
+    place = standing_of(model.id)
+    return (place.tier, place.version, model.id) if place else ("", (), model.id)
 
 
-def _order(candidate: Candidate) -> tuple[str, tuple[int, ...], str]:
-    place = standing_of(candidate.model.id)
-    return (place.tier, place.version, candidate.model.id) if place else ("", (), candidate.model.id)
-
-
-def candidates_for(history: History, family: str, used: Sequence[Model], agents: Sequence[str]) -> list[Candidate]:
+def candidates_for(
+    history: History, family: str, used: Sequence[Model], agents: Sequence[Agent]
+) -> tuple[list[Model], set[str]]:
     """The models `used` in the logs, and each priced one of the family that is on sale, measured or the user's own.
 
-    `used` holds the logged models of the family, the dearest first, and `agents` names those that wrote the logs.
+    `used` holds the logged models of the family, the dearest first. Each model has the window and the levels that it
+    has in the `agents` that wrote the logs. With them come the canonical ids of those that these can still be set to.
     """
-    own, records = history.prices, [agent_named(name) for name in agents]
-    in_pi = family in history.models_in_pi
+    own, in_pi = history.prices, family in history.models_in_pi
     main = history.models_in_pi.get(family, used[0])
     own_first = sorted(own, key=lambda model: model.provider != main.provider)
     given = _by_id(model for model in own_first if family_name(model) == family)
@@ -101,11 +91,9 @@ def candidates_for(history: History, family: str, used: Sequence[Model], agents:
     for name in _thinkers(history) & models.keys():  # an entry that only gives a price does not say so
         models[name] = replace(models[name], reasoning=True)
 
-    def is_current(name: str, model: Model) -> bool:
-        is_offered = name in on_sale and all(agent.offers(name) for agent in records)
-        is_retired = any(agent.is_retired(model) for agent in records)
-        return (is_offered or name in logged or name in given) and not is_retired
-
-    found = {name: _in_agents(priced(model, own), records) for name, model in models.items()}
-    kept = (Candidate(model, is_current(name, model)) for name, model in found.items() if model.tiers or name in logged)
-    return sorted(kept, key=_order)
+    found = [priced(model, own) for model in models.values()]
+    for agent in agents:
+        found = list(map(agent.as_run, found))
+    kept = (model for model in found if model.tiers or canonical(model.id) in logged)
+    offered = {name for name in on_sale if all(agent.offers(name) for agent in agents)}
+    return sorted(kept, key=_order), {*offered, *logged, *given}

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from routerlib.catalogue.agents import agent_named
 from routerlib.catalogue.names import canonical
 from routerlib.choosing.candidates import candidates_for
 from routerlib.choosing.work import Work
@@ -26,11 +27,13 @@ class Family:
         self.own: Array = self.rows & spending.follows
         """The rows that follow a turn's model. Sub-agents, advisors and requests with no turn do not."""
         self.agents = self._agents()
-        self.used = self._used()
-        self.candidates = candidates_for(history, name, self.used, self.agents) if self.used else []
+        self.records = list(map(agent_named, self.agents))
+        """What is known of each of those agents."""
+        used = self._used()
+        self.candidates, self.offered = candidates_for(history, name, used, self.records) if used else ([], set())
         self._cache_seconds = cache_seconds
         self._costs: dict[str, Array] = {}
-        stand_in = next((self.cost_on(model) for model in self.used if model.tiers), 1)
+        stand_in = next((self.cost_on(model) for model in used if model.tiers), 1)
         self.weights: Array = np.where(logged.is_priced, spending.cost, stand_in)
         """USD as it ran. Work with no price counts as if on the family's main model, or else all of it alike."""
 

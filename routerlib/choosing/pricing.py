@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from routerlib.catalogue.agents import AGENTS, agent_named
+from routerlib.catalogue.agents import AGENTS
 from routerlib.catalogue.measured import UNKNOWN, Estimate, ModelAtLevel, measured, run_of
 from routerlib.catalogue.names import canonical
 from routerlib.choosing.family import Family
@@ -85,17 +85,13 @@ class FamilyPrices:
         self.compared = self._compared(work)
         self.spent = work.by_run(family.weights, self.compared)
         """USD on each run that the turns ran on."""
-        known = [candidate.model for candidate in family.candidates]
-        foreign = models_run(runs, known, family.history.prices)
-        self.models = {canonical(model.id): model for model in (*known, *foreign) if self.compared.any()}
+        models = *family.candidates, *models_run(runs, family.candidates, family.history.prices)
+        self.models = {canonical(model.id): model for model in models if self.compared.any()}
 
-    def _is_on_offer(self, name: str, model: Model) -> bool:
-        """A model that is not current must have been run against another, and must not be retired."""
-        if (model, True) in self.family.candidates:
-            return True
-        evidence = self.evidence
-        was_run = any(evidence.was_run(run) for run in evidence.by_task if run.model == name)
-        return was_run and not any(agent_named(agent).is_retired(model) for agent in self.family.agents)
+    def is_on_offer(self, name: str) -> bool:
+        """A model that the team's agents do not offer must have been run against another. None may be retired."""
+        is_retired = any(agent.is_retired(self.models[name]) for agent in self.family.records)
+        return (name in self.family.offered or name in self.evidence.models) and not is_retired
 
     def is_ruled_out(self, name: str) -> bool:
         return self.allowed is not None and name not in self.allowed
@@ -103,9 +99,7 @@ class FamilyPrices:
     @cached_property
     def barred(self) -> set[str]:
         """The models that are ruled out, or not on offer."""
-        return {
-            name for name, model in self.models.items() if self.is_ruled_out(name) or not self._is_on_offer(name, model)
-        }
+        return {name for name in self.models if self.is_ruled_out(name) or not self.is_on_offer(name)}
 
     def _compared(self, work: Work) -> Array:
         own: Array = self.sessions[work.spending.conversation] & work.spending.follows
@@ -124,7 +118,7 @@ class FamilyPrices:
 
     def _level_in_runs(self, model: Model) -> Level:
         """Where they state none. One maker's agent does not run another's models, so those ran in their own."""
-        agent = agent_named(self.family.agents[0])
+        agent = self.family.records[0]
         makers = (each for each in AGENTS if agent.family and each.family == family_name(model))
         return assumed_level(model, next(makers, agent).name)
 

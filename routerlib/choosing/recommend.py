@@ -10,7 +10,6 @@ import pandas as pd
 
 from routerlib.catalogue.agents import Instruction
 from routerlib.catalogue.measured import Estimate
-from routerlib.catalogue.names import canonical
 from routerlib.choosing import reasons, steps
 from routerlib.choosing.options import Available, as_table, prices_of
 from routerlib.choosing.pricing import Alternative, FamilyPrices, Option
@@ -178,12 +177,12 @@ class Recommendation(Drawn):
 
     @property
     def ruled_out(self) -> tuple[str, ...]:
-        """The current models that are not among the available ones."""
+        """The models on offer that are not among the available ones."""
         return tuple(
             model.identity
             for prices in self.families
-            for model, is_current in prices.family.candidates
-            if is_current and prices.is_ruled_out(canonical(model.id))
+            for name, model in prices.models.items()
+            if prices.is_ruled_out(name) and prices.is_on_offer(name)
         )
 
     @property

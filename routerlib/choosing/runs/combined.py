@@ -84,7 +84,8 @@ class Combined:
         pairs = (pair(old, new, self.by_task[old], self.by_task[new]) for old, new in permutations(self.by_task, 2))
         self._pairs = [paired for paired in pairs if paired.tasks]
         self._compared = {paired.new for paired in self._pairs}
-        self._models = {run.model for run in self._compared}
+        self.models = {run.model for run in self._compared}
+        """Those that ran a task that another setting ran too."""
         self.runs = runs
         self._prices = prices
         self._unpriced = {canonical(model.id) for model in models if not model.tiers}
@@ -94,10 +95,10 @@ class Combined:
         return run in self._compared
 
     def sources(self, model: str) -> int:
-        return measured().sources(model) + (model in self._models)
+        return measured().sources(model) + (model in self.models)
 
     def has_quality(self, model: str) -> bool:
-        return measured().has_quality(model) or model in self._models
+        return measured().has_quality(model) or model in self.models
 
     def cost_per_solved(self, run: ModelAtLevel) -> float:
         """USD on the team's tasks, failures included. It is NaN for a setting that was not run, or solved nothing."""
@@ -110,7 +111,7 @@ class Combined:
         A model that was not run, and borrows the figures of one that was, borrows the correction too.
         """
         start, end = (
-            run.model if run.model in self._models else measured().borrowed_from(run.model) for run in (old, new)
+            run.model if run.model in self.models else measured().borrowed_from(run.model) for run in (old, new)
         )
 
         def distance(way: Paired) -> tuple[float, ...]:
@@ -127,7 +128,7 @@ class Combined:
 
     def paired(self, old: ModelAtLevel, new: ModelAtLevel) -> Paired:
         """The largest comparison that speaks of this change, and in which the new model itself ran. It may be empty."""
-        ways = self._nearest(old, new) if new.model in self._models else []
+        ways = self._nearest(old, new) if new.model in self.models else []
         return max(ways, key=lambda way: way.tasks, default=Paired(old, new))
 
     def _published_use(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
