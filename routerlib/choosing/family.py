@@ -1,6 +1,7 @@
 """The conversations that ran on one family of models, and the models that they could run on."""
 
 import numpy as np
+import pandas as pd
 
 from routerlib.catalogue.agents import agent_named
 from routerlib.catalogue.names import canonical
@@ -23,10 +24,12 @@ class Family:
         self.name, self.history, self.logged, self.routed = name, history, logged, routed
         self.sessions: Array = np.array(history.families) == name
         """Which of the history's sessions are the family's."""
-        self.rows: Array = self.sessions[spending.conversation]
-        self.own: Array = self.rows & spending.follows
+        rows = self.sessions[spending.conversation]
+        self.own: Array = rows & spending.follows
         """The rows that follow a turn's model. Sub-agents, advisors and requests with no turn do not."""
-        self.agents = self._agents()
+        conversations = np.unique(spending.conversation[self.own if self.own.any() else rows])
+        self.agents = tuple(dict.fromkeys(history.records.sessions[index].agent for index in conversations))
+        """Those that wrote the conversations, or else those that made the requests with no turn."""
         self.records = list(map(agent_named, self.agents))
         """What is known of each of those agents."""
         used = self._used()
@@ -36,11 +39,6 @@ class Family:
         stand_in = next((self.cost_on(model) for model in used if model.tiers), 1)
         self.weights: Array = np.where(logged.is_priced, spending.cost, stand_in)
         """USD as it ran. Work with no price counts as if on the family's main model, or else all of it alike."""
-
-    def _agents(self) -> tuple[str, ...]:
-        """Those that wrote the conversations, or else those that made the requests with no turn."""
-        conversations = np.unique(self.logged.spending.conversation[self.own if self.own.any() else self.rows])
-        return tuple(dict.fromkeys(self.history.records.sessions[index].agent for index in conversations))
 
     def _used(self) -> list[Model]:
         """The family's models that the turns ran on, the dearest first."""
@@ -71,8 +69,7 @@ def families_of(now: Replay, thinking: Level | None) -> list[Family]:
     def work_out() -> list[Family]:
         logged = Work(history, spending_on(history, None, cache_seconds), thinking)
         routed = Work(history, now.spending(), thinking)
-        names = np.unique(np.array(history.families)[logged.spending.conversation])
-        families = [Family(str(name), logged, routed, cache_seconds) for name in names]
-        return sorted(families, key=lambda family: -logged.spending.cost[family.rows].sum())
+        spent = pd.Series(logged.spending.cost).groupby(np.array(history.families)[logged.spending.conversation]).sum()
+        return [Family(name, logged, routed, cache_seconds) for name in (-spent).sort_values(kind="stable").index]
 
     return history.remembered(("families", now.settings, thinking), work_out) if history.has_usage else []

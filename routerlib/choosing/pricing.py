@@ -15,7 +15,7 @@ from routerlib.choosing.family import Family
 from routerlib.choosing.moves import Change, Moves, expected_cost, expected_quality, with_doubt_of_level
 from routerlib.choosing.runs.combined import LEAST_TASKS, Combined
 from routerlib.choosing.runs.models import models_run
-from routerlib.choosing.work import Work, assumed_level
+from routerlib.choosing.work import assumed_level
 from routerlib.history.ladders import family_name
 from routerlib.plumbing.arrays import Array
 from routerlib.router.models import LEVELS, Level, Model
@@ -78,13 +78,16 @@ class FamilyPrices:
     def __init__(self, family: Family, sessions: Array, runs: pd.DataFrame, allowed: set[str] | None) -> None:
         self.family, self.sessions, self.runs, self.allowed = family, sessions, runs, allowed
         work = family.logged
-        self.rows: Array = sessions[work.spending.conversation]
-        self.own: Array = self.rows & family.own
+        rows = sessions[work.spending.conversation]
+        self.own: Array = rows & family.own
         # What has no price as it ran is left out of every option, unless that would leave nothing.
-        self.is_priced = bool(work.is_priced[self.own if self.own.any() else self.rows].any())
-        self.compared = self._compared(work)
+        self.is_priced = bool(work.is_priced[self.own if self.own.any() else rows].any())
+        self.compared: Array = self.own & (work.is_priced | (not self.is_priced))
         self.spent = work.by_run(family.weights, self.compared)
         """USD on each run that the turns ran on."""
+        self.staying = float(work.spending.cost[rows & ~self.own].sum())
+        """USD of the requests that do not follow a turn's model: sub-agents, advisors and those with no turn."""
+        self._heavy = work.heavy_turns(work.ran, self.own)
         models = *family.candidates, *models_run(runs, family.candidates, family.history.prices)
         self.models = {canonical(model.id): model for model in models if self.compared.any()}
 
@@ -100,10 +103,6 @@ class FamilyPrices:
     def barred(self) -> set[str]:
         """The models that are ruled out, or not on offer."""
         return {name for name in self.models if self.is_ruled_out(name) or not self.is_on_offer(name)}
-
-    def _compared(self, work: Work) -> Array:
-        own: Array = self.sessions[work.spending.conversation] & work.spending.follows
-        return own & work.is_priced if self.is_priced else own
 
     def _dollars_on(self, model: Model) -> dict[ModelAtLevel, float]:
         """By the run that it ran on, the cost of the work on a model. With no price, only own runs can scale it."""
@@ -173,20 +172,6 @@ class FamilyPrices:
         )
         return Alternative(option, _saving(total, self.staying + sum(self.spent.values())), quality, runs)
 
-    def _turns(self, work: Work, new: Array) -> Moves:
-        """The moves of the heavy turns, by which quality is judged."""
-        heavy = work.heavy_turns(self.sessions[work.spending.conversation] & work.spending.follows)
-        return work.moves(new, heavy, heavy > 0)
-
-    @cached_property
-    def staying(self) -> float:
-        """USD of the requests that do not follow a turn's model: sub-agents, advisors and those with no turn."""
-        return float(self.family.logged.spending.cost[self.rows & ~self.own].sum())
-
-    @cached_property
-    def _heavy(self) -> Moves:
-        return self._turns(self.family.logged, self.family.logged.ran)
-
     @cached_property
     def as_run(self) -> Alternative:
         dollars = {(run, run): usd for run, usd in self.spent.items()}
@@ -198,10 +183,12 @@ class FamilyPrices:
         """With `delegation` on, the router moves sub-agents too."""
         work = self.family.routed
         spending, new = work.spending, work.new_runs()
-        delegated = self.sessions[spending.conversation] & ~spending.follows & (spending.model >= 0) & work.is_priced
-        moved = self._compared(work) | delegated
+        rows = self.sessions[spending.conversation]
+        own = rows & spending.follows
+        delegated = rows & ~own & (spending.model >= 0) & work.is_priced
+        moved = own & (work.is_priced | (not self.is_priced)) | delegated
         staying = self.staying - float(spending.ran_cost[delegated].sum())
-        priced = self._priced("routed", work.moves(new, spending.cost, moved), self._turns(work, new), staying)
+        priced = self._priced("routed", work.moves(new, spending.cost, moved), work.heavy_turns(new, own), staying)
 
         taken = np.unique(spending.model[moved]) if moved.any() else [-1]
         is_priced = all(spending.models[index].tiers if index >= 0 else self.is_priced for index in taken)

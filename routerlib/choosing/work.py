@@ -51,14 +51,14 @@ class Work:
         """The run that the spending moves each row to. A sub-agent that it moves keeps its level."""
         return self._numbered(self._new_run, self.spending.model, self.spending.level, self.ran)
 
-    def heavy_turns(self, own: Array) -> Array:
-        """How much of a heavy turn each of these rows is; 0 for the others. With no heavy turn, every turn counts."""
+    def heavy_turns(self, new: Array, own: Array) -> Moves:
+        """How many heavy turns of these rows make each move. With no heavy turn, every turn counts."""
         heavy = own & (self.history.heavy[self.spending.turn] == 1) if own.any() else own
         counted = heavy if heavy.any() else own
         turn = self.spending.turn[counted]
         shares = np.zeros(len(own))
         shares[counted] = 1 / np.bincount(turn)[turn]
-        return shares
+        return self.moves(new, shares, counted)
 
     def by_run(self, amounts: Array, rows: Array) -> dict[ModelAtLevel, float]:
         """The sums of these rows' amounts, by the run that they ran on."""
