@@ -77,7 +77,11 @@ class FamilyPrices:
 
     def __init__(self, family: Family, sessions: Array, runs: pd.DataFrame, allowed: set[str] | None) -> None:
         self.family, self.sessions, self.runs, self.allowed = family, sessions, runs, allowed
-        work = family.logged
+        work, self.history = family.logged, family.history
+        self.requests: Array = sessions[self.history.records.requests["session"]]
+        """Which of the history's requests are in these sessions."""
+        self.billed = float(np.nansum(self.history.cost[self.requests]))
+        """Their USD, each at the prices of its day."""
         rows = sessions[work.spending.conversation]
         self.own: Array = rows & family.own
         # What has no price as it ran is left out of every option, unless that would leave nothing.
@@ -88,7 +92,7 @@ class FamilyPrices:
         self.staying = float(work.spending.cost[rows & ~self.own].sum())
         """USD of the requests that do not follow a turn's model: sub-agents, advisors and those with no turn."""
         self._heavy = work.heavy_turns(work.ran, self.own)
-        models = *family.candidates, *models_run(runs, family.candidates, family.history.prices)
+        models = *family.candidates, *models_run(runs, family.candidates, self.history.prices)
         self.models = {canonical(model.id): model for model in models if self.compared.any()}
 
     def is_on_offer(self, name: str) -> bool:

@@ -50,17 +50,13 @@ def _spent(today: Today) -> str:
     if today.has_changed:
         which = f"Your latest {counted(today.conversations, f'{family} conversation').removeprefix('1 ')}"
     ran = f"{which}{_days(today)} ran on {_name_of_today(today)}"
-    spent, now = today.billed(today.sessions), today.option.expected
+    spent, now = today.billed, today.option.expected
     if math.isnan(now):
         return f"{ran}, which has no price. `--models` can give one."
     text = f"{ran} and cost {rough_money(spent)} at list prices"
     if not math.isclose(spent, now, rel_tol=_WORTH_SAYING):
         text += f" ({rough_money(now)} at the current ones)"
-    return (
-        f"{text}, out of {rough_money(today.billed(today.family.sessions))} in all."
-        if today.has_changed
-        else f"{text}."
-    )
+    return f"{text}, out of {rough_money(today.billed_overall)} in all." if today.has_changed else f"{text}."
 
 
 def cost_against_today(saving: Estimate) -> str:

@@ -57,6 +57,7 @@ class Today(FamilyPrices):
             since = _unchanged_since(family, self._lately)
         self.has_changed = since > -np.inf
         super().__init__(family, family.sessions & (records.endings >= since), whole.runs, whole.allowed)
+        self.billed_overall = whole.billed
         self.alone: dict[ModelAtLevel, Alternative] = {priced.runs[0]: priced for priced in self.fixed}
         """The option that puts all turns on each run."""
         self.mix = _shares({run: usd for run, usd in self.spent.items() if run in self.alone})
@@ -87,7 +88,7 @@ class Today(FamilyPrices):
     def routed_share(self) -> float:
         """The share of the recent turns for which our extension chose the model."""
         turns = np.unique(self.family.logged.spending.turn[self._lately])
-        lives = [self.family.history.turn(position).live for position in turns]
+        lives = [self.history.turn(position).live for position in turns]
         return sum(1 for live in lives if live and live.profile and not live.shadow) / max(len(lives), 1)
 
     @property
@@ -98,16 +99,11 @@ class Today(FamilyPrices):
     def conversations(self) -> int:
         return len(np.unique(self.family.logged.spending.conversation[self.own]))
 
-    def billed(self, sessions: Array) -> float:
-        """USD of these sessions' requests, each at the prices of its day."""
-        history = self.family.history
-        return float(np.nansum(history.cost[sessions[history.records.requests["session"]]]))
-
     def shed_by(self, model: Model) -> float:
         """USD of the turns' surcharges for a faster service that this model does not sell."""
-        history = self.family.history
+        history = self.history
         requests = history.records.requests
-        moved = self.sessions[requests["session"]] & (requests["kind"] == MAIN)
+        moved = self.requests & (requests["kind"] == MAIN)
         paid = np.array([[surcharge(each, service) for service in SERVICES] for each in history.models])
         is_lacked = np.array([surcharge(model, service) == 1 for service in SERVICES])[requests["service"]]
         factors = np.maximum(paid[requests["model"], requests["service"]], 1)
@@ -116,9 +112,8 @@ class Today(FamilyPrices):
     @property
     def period(self) -> tuple[date, date] | None:
         """The first and the last day; None if the logs give no times."""
-        history = self.family.history
-        requests = history.records.requests
-        times = known_times(requests["time"][self.sessions[requests["session"]]])
+        history = self.history
+        times = known_times(history.records.requests["time"][self.requests])
         if np.isnan(times).all():
             return None
         first, last = (datetime.fromtimestamp(each, history.time_zone) for each in (np.nanmin(times), np.nanmax(times)))
