@@ -120,19 +120,13 @@ def _printable(option: Option) -> Option:
 
 def how_to_check(history: History, advice: Advice) -> list[Block]:
     """A test of the advised option against what runs today. With "keep", it tests the next best option."""
-    if not advice.today_allowed:
+    tried = advice.verdict.chosen or advice.next_best or advice.other_level
+    if not (advice.today_allowed and tried and (advice.saving or tried.saving.value > 0)):
         return []
-    runner_up = advice.next_best or advice.other_level
-    if advice.saving:
-        new, saving, opening = advice.option, advice.saving, ""
-    elif runner_up and runner_up.saving.value > 0:
-        new, saving = runner_up.option, runner_up.saving
-        opening = "You can test the next best option on your own work. "
-    else:
-        return []
+    opening = "" if advice.saving else "You can test the next best option on your own work. "
 
-    advice, new = replace(advice, today=_printable(advice.today)), _printable(new)
-    test = plan(history, advice.family, saving.value)
+    advice, new = replace(advice, today=_printable(advice.today)), _printable(tried.option)
+    test = plan(history, advice.family, tried.saving.value)
     agent = agent_named(test.agent)
     if (test.days or 0) <= _LONGEST:
         blocks = _live(history, agent, advice, new, test)

@@ -14,6 +14,7 @@ from routerlib.catalogue.names import family_name, model_id
 from routerlib.choosing import words
 from routerlib.choosing.pricing import Option
 from routerlib.choosing.recommend import Advice, Recommendation
+from routerlib.choosing.verdict import Verdict
 from routerlib.plumbing.amounts import is_known, money
 from routerlib.plumbing.canvas import BLUE, FALSE, GREY, INK, MISSED, PALE, PROFILE_COLOURS, Plot
 from routerlib.plumbing.shapes import is_narrow, label
@@ -41,15 +42,14 @@ def _place(option: Option) -> tuple[float, float]:
     return option.expected, 100 * option.quality
 
 
-def _lines(advice: Advice, named: Sequence[str | None]) -> Lines:
+def _lines(verdict: Verdict, named: Sequence[str | None]) -> Lines:
     """Today's model and those that may be advised. A borrower would hide its lender, so only a `named` one is in."""
-    advisable = {(each.option.model, each.option.thinking) for each in advice.verdict.compared}
-    advisable |= {(option.model, option.thinking) for option in (advice.today, advice.option)}
     lines: Lines = {}
-    for option, *_ in advice.verdict.today.fixed:
-        is_shown = (option.model, option.thinking) in advisable and (option.model in named or not option.borrowed_from)
-        if option.model and is_shown and _has_place(option):
-            lines.setdefault(option.model, []).append(option)
+    for run, each in verdict.today.alone.items():
+        option = each.option
+        is_advisable = each in verdict.compared or run in (verdict.today.main, *verdict.runs[:1])
+        if is_advisable and (option.model in named or not option.borrowed_from) and _has_place(option):
+            lines.setdefault(str(option.model), []).append(option)
     return lines
 
 
@@ -124,9 +124,9 @@ def _frame(axes: Axes, advice: Advice) -> None:
 
 
 def _draw(axes: Axes, recommendation: Recommendation, advice: Advice) -> None:
-    runners_up = [other.option for other in words.runners_up(advice).values()]
-    named = list(dict.fromkeys(option.model for option in (advice.option, advice.today, *runners_up)))
-    keys = _draw_marks(axes, advice, recommendation.routes) + _draw_models(axes, _lines(advice, named), named)
+    others = [other.option for other in words.shortlist(advice.verdict).values()]
+    named = list(dict.fromkeys(option.model for option in (advice.option, advice.today, *others)))
+    keys = _draw_marks(axes, advice, recommendation.routes) + _draw_models(axes, _lines(advice.verdict, named), named)
     _frame(axes, advice)
     below = {"loc": "upper center", "bbox_to_anchor": (0.45, 0), "borderaxespad": 3.4, "ncols": 2}
     beside = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}

@@ -57,10 +57,7 @@ def _main_row(role: str, other: Alternative) -> dict[str, Any]:
 def _main_options(advice: Advice) -> Table:
     """What runs today, the advice and its runners-up, all on the work of today's period. Today alone gives no rows."""
     today = advice.verdict.today
-    others = words.runners_up(advice)
-    if chosen := advice.verdict.chosen:
-        others = {"advised": chosen} | others
-    rows = [_main_row(role, other) for role, other in others.items()]
+    rows = [_main_row(role, other) for role, other in words.shortlist(advice.verdict).items()]
     if advice.tested:
         rows[0]["evidence"] = "your randomised test"
     if today.router_running and advice.option.option != "routed":
@@ -102,7 +99,10 @@ def own_runs(recommendation: Recommendation) -> list[Block]:
 
 def lead(recommendation: Recommendation, advice: Advice) -> Lead:
     """What to run, what was spent, what the advice should cost, and how sure that is."""
-    return Lead(words.headline(advice, names_family=len(recommendation.advice) > 1), advice.reasons)
+    headline = f"{words.verdict(advice)}."
+    if len(recommendation.advice) > 1:
+        headline = f"for your {family_name(advice.family)} work, {headline}"
+    return Lead(headline[0].upper() + headline[1:], advice.reasons)
 
 
 def figures(recommendation: Recommendation, advice: Advice, *drawn: Plot) -> list[Block]:

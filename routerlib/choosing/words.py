@@ -5,7 +5,7 @@ from routerlib.catalogue.names import family_name, model_id
 from routerlib.choosing.pricing import Alternative, Option
 from routerlib.choosing.reasons import cost_against_today, option_name
 from routerlib.choosing.recommend import Advice, Recommendation
-from routerlib.choosing.verdict import LEAST_SAVING
+from routerlib.choosing.verdict import LEAST_SAVING, Verdict
 from routerlib.plumbing.amounts import is_known, listed, rough_money
 from routerlib.plumbing.blocks import Block, Code
 from routerlib.plumbing.display import counted
@@ -24,13 +24,6 @@ def verdict(advice: Advice) -> str:
         "keep": "keep what you run today",
         "none": "no available model can be advised",
     }[advice.action]
-
-
-def headline(advice: Advice, names_family: bool) -> str:
-    action = verdict(advice)
-    if names_family:
-        return f"For your {family_name(advice.family)} work, {action}."
-    return f"{action[0].upper()}{action[1:]}."
 
 
 def in_short(advice: Advice) -> str:
@@ -56,20 +49,21 @@ def evidence(option: Option) -> str:
     return counted(option.sources, "source")
 
 
-def runners_up(advice: Advice) -> dict[str, Alternative]:
-    """The options to name beside the advice, by their role. One that has two roles keeps the first."""
+def shortlist(found: Verdict) -> dict[str, Alternative]:
+    """The advised option and those to name beside it, by their role. One that has two roles keeps the first."""
     roles = {
-        "looks better": advice.verdict.passed_over,
-        "better known": advice.better_known,
-        "same tier": advice.same_tier,
-        "cheaper": advice.next_best,
-        "same model": advice.other_level,
+        "advised": found.chosen,
+        "looks better": found.passed_over,
+        "better known": found.better_known,
+        "same tier": found.same_tier,
+        "cheaper": found.next_best,
+        "same model": found.other_level,
     }
-    named: dict[str, Alternative] = {}
+    named: dict[str, tuple[str, Alternative]] = {}
     for role, other in roles.items():
-        if other and option_name(other.option) != option_name(advice.option) and other not in named.values():
-            named[role] = other
-    return named
+        if other:
+            named.setdefault(option_name(other.option), (role, other))
+    return dict(named.values())
 
 
 def _why_not(advice: Advice) -> str:
