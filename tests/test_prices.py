@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import routerlib
-from routerlib.catalogue.names import mixes_tokenizers, tokenizer_of
+from routerlib.catalogue.names import mixes_tokenizers
 from routerlib.catalogue.prices import PRICE_DAY, SERVICES, common_models, full_catalogue, listed, priced, surcharge
 from routerlib.history.bill import costs_of, price
 from routerlib.history.records import REQUEST, Request, pack
@@ -271,5 +271,5 @@ def test_a_price_without_input_is_refused():
 def test_claudes_two_tokenizers():
     older = ["claude-haiku-4-5-20251001", "us.anthropic.claude-opus-4-6-v1", "claude-3-5-sonnet", "claude-sonnet-4.6"]
     newer = ["claude-opus-4-7[1m]", "claude-opus-4-10", "claude-fable-5", "anthropic/claude-sonnet-5"]
-    assert [tokenizer_of(name) for name in (*older, *newer, "gpt-5.5")] == [*["older"] * 4, *["newer"] * 4, None]
-    assert (mixes_tokenizers([*older, "gpt-5.5"]), mixes_tokenizers([older[0], newer[0]])) == (False, True)
+    assert all(mixes_tokenizers([old, new]) for old in older for new in newer)
+    assert (mixes_tokenizers([*older, "gpt-5.5"]), mixes_tokenizers(newer)) == (False, False)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Literal
 
 from routerlib.router.families import release_of
 
@@ -39,20 +38,12 @@ def claude_version(model_id: str) -> tuple[int, ...] | None:
     return tuple(map(int, release.version.split("."))) if release else None
 
 
-def tokenizer_of(model_id: str) -> Literal["older", "newer"] | None:
-    """Which of Claude's two tokenizers a model uses. None for any other model.
+def mixes_tokenizers(model_ids: Iterable[str]) -> bool:
+    """Whether these models include both of Claude's tokenizers, so that equal tokens are not equal text.
 
     The newer one, from Opus 4.7 on, counts about 30% more tokens for the same text.
     """
-    version = claude_version(model_id)
-    if version is None:
-        return None
-    return "newer" if version >= (4, 7) else "older"
-
-
-def mixes_tokenizers(model_ids: Iterable[str]) -> bool:
-    """Whether these models include both of Claude's tokenizers, so that equal tokens are not equal text."""
-    return {"older", "newer"} <= set(map(tokenizer_of, model_ids))
+    return len({version >= (4, 7) for version in map(claude_version, model_ids) if version}) > 1
 
 
 def model_name(name: str) -> str:
