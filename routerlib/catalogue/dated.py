@@ -42,23 +42,12 @@ class Listing:
         self.provider = provider
         self.context_window = entry.context_window
         self._entry = entry
-        self._periods = entry.prices if isinstance(entry.prices, list) else []
+        self.periods = entry.prices if isinstance(entry.prices, list) else []
+        """There are none if the standard price has always been the same."""
 
-    @property
-    def is_dated(self) -> bool:
-        """Whether the standard price has not always been the same."""
-        return bool(self._periods)
-
-    def changes(self) -> tuple[set[date], set[time]]:
-        """The days on which any of its prices changed, and the times of day at which one does. Both are in UTC."""
-        days, times = set(), set()
-        for each in (*self._periods, *(self._entry.price_variants or ())):
-            constraint: Any = each.constraint
-            if hasattr(constraint, "start_date"):
-                days.add(constraint.start_date)
-            elif constraint:
-                times |= {constraint.start_time, constraint.end_time}
-        return days, times
+    def changes(self) -> list[Any]:
+        """When each of its prices holds, if not always: from a `start_date`, or from a `start_time` to an `end_time`."""
+        return [each.constraint for each in (*self.periods, *(self._entry.price_variants or ())) if each.constraint]
 
     def rates(self, when: datetime) -> Rates:
         return _rates(self._entry.get_prices(when))

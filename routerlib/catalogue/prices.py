@@ -105,7 +105,7 @@ def dated_listing(model: Model, price_time: datetime = PRICE_TIME) -> Listing | 
     times = [price_time + timedelta(days) for days in (0, -30, 30)]
     for listing in (providers_listing(model.provider, model.id), makers_listing(model.id)):
         if listing and any(listing.agrees(model.tiers[0], when) for when in times):
-            return listing if listing.is_dated else None
+            return listing if listing.periods else None
     return None
 
 
@@ -157,10 +157,13 @@ def unmatched(own: Sequence[Model], models: Iterable[Model]) -> list[Model]:
 def price_changes(model: Model) -> tuple[list[float], list[float]]:
     """When a model's list prices change, in order: once, in epoch seconds, and daily, in seconds after midnight UTC."""
     once, daily = set(), set()
-    for listing in (_list_model(model.provider, model.id)[1], makers_listing(model.id)):
-        days, times = listing.changes() if listing else ((), ())
-        once |= {datetime.combine(day, time(), UTC).timestamp() for day in days}
-        daily |= {datetime.combine(PRICE_DAY, each, each.tzinfo or UTC).timestamp() % 86_400 for each in times}
+    for listing in filter(None, (_list_model(model.provider, model.id)[1], makers_listing(model.id))):
+        for change in listing.changes():
+            if hasattr(change, "start_date"):
+                once.add(datetime.combine(change.start_date, time(), UTC).timestamp())
+            else:
+                times = change.start_time, change.end_time
+                daily |= {datetime.combine(PRICE_DAY, each, each.tzinfo or UTC).timestamp() % 86_400 for each in times}
     return sorted(once), sorted(daily)
 
 
