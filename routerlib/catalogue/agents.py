@@ -8,7 +8,7 @@ import json
 import math
 from collections.abc import Iterable, Mapping
 from datetime import date
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,12 +46,6 @@ class Defaults(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
     retires: date | None = None
 
 
-@cache
-def _defaults() -> dict[str, dict[str, Defaults]]:
-    content = Path(__file__).with_name("agents.json").read_bytes()
-    return msgspec.json.decode(content, type=dict[str, dict[str, Defaults]])
-
-
 def as_json(settings: Mapping[str, Any]) -> str:
     """A line for each key. Every odd character of a name is escaped, so that it stays text."""
     lines = [f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in settings.items()]
@@ -76,10 +70,11 @@ class Agent:
     keeps_logs = math.inf  # days
     usual_window = math.inf  # the most that a model with a `long_window` holds without it
 
-    @property
+    @cached_property
     def models(self) -> dict[str, Defaults]:
         """Those of its maker that it knows, by canonical id."""
-        return _defaults().get(self.name, {})
+        content = Path(__file__).with_name("agents.json").read_bytes()
+        return msgspec.json.decode(content, type=dict[str, dict[str, Defaults]]).get(self.name, {})
 
     def defaults(self, model_id: str) -> Defaults | None:
         """A model that is newer than this record is taken to run as its predecessor does."""

@@ -4,7 +4,7 @@ A *ladder* is a fast, a balanced and an advanced model of one family. ladder.jso
 """
 
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from routerlib.catalogue.names import canonical
 from routerlib.plumbing.files import read_json
 from routerlib.router.families import family_of, release_of
 from routerlib.router.models import PROFILES, Model
+
+_TIERS = read_json(Path(__file__).with_name("ladder.json"))
 
 
 class Standing(NamedTuple):
@@ -63,15 +65,9 @@ def successor(model: Model, among: Iterable[Model]) -> Model | None:
     return max(filter(is_no_dearer, later), key=lambda other: _version(other.id), default=None)
 
 
-@cache
-def _tiers() -> dict[str, dict[str, list[str]]]:
-    tiers: dict[str, dict[str, list[str]]] = read_json(Path(__file__).with_name("ladder.json"))
-    return tiers
-
-
 def serving(profile: str, family: str, models: Sequence[Model]) -> list[Model]:
     """The models of this family whose tier serves this profile, in the order given."""
-    tiers = _tiers()[family][profile]
+    tiers = _TIERS[family][profile]
     placed = ((model, standing_of(model.id)) for model in models)
     return [model for model, place in placed if place and place.family == family and place.tier in tiers]
 
