@@ -46,7 +46,7 @@ class Listing:
         """There are none if the standard price has always been the same."""
 
     def changes(self) -> list[Any]:
-        """When each of its prices holds, if not always: from a `start_date`, or from a `start_time` to an `end_time`."""
+        """When its prices hold, if not always: from a `start_date`, or from a `start_time` to an `end_time`."""
         return [each.constraint for each in (*self.periods, *(self._entry.price_variants or ())) if each.constraint]
 
     def rates(self, when: datetime) -> Rates:
