@@ -10,9 +10,9 @@ from genai_prices.types import ClauseEquals
 import routerlib
 from routerlib.catalogue import dated, prices
 from routerlib.catalogue.agents import CLAUDE_CODE, CODEX, PI
-from routerlib.catalogue.ladder import serving, standing_of, successor
+from routerlib.catalogue.ladder import serves, successor
 from routerlib.catalogue.measured import ModelAtLevel, measured
-from routerlib.catalogue.names import canonical
+from routerlib.catalogue.names import canonical, standing_of
 from routerlib.catalogue.prices import common_models, dropped_models, full_catalogue, listed
 from routerlib.router.models import DEFAULT_MODELS, PROFILES, as_model, default_models, exact
 from tests.logs import ClaudeLog, CodexLog
@@ -31,7 +31,7 @@ def test_the_routers_default_models_are_the_catalogues():
 def test_every_measured_model_has_a_price_and_a_tier():
     for name in measured().models:
         assert listed("any", name).tiers, name
-        assert standing_of(name), name
+        assert standing_of(name).family, name
 
 
 @pytest.mark.parametrize("agent", [CLAUDE_CODE, CODEX], ids=["claude", "codex"])
@@ -43,7 +43,7 @@ def test_every_model_that_an_agent_offers_is_ready_to_be_advised(agent):
             model = listed(agent.provider, name)
             assert defaults.level in (None, *model.levels), name
             assert measured().figures(name), name
-            assert any(serving(profile, agent.family, [model]) for profile in PROFILES), name
+            assert any(serves(model, profile, agent.family) for profile in PROFILES), name
 
 
 def test_a_price_that_pi_lists_early_does_not_count_before_its_day():

@@ -18,7 +18,7 @@ from msgspec.structs import replace
 
 from routerlib.catalogue import measured
 from routerlib.catalogue.agents import CLAUDE_CODE, UNKNOWN_AGENT
-from routerlib.catalogue.ladder import predecessor, standing_of
+from routerlib.catalogue.ladder import predecessor
 from routerlib.catalogue.measured import (
     FRESH,
     MEASURED_LEVELS,
@@ -29,6 +29,7 @@ from routerlib.catalogue.measured import (
     ModelAtLevel,
     typical_price,
 )
+from routerlib.catalogue.names import standing_of
 from routerlib.router.models import Level
 
 Array = np.ndarray[Any, Any]

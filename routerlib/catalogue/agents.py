@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from routerlib.catalogue.ladder import predecessor, standing_of
-from routerlib.catalogue.names import canonical, unwrapped
+from routerlib.catalogue.ladder import predecessor
+from routerlib.catalogue.names import canonical, standing_of, unwrapped
 from routerlib.catalogue.prices import dropped_models
 from routerlib.router.families import family_of
 from routerlib.router.models import LEVELS, Level, Model, exact
@@ -97,8 +97,8 @@ class Agent:
             return is_dropped or any(each.provider == model.provider and each.is_retired(model) for each in _MAKERS_OWN)
         if known := self.models.get(canonical(model.id)):
             return known.retires is not None
-        place, oldest = standing_of(model.id), min(filter(None, map(standing_of, self.models)))
-        return place is not None and place.family == self.family and place.version < oldest.version
+        place = standing_of(model.id)
+        return place.family == self.family and all(place.version < standing_of(name).version for name in self.models)
 
     def as_run(self, model: Model) -> Model:
         """The model with the largest window, and the levels, that it has in this agent."""

@@ -4,54 +4,25 @@ A *ladder* is a fast, a balanced and an advanced model of one family. ladder.jso
 """
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-from routerlib.catalogue.names import canonical
+from routerlib.catalogue.names import standing_of
 from routerlib.plumbing.files import read_json
-from routerlib.router.families import family_of, release_of
 from routerlib.router.models import PROFILES, Model
 
 _TIERS = read_json(Path(__file__).with_name("ladder.json"))
 
 
-class Standing(NamedTuple):
-    """Where a model stands in its maker's range."""
-
-    family: str
-    version: tuple[int, ...]  # so that 5.10 sorts after 5.6
-    tier: str  # such as "opus" or "luna"
-
-
-@lru_cache(maxsize=8192)
-def standing_of(model_id: str) -> Standing | None:
-    """None if the id does not have the shape of a known family."""
-    name = canonical(model_id)
-    family = family_of(name)
-    release = release_of(name, family) if family else None
-    if not family or not release:
-        return None
-    version = tuple(int(number) for number in release.version.split(".")[:2])
-    return Standing(family, version, "-".join(release.words))
-
-
 def comes_after(later_id: str, earlier_id: str) -> bool:
     """Whether one model is a later version in the tier of another, as Opus 5.6 is of Opus 4.8."""
     later, earlier = standing_of(later_id), standing_of(earlier_id)
-    if later is None or earlier is None:
-        return False
     return (later.family, later.tier) == (earlier.family, earlier.tier) and later.version > earlier.version
-
-
-def _version(model_id: str) -> tuple[int, ...]:
-    place = standing_of(model_id)
-    return place.version if place else ()
 
 
 def predecessor(model_id: str, among: Iterable[str]) -> str | None:
     """The latest of these ids that the model comes after."""
-    return max((name for name in among if comes_after(model_id, name)), key=_version, default=None)
+    return max((name for name in among if comes_after(model_id, name)), key=standing_of, default=None)
 
 
 def successor(model: Model, among: Iterable[Model]) -> Model | None:
@@ -62,14 +33,13 @@ def successor(model: Model, among: Iterable[Model]) -> Model | None:
         return new.input <= old.input and new.output <= old.output and new.cache_read <= old.cache_read
 
     later = (other for other in among if model.tiers and other.tiers and comes_after(other.id, model.id))
-    return max(filter(is_no_dearer, later), key=lambda other: _version(other.id), default=None)
+    return max(filter(is_no_dearer, later), key=lambda other: standing_of(other.id), default=None)
 
 
-def serving(profile: str, family: str, models: Sequence[Model]) -> list[Model]:
-    """The models of this family whose tier serves this profile, in the order given."""
-    tiers = _TIERS[family][profile]
-    placed = ((model, standing_of(model.id)) for model in models)
-    return [model for model, place in placed if place and place.family == family and place.tier in tiers]
+def serves(model: Model, profile: str, family: str) -> bool:
+    """Whether the model is of this family, and its tier serves this profile."""
+    place = standing_of(model.id)
+    return place.family == family and place.tier in _TIERS[family][profile]
 
 
 def ladder_of(used: Sequence[Model], others: Sequence[Model], near: Model | None = None) -> list[Model] | None:
@@ -79,19 +49,20 @@ def ladder_of(used: Sequence[Model], others: Sequence[Model], near: Model | None
     """
     near = near or used[0]
     main = standing_of(near.id)
-    if main is None:
+    if not main.family:
         return None
-    places = {model.identity: place for model in others if (place := standing_of(model.id))}
-    versions = sorted({main.version, *(place.version for place in places.values() if place.family == main.family)})
+    places = (standing_of(model.id) for model in (near, *others))
+    versions = sorted({place.version for place in places if place.family == main.family})
 
     def remoteness(model: Model) -> tuple[bool, int, int, float, int]:
-        releases_later = versions.index(places[model.identity].version) - versions.index(main.version)
+        releases_later = versions.index(standing_of(model.id).version) - versions.index(main.version)
         price = model.tiers[0].input if model.tiers else 0
         return model.provider != near.provider, abs(releases_later), -releases_later, price, len(model.id)
 
     ladder = []
     for profile in PROFILES:
-        found = serving(profile, main.family, used) or sorted(serving(profile, main.family, others), key=remoteness)
+        fits = partial(serves, profile=profile, family=main.family)
+        found = [*filter(fits, used), *sorted(filter(fits, others), key=remoteness)]
         if not found:
             return None
         ladder.append(found[0])

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import NamedTuple
 
-from routerlib.router.families import release_of
+from routerlib.router.families import family_of, release_of
 
 _FAMILY_NAMES = {"gpt": "GPT", "glm": "GLM", "deepseek": "DeepSeek", "other": "other"}
 
@@ -32,10 +33,21 @@ def canonical(model_id: str) -> str:
     return re.sub(r"^claude((?:-\d+)+)(-[a-z]+)", r"claude\2\1", name).removesuffix("-0")
 
 
-def claude_version(model_id: str) -> tuple[int, ...] | None:
-    """The version of a Claude model under any spelling of its id, such as (4, 6). None for any other model."""
-    release = release_of(canonical(model_id), "claude")
-    return tuple(map(int, release.version.split("."))) if release else None
+class Standing(NamedTuple):
+    """Where a model stands in its maker's range. All is empty if its id does not have the shape of a known family."""
+
+    family: str = ""
+    tier: str = ""  # such as "opus" or "luna"
+    version: tuple[int, ...] = ()  # so that 5.10 sorts after 5.6
+
+
+@lru_cache(maxsize=8192)
+def standing_of(model_id: str) -> Standing:
+    name = canonical(model_id)
+    family = family_of(name)
+    if not (family and (release := release_of(name, family))):
+        return Standing()
+    return Standing(family, "-".join(release.words), tuple(map(int, release.version.split(".")[:2])))
 
 
 def mixes_tokenizers(model_ids: Iterable[str]) -> bool:
@@ -43,7 +55,7 @@ def mixes_tokenizers(model_ids: Iterable[str]) -> bool:
 
     The newer one, from Opus 4.7 on, counts about 30% more tokens for the same text.
     """
-    return len({version >= (4, 7) for version in map(claude_version, model_ids) if version}) > 1
+    return len({place.version >= (4, 7) for place in map(standing_of, model_ids) if place.family == "claude"}) > 1
 
 
 def model_name(name: str) -> str:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from routerlib.catalogue.dated import MAKERS, Listing, makers_ids, makers_listing, makers_spellings, providers_listing
 from routerlib.catalogue.ladder import comes_after, predecessor
-from routerlib.catalogue.names import BEDROCK, canonical, claude_version, unwrapped
+from routerlib.catalogue.names import BEDROCK, canonical, standing_of, unwrapped
 from routerlib.router.models import Model, exact, unlimited
 
 
@@ -186,8 +186,8 @@ def _service_factor(model_id: str, service: str, when: datetime) -> float:
 @lru_cache(maxsize=4096)
 def _sells_us_only(model_id: str) -> bool:
     """Claude does from version 4.6 on. On Bedrock the region is part of the id, and of that id's price."""
-    version = claude_version(model_id)
-    return version is not None and version >= (4, 6) and not BEDROCK.match(unwrapped(model_id))
+    place = standing_of(model_id)
+    return place.family == "claude" and place.version >= (4, 6) and not BEDROCK.match(unwrapped(model_id))
 
 
 def search_fee(model: Model, when: datetime = PRICE_TIME) -> float:

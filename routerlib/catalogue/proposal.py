@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from routerlib.catalogue.ladder import ladder_of, serving, successor
+from routerlib.catalogue.ladder import ladder_of, serves, successor
 from routerlib.catalogue.measured import measured, run_of, typical_price
 from routerlib.catalogue.names import canonical
 from routerlib.catalogue.prices import priced
@@ -67,7 +67,9 @@ def _improved(ladder: list[Model], models: Sequence[Model]) -> list[Model]:
 
     def best(profile: Profile, most: float) -> Model:
         rung = ladder[PROFILES.index(profile)]
-        others = [model for model in serving(profile, _family(rung), models) if _seller(model) == _seller(rung)]
+        others = [
+            model for model in models if serves(model, profile, _family(rung)) and _seller(model) == _seller(rung)
+        ]
         others.sort(key=lambda model: len(model.id))  # an undated id comes before its snapshots
         return _best_value(rung, [model for model in others if _price(model) <= most], _USUAL_LEVELS[profile])
 

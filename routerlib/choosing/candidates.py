@@ -6,9 +6,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from routerlib.catalogue.agents import Agent
-from routerlib.catalogue.ladder import predecessor, standing_of
+from routerlib.catalogue.ladder import predecessor
 from routerlib.catalogue.measured import measured
-from routerlib.catalogue.names import canonical
+from routerlib.catalogue.names import canonical, standing_of
 from routerlib.catalogue.prices import common_models, like_predecessor, listed, newly_listed, priced
 from routerlib.history.history import History
 from routerlib.history.ladders import family_name, sold_at
@@ -63,11 +63,6 @@ def _thinkers(history: History) -> set[str]:
     return {canonical(history.models[index].id) for index in np.unique(requests["model"][requests["level"] > 0])}
 
 
-def _order(model: Model) -> tuple[str, tuple[int, ...], str]:
-    place = standing_of(model.id)
-    return (place.tier, place.version, model.id) if place else ("", (), model.id)
-
-
 def candidates_for(
     history: History, family: str, used: Sequence[Model], agents: Sequence[Agent]
 ) -> tuple[list[Model], set[str]]:
@@ -96,4 +91,4 @@ def candidates_for(
         found = list(map(agent.as_run, found))
     kept = (model for model in found if model.tiers or canonical(model.id) in logged)
     offered = {name for name in on_sale if all(agent.offers(name) for agent in agents)}
-    return sorted(kept, key=_order), {*offered, *logged, *given}
+    return sorted(kept, key=lambda model: (standing_of(model.id)[1:], model.id)), {*offered, *logged, *given}

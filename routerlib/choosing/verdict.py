@@ -7,14 +7,14 @@ from typing import Literal
 
 import numpy as np
 
-from routerlib.catalogue.ladder import serving, standing_of, successor
+from routerlib.catalogue.ladder import serves, successor
 from routerlib.catalogue.measured import MEASURED_LEVELS, STEPS, ModelAtLevel, measured
-from routerlib.catalogue.names import model_id
+from routerlib.catalogue.names import model_id, standing_of
 from routerlib.choosing.pricing import Alternative, Option
 from routerlib.choosing.runs.combined import LEAST_TASKS
 from routerlib.choosing.runs.paired import RANGE_IN_SPREADS
 from routerlib.choosing.today import Today
-from routerlib.router.models import PROFILES, Model, as_model
+from routerlib.router.models import PROFILES, Model
 
 Action = Literal["switch", "try", "keep", "none"]
 LEAST_SOURCES = 2  # for a switch
@@ -43,8 +43,8 @@ def _is_a_change(priced: Alternative, today: Today) -> bool:
 
 
 def _tier(option: Option) -> str | None:
-    place = standing_of(as_model(option.model).id) if option.model else None
-    return place.tier if place else None
+    place = standing_of((option.model or "").partition("/")[2])
+    return place.tier if place.family else None
 
 
 def _published_sources(model: str) -> int:
@@ -55,10 +55,10 @@ def _published_sources(model: str) -> int:
 
 def _takes_the_place_of(new: Model, old: Model) -> bool:
     """Whether the new model is the old one, or serves the same profile and lists no higher."""
-    place = standing_of(old.id)
-    if new is old or place is None:
+    family = standing_of(old.id).family
+    if new is old or not family:
         return new is old
-    same_profile = any(len(serving(profile, place.family, [old, new])) == 2 for profile in PROFILES)
+    same_profile = any(serves(old, profile, family) and serves(new, profile, family) for profile in PROFILES)
     return same_profile and bool(old.tiers and new.tiers) and new.tiers[0].input <= old.tiers[0].input
 
 
