@@ -38,7 +38,7 @@ class Defaults(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
     """How an agent runs one model when nothing else is set."""
 
     level: Level | None  # None if it sends no level, whatever is set
-    window: int  # tokens
+    window: int | None = None  # tokens; None for a model that it does not know
     long_window: int | None = None  # with `[1m]` after the id, where that gives more
     ultra: Level = "max"  # what Codex sends for its own level `ultra`
     priority: bool = False  # whether it asks for the dearer priority service
@@ -76,19 +76,20 @@ class Agent:
         content = Path(__file__).with_name("agents.json").read_bytes()
         return msgspec.json.decode(content, type=dict[str, dict[str, Defaults]]).get(self.name, {})
 
-    def defaults(self, model_id: str) -> Defaults | None:
+    def defaults(self, model_id: str) -> Defaults:
         """A model that is newer than this record is taken to run as its predecessor does."""
         name = canonical(model_id)
-        return self.models.get(name) or self.models.get(predecessor(name, self.models) or "")
+        return self.models.get(name) or self.models.get(
+            predecessor(name, self.models) or "", Defaults(self.usual_level)
+        )
 
     def default_level(self, model_id: str) -> Level:
         """The level at which it starts a model, for logs and published runs that name none."""
-        defaults = self.defaults(model_id)
-        return (defaults and defaults.level) or self.usual_level
+        return self.defaults(model_id).level or self.usual_level
 
     def offers(self, model_id: str) -> bool:
         """Of its maker's models it offers those that it knows, and any that are newer."""
-        return family_of(canonical(model_id)) != self.family or self.defaults(model_id) is not None
+        return family_of(canonical(model_id)) != self.family or self.defaults(model_id).window is not None
 
     def is_retired(self, model: Model) -> bool:
         """Whether the model is gone, or has a last day. One that is older than all of the agent's own is gone."""
@@ -103,9 +104,7 @@ class Agent:
     def as_run(self, model: Model) -> Model:
         """The model with the largest window, and the levels, that it has in this agent."""
         defaults = self.defaults(model.id)
-        if defaults is None:
-            return model
-        model = replace(model, context_window=defaults.long_window or defaults.window)
+        model = replace(model, context_window=defaults.long_window or defaults.window or model.context_window)
         if defaults.level is None:
             return replace(model, thinking_level_map=dict.fromkeys(LEVELS) | {self.usual_level: self.usual_level})
         return model
@@ -201,15 +200,13 @@ class _ClaudeCode(Agent):
     compaction_margin = 33_000  # it compacts this far below the end of the window
 
     def _spelt(self, model: str, long_window: bool) -> str:
-        defaults = self.defaults(_id(model))
-        suffix = "[1m]" if long_window and defaults and defaults.long_window else ""
+        suffix = "[1m]" if long_window and self.defaults(_id(model)).long_window else ""
         name = canonical(_id(model))
         return (name if family_of(name) == self.family else _id(model)) + suffix
 
     def level_set(self, model: str, level: Level | None) -> Level | None:
         """None below `low` can be set, and none at all on the oldest models."""
-        defaults = self.defaults(_id(model))
-        return None if level in ("off", "minimal") or (defaults and defaults.level is None) else level
+        return None if level in ("off", "minimal") or self.defaults(_id(model)).level is None else level
 
     def to_run(self, model: str, level: Level, long_window: bool = False) -> Instruction:
         """From Opus 5.5 on a user's plain `effortLevel` is ignored, and only the variable can keep `max`."""
@@ -231,9 +228,8 @@ class _ClaudeCode(Agent):
 
     def compacts_at(self, model: Model, long_window: bool = False) -> float:
         defaults = self.defaults(model.id)
-        if defaults is None:
-            return model.most_context
-        return ((long_window and defaults.long_window) or defaults.window) - self.compaction_margin
+        window = (long_window and defaults.long_window) or defaults.window
+        return window - self.compaction_margin if window else model.most_context
 
     def compaction_flags(self, tokens: int) -> list[str]:
         return ["--autocompact", str(tokens + self.compaction_margin)]
@@ -262,8 +258,7 @@ class _Codex(Agent):
     def level_sent(self, model_id: str, effort: str | None) -> Level | None:
         """The level that a model gets for an effort in Codex's log, which has some names of its own."""
         if effort == "ultra":
-            defaults = self.defaults(model_id)
-            return defaults.ultra if defaults else "max"
+            return self.defaults(model_id).ultra
         named: dict[str | None, Level] = {"none": "off", "persistent": "max"}
         return named.get(effort) or next((level for level in LEVELS if level == effort), None)
 
@@ -274,8 +269,7 @@ class _Codex(Agent):
     def _keys(self, model: str, level: Level | None) -> dict[str, str]:
         """Those beside `model`."""
         keys: dict[str, str] = {"model_reasoning_effort": "none" if level == "off" else level} if level else {}
-        defaults = self.defaults(_id(model))
-        return keys | {"service_tier": "default"} if defaults and defaults.priority else keys
+        return keys | {"service_tier": "default"} if self.defaults(_id(model)).priority else keys
 
     def setting(self, keys: Mapping[str, Any], note: str = "") -> Instruction:
         lines = "\n".join(f"{key} = {json.dumps(value)}" for key, value in keys.items())
