@@ -42,7 +42,7 @@ def test_every_model_that_an_agent_offers_is_ready_to_be_advised(agent):
         if defaults.retires is None:
             model = listed(agent.provider, name)
             assert defaults.level in (None, *model.levels), name
-            assert measured().figures(name), name
+            assert measured().figures(name).sources, name
             assert any(serves(model, profile, agent.family) for profile in PROFILES), name
 
 

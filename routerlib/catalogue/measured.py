@@ -99,9 +99,9 @@ class Measured(msgspec.Struct, frozen=True, rename="camel", dict=True):
     def borrowers(self, *models: str) -> int:
         return sum(self.borrowed_from(model) is not None for model in set(models))
 
-    def figures(self, model: str) -> Measure | None:
-        """Its own, or else the borrowed ones."""
-        return self.models.get(self.borrowed_from(model) or model)
+    def figures(self, model: str) -> Measure:
+        """Its own, or else the borrowed ones, or else the usual ones, which have no source."""
+        return self.models.get(self.borrowed_from(model) or model, self.usual)
 
     def sources(self, model: str) -> int:
         """How many measured this very model."""
@@ -110,7 +110,7 @@ class Measured(msgspec.Struct, frozen=True, rename="camel", dict=True):
     def has_quality(self, model: str) -> bool:
         """Whether it can be set against another model."""
         figures = self.figures(model)
-        return bool(figures and figures.solved)
+        return bool(figures.sources and figures.solved)
 
     def _doubt(self, doubt: Doubt, old: ModelAtLevel, new: ModelAtLevel, *sources: float) -> float:
         """Half the width of a change's range. `sources` stand behind the figures of the old and the new model."""
@@ -125,11 +125,10 @@ class Measured(msgspec.Struct, frozen=True, rename="camel", dict=True):
         If one of the models has no figures, the two are taken to use equal tokens at equal levels.
         """
         before, after = self.figures(old.model), self.figures(new.model)
-        sources = [each.sources if each else 0 for each in (before, after)]
-        if before is None or after is None:
+        doubt = self._doubt(self.use_doubt, old, new, before.sources, after.sources)
+        if not (before.sources and after.sources):
             before = after = self.usual
         change = math.log(after.use_at(new.level) / before.use_at(old.level))
-        doubt = self._doubt(self.use_doubt, old, new, *sources)
         return Estimate(change, change - doubt, change + doubt)
 
     def use(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
@@ -141,7 +140,7 @@ class Measured(msgspec.Struct, frozen=True, rename="camel", dict=True):
         if old == new:
             return Estimate(0, 0, 0)
         before, after = self.figures(old.model), self.figures(new.model)
-        if not (before and before.solved and after and after.solved):
+        if not (self.has_quality(old.model) and self.has_quality(new.model)):
             if old.model != new.model:
                 return UNKNOWN
             before = after = self.usual

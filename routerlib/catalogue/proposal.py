@@ -38,8 +38,8 @@ def _price(model: Model) -> float:
 
 def _solved(model: Model, level: Level) -> float:
     """0 if nobody measured it, or a predecessor."""
-    figures = measured().figures(canonical(model.id))
-    return figures.solved_at(level) if figures and figures.solved else 0
+    name = canonical(model.id)
+    return measured().figures(name).solved_at(level) if measured().has_quality(name) else 0
 
 
 def _best_value(rung: Model, others: Sequence[Model], level: Level) -> Model:
@@ -49,7 +49,7 @@ def _best_value(rung: Model, others: Sequence[Model], level: Level) -> Model:
     """
 
     def cost_of_a_solved_task(model: Model) -> float:
-        figures = measured().figures(canonical(model.id)) or measured().usual
+        figures = measured().figures(canonical(model.id))
         return _price(model) * figures.use_at(level) / _solved(model, level)
 
     known = [model for model in (rung, *others) if _solved(model, level)]
