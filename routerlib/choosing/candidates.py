@@ -10,11 +10,10 @@ from routerlib.catalogue.ladder import predecessor
 from routerlib.catalogue.measured import measured
 from routerlib.catalogue.names import canonical, standing_of
 from routerlib.catalogue.prices import common_models, like_predecessor, listed, newly_listed, priced
+from routerlib.choosing.runs.models import looked_up
 from routerlib.history.history import History
 from routerlib.history.ladders import family_name, sold_at
 from routerlib.router.models import Model
-
-_MAKERS = {"claude": "anthropic", "gpt": "openai"}  # of the families that published runs measured
 
 
 def _by_id(models: Iterable[Model]) -> dict[str, Model]:
@@ -40,14 +39,6 @@ def _newer(on_sale: dict[str, Model]) -> dict[str, Model]:
     """Those that genai-prices has added since. Each is taken to be sold where the maker sells its predecessor."""
     earlier = {name: on_sale.get(predecessor(name, on_sale) or "") for name in newly_listed()}
     found = (listed(model.provider, name) for name, model in earlier.items() if model in common_models())
-    return _by_id(filter(None, found))
-
-
-def _measured(family: str) -> dict[str, Model]:
-    """The family's models that published runs measured, at their maker. Some are no longer sold."""
-    if family not in _MAKERS:
-        return {}
-    found = (listed(_MAKERS[family], name) for name in measured().models if name.startswith(family))
     return _by_id(filter(None, found))
 
 
@@ -78,8 +69,9 @@ def candidates_for(
     logged = _by_id(map(_as_logged, used))
     on_sale = _on_sale(family, main, in_pi)
     on_sale |= _newer(on_sale)
+    published = {name: looked_up(name) for name in measured().models if name.startswith(family)}  # some are off sale
 
-    models = _measured(family) | logged | given | on_sale
+    models = published | logged | given | on_sale
     if in_pi:  # the settings must name a model as the user's own list does
         models |= {name: replace(models[name], provider=m.provider, id=m.id) for name, m in given.items()}
 

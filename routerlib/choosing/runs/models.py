@@ -12,17 +12,13 @@ from routerlib.router.models import Model, unlimited
 _NO_PROVIDER = "custom"  # for a name that gives none, and whose maker is not known
 
 
-def spellings(name: str) -> set[str]:
-    """The canonical ids that a name may stand for, as it may or may not begin with a provider."""
-    return {canonical(name), canonical(name.partition("/")[2])} - {""}
-
-
 def named(name: str, models: Iterable[Model]) -> list[Model]:
     """The models that a name stands for under any spelling, with or without a provider."""
-    return [model for model in models if canonical(model.id) in spellings(name)]
+    spellings = {canonical(name), canonical(name.partition("/")[2])} - {""}
+    return [model for model in models if canonical(model.id) in spellings]
 
 
-def _looked_up(name: str, own: Sequence[Model]) -> Model:
+def looked_up(name: str, own: Sequence[Model] = ()) -> Model:
     """A name that gives no provider is taken to be at its maker."""
     if given := named(name, own):
         return given[0]
@@ -38,5 +34,5 @@ def models_run(runs: pd.DataFrame, known: Sequence[Model], own: Sequence[Model])
     found: list[Model] = []
     for name in sorted(set(runs["model"])):
         if not named(name, [*known, *found]):
-            found.append(priced(_looked_up(name, own), own))
+            found.append(priced(looked_up(name, own), own))
     return found
