@@ -25,21 +25,16 @@ CLEAR_MARGIN = 0.03  # a range of quality that only just reaches its limit is no
 TIE = 0.005  # own runs that solve the same tasks leave a change of quality this near to nothing
 
 
-def _is_known(priced: Alternative, today: Today) -> bool:
-    """Whether runs speak of it. The levels of today's model are predictable, whatever that model is."""
-    evidence, option, run = today.evidence, priced.option, priced.runs[0]
+def _may_be_advised(each: Alternative, today: Today) -> bool:
+    """It must be a change, and runs must speak of it. The levels of today's model are predictable, whatever that is."""
+    option, evidence = each.option, today.evidence
     if option.option == "routed":
-        return all(evidence.has_quality(each.model) for each in priced.runs)
-    if evidence.was_run(run):
-        return True
+        is_a_change = not today.router_running or each.saving.value > NOTICEABLE
+        return is_a_change and all(evidence.has_quality(run.model) for run in each.runs)
+    [run] = each.runs
+    is_a_change = today.router_running or run != today.main or today.share < ALREADY_RUNS
     is_comparable = measured().has_quality(run.model) or option.model == today.option.model
-    return is_comparable and option.thinking in MEASURED_LEVELS
-
-
-def _is_a_change(priced: Alternative, today: Today) -> bool:
-    if priced.option.option == "routed":
-        return not today.router_running or priced.saving.value > NOTICEABLE
-    return today.router_running or priced.runs != [today.main] or today.share < ALREADY_RUNS
+    return is_a_change and (evidence.was_run(run) or (is_comparable and run.level in MEASURED_LEVELS))
 
 
 def _tier(option: Option) -> str | None:
@@ -71,13 +66,15 @@ class Verdict:
 
     def __init__(self, today: Today, options: Sequence[Alternative], winner: Alternative | None, trade: float) -> None:
         self.today, self.trade, self.winner = today, trade, winner
-        available = [priced for priced in options if priced.option.available and priced.runs]
-        self.compared = [priced for priced in available if _is_known(priced, today) and _is_a_change(priced, today)]
+        self.compared = [
+            each for each in options if each.option.available and each.runs and _may_be_advised(each, today)
+        ]
         """The options that may be advised."""
         saving = [each for each in self.compared if each.saving.value > LEAST_SAVING]
         self.cheaper = [each for each in saving if not math.isnan(each.quality.value)]
-        own = [each for each in self.cheaper if each.option.own_tasks >= LEAST_TASKS]
-        self._has_own_saving = any(map(self._is_no_worse, own))
+        self._has_own_saving = any(
+            self._is_no_worse(each) for each in self.cheaper if each.option.own_tasks >= LEAST_TASKS
+        )
         self.chosen = winner or self._best_of(self.cheaper)
         if not (self.chosen or today.is_allowed):
             fixed = [each for each in options if each.option.model and each.runs[0].model not in today.barred]
