@@ -112,14 +112,14 @@ def _why_keep(verdict: Verdict) -> str:
 
 def _on_new_models(verdict: Verdict) -> Iterator[str]:
     """Which figures are borrowed, and what has succeeded the advised model."""
-    evidence = verdict.today.evidence
+    were_run = verdict.today.evidence.models
     was_compared = verdict.chosen and verdict.chosen.option.own_tasks
     for model in dict.fromkeys(run.model for run in (*verdict.today.chief, *verdict.runs)):
-        if (lender := measured().borrowed_from(model)) and not (was_compared and evidence.sources(model)):
+        if (lender := measured().borrowed_from(model)) and not (was_compared and model in were_run):
             yield f"{model_id(model)} is not yet measured, so it borrows the figures of {lender}, with a wider range."
     if newer := verdict.successor:
         advised = model_id(verdict.runs[0].model)
-        unmeasured = "" if evidence.sources(canonical(newer.id)) else ", but has not been measured yet"
+        unmeasured = "" if canonical(newer.id) in {*measured().models, *were_run} else ", but has not been measured yet"
         yield f"{advised} has a successor, {model_id(newer.id)}, which lists no higher{unmeasured}."
 
 

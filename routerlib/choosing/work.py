@@ -7,7 +7,7 @@ import pandas as pd
 
 from routerlib.catalogue.agents import agent_named
 from routerlib.catalogue.measured import ModelAtLevel, measured, run_of
-from routerlib.choosing.moves import Moves
+from routerlib.choosing.moves import Moves, expected_cost
 from routerlib.cost.spending import Spending
 from routerlib.history.history import History
 from routerlib.plumbing.arrays import Array
@@ -76,4 +76,4 @@ class Work:
         """USD of the turns' work under the spending, at the use that published runs measured."""
         has_turns = self.spending.conversation < self.history.conversation_count
         dollars = self.moves(self.new_runs(), self.spending.cost, has_turns)
-        return sum(usd * measured().use(old, new).value for (old, new), usd in dollars.items())
+        return expected_cost(dollars, measured().log_use, 0).value

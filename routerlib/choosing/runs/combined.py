@@ -94,9 +94,6 @@ class Combined:
         """Whether this very setting ran a task that another one ran too."""
         return run in self._compared
 
-    def sources(self, model: str) -> int:
-        return measured().sources(model) + (model in self.models)
-
     def has_quality(self, model: str) -> bool:
         return measured().has_quality(model) or model in self.models
 
