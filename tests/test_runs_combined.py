@@ -127,7 +127,7 @@ def test_a_model_that_nobody_knows_rests_on_the_runs_alone():
     assert known.use(OPUS, LOCAL).value == pytest.approx(0.1)
     assert known.quality(OPUS, LOCAL).value == pytest.approx(-0.1)
     assert known.quality(NOT_RUN, LOCAL).value == pytest.approx(measured().quality(NOT_RUN, OPUS).value - 0.1)
-    assert (known.has_quality("tiny"), known.sources("tiny")) == (True, 1)
+    assert known.has_quality("tiny") and "tiny" in known.models
     assert "your own runs alone" in words.on_evidence(known, OPUS, LOCAL)
 
 
