@@ -3,8 +3,10 @@
 The figures are in measured.json, which tools/fit_use.py fits. docs/evidence.md gives the method and its accuracy.
 """
 
+# ruff: noqa: B019 - there is one table in a process, so its cached methods keep nothing else alive
+
 import math
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,7 +79,7 @@ class Doubt(msgspec.Struct, frozen=True, rename="camel"):
         return self.model * math.sqrt(1 + thinness / 2)
 
 
-class Measured(msgspec.Struct, frozen=True, rename="camel", dict=True):
+class Measured(msgspec.Struct, frozen=True, rename="camel", eq=False):
     """The contents of measured.json. A model that nobody measured borrows the figures of its predecessor."""
 
     credit: str
@@ -86,15 +88,10 @@ class Measured(msgspec.Struct, frozen=True, rename="camel", dict=True):
     solved_doubt: Doubt  # in a share of tasks
     models: dict[str, Measure]
 
-    @cached_property
-    def _lenders(self) -> dict[str, str | None]:
-        return dict.fromkeys(self.models)
-
+    @cache
     def borrowed_from(self, model: str) -> str | None:
         """The measured model whose figures stand in for this one's. None if it has its own, or no predecessor."""
-        if model not in self._lenders:
-            self._lenders[model] = predecessor(model, self.models)
-        return self._lenders[model]
+        return None if model in self.models else predecessor(model, self.models)
 
     def borrowers(self, *models: str) -> int:
         return sum(self.borrowed_from(model) is not None for model in set(models))
@@ -119,6 +116,7 @@ class Measured(msgspec.Struct, frozen=True, rename="camel", dict=True):
             width, widening = max(width, doubt.of_model(*sources)), doubt.borrowed_model
         return width * widening ** self.borrowers(old.model, new.model)
 
+    @cache
     def log_use(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
         """The logarithm of the factor on the cost at equal tokens when work moves from one run to another.
 
@@ -135,6 +133,7 @@ class Measured(msgspec.Struct, frozen=True, rename="camel", dict=True):
         """That factor itself."""
         return Estimate(*map(math.exp, self.log_use(old, new)))
 
+    @cache
     def quality(self, old: ModelAtLevel, new: ModelAtLevel) -> Estimate:
         """The change in the share of hard tasks solved. Between two models it is UNKNOWN unless both have a quality."""
         if old == new:

@@ -107,6 +107,8 @@ class Combined:
 
         A model that was not run, and borrows the figures of one that was, borrows the correction too.
         """
+        if not self._pairs:
+            return []
         start, end = (
             run.model if run.model in self.models else measured().borrowed_from(run.model) for run in (old, new)
         )
