@@ -8,12 +8,18 @@ from routerlib.catalogue.names import canonical
 from routerlib.choosing.candidates import candidates_for
 from routerlib.choosing.work import Work
 from routerlib.cost.spending import opening_contexts, spending_on
+from routerlib.history.history import History
 from routerlib.history.ladders import family_name
 from routerlib.plumbing.arrays import Array
 from routerlib.router.models import Level, Model
 from routerlib.tuning.replaying.replay import Replay
 
 MOST_OUTGROWN = 0.1  # a model is not advised if a larger share of the turns open with more context than it holds
+
+
+def is_model(history: History, model: Model) -> Array:
+    """Which of the history's models are this one, under any spelling."""
+    return np.array([canonical(each.id) == canonical(model.id) for each in history.models])
 
 
 class Family:
@@ -57,8 +63,7 @@ class Family:
         """Whether the model holds nearly all of the turns. It can always hold what it was logged holding."""
         spending = self.logged.spending
         contexts = opening_contexts(self.history)[spending.turn[self.own]]
-        is_it = np.array([canonical(each.id) == canonical(model.id) for each in self.history.models])
-        most = contexts[is_it[spending.ran_on[self.own]]].max(initial=0)
+        most = contexts[is_model(self.history, model)[spending.ran_on[self.own]]].max(initial=0)
         return bool((contexts > max(most, model.most_context)).mean() <= MOST_OUTGROWN)
 
 

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from routerlib.catalogue.agents import PI, Agent, Instruction, agent_named, as_json
-from routerlib.catalogue.names import canonical, model_name
+from routerlib.catalogue.names import model_name
 from routerlib.catalogue.prices import listed
+from routerlib.choosing.family import is_model
 from routerlib.history.history import History
 from routerlib.history.ladders import family_name
 from routerlib.history.records import contexts
@@ -26,24 +27,25 @@ def without_path(model: str) -> str:
     return model_name(model).replace("…", "YOUR-FOLDER") if _PATH.search(model.partition("/")[2]) else model
 
 
-def _requests_in(history: History, agent: Agent) -> Array:
+def _made_by(history: History, agent: Agent) -> Array:
+    """Which of the history's requests the agent made."""
     is_its = np.array([session.agent == agent.name for session in history.records.sessions])
-    requests: Array = history.records.requests[is_its[history.records.requests["session"]]]
-    return requests
+    made: Array = is_its[history.records.requests["session"]]
+    return made
 
 
 def can_run(history: History, agent: Agent, model: str) -> bool:
     """A maker's agent runs its maker's family, and any other that its logs show behind a gateway."""
-    logged = {family_name(history.models[index]) for index in np.unique(_requests_in(history, agent)["model"])}
+    indexes = np.unique(history.records.requests["model"][_made_by(history, agent)])
+    logged = {family_name(history.models[index]) for index in indexes}
     return not agent.family or family_name(as_model(model)) in {agent.family, *logged}
 
 
 def _requests_on(history: History, agent: Agent, model: str) -> Array:
     """The agent's requests on this model if it ran that, or else on any."""
-    requests = _requests_in(history, agent)
-    is_it = np.array([canonical(each.id) == canonical(as_model(model).id) for each in history.models])
-    on_it: Array = requests[is_it[requests["model"]]]
-    return on_it if len(on_it) else requests
+    requests, made = history.records.requests, _made_by(history, agent)
+    on_it = made & is_model(history, as_model(model))[requests["model"]]
+    return requests.compress(on_it if on_it.any() else made)
 
 
 def _largest_context(requests: Array) -> float:
