@@ -107,9 +107,7 @@ def _steps(now: Replay, today: Today, option: Option) -> tuple[Instruction, ...]
         return steps.to_run(
             now.history, option.model, option.thinking, family.agents, today.router_running, today.option.model
         )
-    own = None if now.settings.names_models else now.history.ladders.get(family.name)
-    ladder = [model.identity for model in own] if own else list(now.ladder.values())
-    return steps.to_route(steps.router_settings(now.settings, ladder), family.agents)
+    return steps.to_route(now, family.name, family.agents)
 
 
 def _advice(now: Replay, verdict: Verdict) -> Advice:

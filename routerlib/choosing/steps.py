@@ -1,8 +1,6 @@
 """The exact lines that make an agent run an option. They are only ever printed."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -15,11 +13,16 @@ from routerlib.history.ladders import family_name
 from routerlib.history.records import contexts
 from routerlib.plumbing.arrays import Array
 from routerlib.router.models import Level, Model, as_model
-from routerlib.router.settings import DEFAULTS, FILE_NAME, Settings
+from routerlib.router.settings import DEFAULTS, FILE_NAME
+from routerlib.tuning.replaying.replay import Replay
 
 ROUTER_FILE = f"~/.pi/agent/{FILE_NAME}"
 _PATH = re.compile(r"^(\w:|~|\.+)?[\\/]|\.(gguf|safetensors|bin)$")  # and not an id such as meta-llama/llama-4
 _NEAR = 1.25  # a context within this factor of a limit has run up against it
+_KEEPS_COMPACTION = (
+    "This keeps compaction where it is today, as the new model's larger window would raise the bill. "
+    "A threshold that is advised for the context replaces it."
+)
 
 
 def without_path(model: str) -> str:
@@ -75,22 +78,19 @@ def limit_to_keep(history: History, agent: Agent, today: str, new: str) -> int |
     return int(now) if later > now and now / _NEAR < largest < now * _NEAR else None
 
 
-def _in_agent(history: History, agent: Agent, model: str, level: Level, today: str | None) -> Iterator[Instruction]:
-    if step := agent.to_run(model, level, needs_long_window(history, agent, model)):
-        yield step
-    limit = limit_to_keep(history, agent, today, model) if today else None
-    if limit and (step := agent.to_compact_at(limit, [_known(history, model)])):
-        note = "This keeps compaction where it is today, as the new model's larger window would raise the bill."
-        yield step._replace(note=f"{step.note} {note} A threshold that is advised for the context replaces it.")
-
-
 def to_run(
     history: History, model: str, level: Level, agents: tuple[str, ...], router_running: bool, today: str | None = None
 ) -> tuple[Instruction, ...]:
     """How each of these agents is made to run one model at one level, in place of `today`. Both are provider/id."""
     model = without_path(model)
     able = [agent for agent in map(agent_named, agents) if can_run(history, agent, model)]
-    steps = [step for agent in able for step in _in_agent(history, agent, model, level, today)]
+    steps = []
+    for agent in able:
+        if step := agent.to_run(model, level, needs_long_window(history, agent, model)):
+            steps.append(step)
+        limit = today and limit_to_keep(history, agent, today, model)
+        if limit and (step := agent.to_compact_at(limit, [_known(history, model)])):
+            steps.append(step._replace(note=f"{step.note} {_KEEPS_COMPACTION}"))
     if not able:
         step = PI.to_run(model, level)
         note = f"{agents[0]} cannot run this model, so this work would have to move to Pi."
@@ -101,19 +101,18 @@ def to_run(
     return tuple(steps)
 
 
-def router_settings(settings: Settings, ladder: list[str]) -> dict[str, Any]:
-    """What a settings file needs to hold for the router to run as it was replayed."""
-    defaults = DEFAULTS.to_json()
-    changed = {key: value for key, value in settings.to_json().items() if value != defaults.get(key)}
-    kept = {key: value for key, value in changed.items() if key not in ("shadow", "trial", "experiment")}
-    return kept | {"models": dict(zip(settings.models, ladder, strict=True))}
-
-
-def to_route(settings: dict[str, Any], agents: tuple[str, ...]) -> tuple[Instruction, ...]:
-    """How Pi is made to run the router. No other agent can."""
-    if callable(settings.get("classifier")):
+def to_route(now: Replay, family: str, agents: tuple[str, ...]) -> tuple[Instruction, ...]:
+    """How Pi is made to run the router on a family's work, as it was replayed. No other agent can."""
+    if callable(now.settings.classifier):
         return ()  # no settings file can name a function
+    defaults = DEFAULTS.to_json()
+    changed = {key: value for key, value in now.settings.to_json().items() if value != defaults.get(key)}
+    kept = {key: value for key, value in changed.items() if key not in ("shadow", "trial", "experiment")}
+    own = None if now.settings.names_models else now.history.ladders.get(family)
+    ladder = [model.identity for model in own] if own else now.ladder.values()
+    kept["models"] = dict(zip(now.settings.models, ladder, strict=True))
+
     note = "Run `routerlib pi install` first, if you have not."
     if PI.name not in agents:
         note = f"The router runs only in Pi, so this work would have to move there. {note}"
-    return (Instruction(PI.name, ROUTER_FILE, as_json(settings), note),)
+    return (Instruction(PI.name, ROUTER_FILE, as_json(kept), note),)
