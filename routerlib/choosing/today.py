@@ -50,11 +50,11 @@ class Today(FamilyPrices):
     def __init__(self, whole: FamilyPrices) -> None:
         family = whole.family
         records, conversation, own = family.history.records, family.logged.spending.conversation, family.own
-        self._lately, since = own, -np.inf
+        lately, since = own, -np.inf
         if own.any():
             latest = recent(records, conversation[own], family.logged.ran[own], family.weights[own])
-            self._lately = own & np.isin(conversation, latest)
-            since = _unchanged_since(family, self._lately)
+            lately = own & np.isin(conversation, latest)
+            since = _unchanged_since(family, lately)
         self.has_changed = since > -np.inf
         super().__init__(family, family.sessions & (records.endings >= since), whole.runs, whole.allowed)
         self.billed_overall = whole.billed
@@ -65,6 +65,14 @@ class Today(FamilyPrices):
         self.main = next(iter(self.mix), None)
         self.share = max(self.mix.values(), default=0)
         self.chief = [run for run, share in self.mix.items() if run == self.main or share >= CHIEF]
+        self.must_go = list(dict.fromkeys(run.model for run in self.chief if run.model in self.barred))
+        """Today's models that are retired, or not among the available ones."""
+        self.is_allowed = not self.must_go
+        turns = map(self.history.turn, np.unique(family.logged.spending.turn[lately]))
+        routed = [bool(turn.live and turn.live.profile and not turn.live.shadow) for turn in turns]
+        self.routed_share = sum(routed) / max(len(routed), 1)
+        """The share of the recent turns for which our extension chose the model."""
+        self.router_running = self.routed_share > 0.5
 
     @cached_property
     def option(self) -> Option:
@@ -74,26 +82,6 @@ class Today(FamilyPrices):
             return option
         main = self.alone[self.main].option
         return option._replace(model=main.model, thinking=self.main.level, cost_per_solved=main.cost_per_solved)
-
-    @property
-    def must_go(self) -> list[str]:
-        """Today's models that are retired, or not among the available ones."""
-        return list(dict.fromkeys(run.model for run in self.chief if run.model in self.barred))
-
-    @property
-    def is_allowed(self) -> bool:
-        return not self.must_go
-
-    @cached_property
-    def routed_share(self) -> float:
-        """The share of the recent turns for which our extension chose the model."""
-        turns = np.unique(self.family.logged.spending.turn[self._lately])
-        lives = [self.history.turn(position).live for position in turns]
-        return sum(1 for live in lives if live and live.profile and not live.shadow) / max(len(lives), 1)
-
-    @property
-    def router_running(self) -> bool:
-        return self.routed_share > 0.5
 
     @property
     def conversations(self) -> int:
