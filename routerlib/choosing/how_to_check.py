@@ -120,13 +120,13 @@ def _printable(option: Option) -> Option:
 
 def how_to_check(history: History, advice: Advice) -> list[Block]:
     """A test of the advised option against what runs today. With "keep", it tests the next best option."""
-    tried = advice.verdict.chosen or advice.next_best or advice.other_level
-    if not (advice.today_allowed and tried and (advice.saving or tried.saving.value > 0)):
+    tried = advice if advice.saving else advice.next_best or advice.other_level
+    if not (advice.today_allowed and tried and tried.saving and (advice.saving or tried.saving.value > 0)):
         return []
     opening = "" if advice.saving else "You can test the next best option on your own work. "
 
-    advice, new = replace(advice, today=_printable(advice.today)), _printable(tried.option)
     test = plan(history, advice.family, tried.saving.value)
+    advice, new = replace(advice, today=_printable(advice.today)), _printable(tried.option)
     agent = agent_named(test.agent)
     if (test.days or 0) <= _LONGEST:
         blocks = _live(history, agent, advice, new, test)
