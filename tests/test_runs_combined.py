@@ -119,7 +119,7 @@ def test_a_model_that_borrows_its_figures_is_no_way_round_bad_runs_of_the_lender
     known = combined(runs_of(OPUS, 100), runs_of(lender, 100, 9, solved=0.2))
     assert known.use(OPUS, unmeasured).value == pytest.approx(known.use(OPUS, lender).value)
     assert known.quality(OPUS, unmeasured).value == pytest.approx(known.quality(OPUS, lender).value)
-    assert known.paired(OPUS, unmeasured) is None
+    assert known.paired(OPUS, unmeasured).tasks == 0
 
 
 def test_a_model_that_nobody_knows_rests_on_the_runs_alone():
