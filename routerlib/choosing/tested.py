@@ -19,13 +19,6 @@ class Tested(NamedTuple):
     cost: Estimate  # of the second over that of the first
     won: bool | None  # whether the verdict favours the second; None if it found no real difference
 
-    def in_order(self) -> "Tested":
-        """The same verdict, with the arms in such an order that the first is the one not to advise."""
-        if self.won:
-            return self
-        value, high, low = (1 / ratio if ratio else math.inf for ratio in self.cost)  # a free arm gives 0
-        return Tested(self.second, self.first, Estimate(value, low, high), None if self.won is None else True)
-
 
 def _with_level(arm: Arm, today: Today) -> Arm:
     """An arm whose logs name no level is at the one that was assumed for them."""
@@ -47,9 +40,12 @@ def heeded(tests: Iterable[Tested], today: Today) -> tuple[list[Alternative], Al
     options = today.alone | {None: today.routed}
     shares = today.mix | {None: today.routed_share}
     advised = None
-    for first, second, cost, won in map(Tested.in_order, tests):
+    for first, second, cost, won in tests:
+        if not won:  # the second arm is the one not to advise
+            value, high, low = (1 / ratio if ratio else math.inf for ratio in cost)  # a free arm gives 0
+            first, second, cost = second, first, Estimate(value, low, high)
         loser, winner = _with_level(first, today), options.get(_with_level(second, today))
         options.pop(loser, None)
-        if won and winner and winner.option.available and shares.get(loser, 0) >= CHIEF:
+        if won is not None and winner and winner.option.available and shares.get(loser, 0) >= CHIEF:
             advised = advised or _measured(winner, cost, shares[loser], today)
     return list(options.values()), advised
