@@ -170,10 +170,14 @@ def price_changes(model: Model) -> tuple[list[float], list[float]]:
 def surcharge(model: Model, service: str, us_only: bool = False, when: datetime = PRICE_TIME) -> float:
     """The factor on a model's token prices for one of SERVICES and for US-only inference.
 
-    What a model does not sell changes nothing.
+    What a model does not sell changes nothing. Claude sells US-only inference from version 4.6 on, except on Bedrock,
+    where the region is part of the id, and of that id's price.
     """
     factor = 1 if service == "standard" else _service_factor(model.id, service, when)
-    return factor * US_ONLY_FACTOR if us_only and _sells_us_only(model.id) else factor
+    family, _, version = standing_of(model.id)
+    if us_only and family == "claude" and version >= (4, 6) and not BEDROCK.match(unwrapped(model.id)):
+        return factor * US_ONLY_FACTOR
+    return factor
 
 
 @lru_cache(maxsize=4096)
@@ -181,13 +185,6 @@ def _service_factor(model_id: str, service: str, when: datetime) -> float:
     listing = makers_listing(model_id)
     factor = listing.service_factor(service, when) if listing else None
     return factor or _UNLISTED_FACTORS.get((canonical(model_id), service), 1)
-
-
-@lru_cache(maxsize=4096)
-def _sells_us_only(model_id: str) -> bool:
-    """Claude does from version 4.6 on. On Bedrock the region is part of the id, and of that id's price."""
-    place = standing_of(model_id)
-    return place.family == "claude" and place.version >= (4, 6) and not BEDROCK.match(unwrapped(model_id))
 
 
 def search_fee(model: Model, when: datetime = PRICE_TIME) -> float:

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from routerlib.catalogue.ladder import ladder_of, serves, successor
 from routerlib.catalogue.measured import measured, run_of, typical_price
-from routerlib.catalogue.names import canonical
+from routerlib.catalogue.names import canonical, standing_of
 from routerlib.catalogue.prices import priced
-from routerlib.router.families import family_of
 from routerlib.router.models import PROFILES, Level, Model, Profile
 
 _USUAL_LEVELS: dict[str, Level] = {"fast": "low", "balanced": "medium", "advanced": "high"}
@@ -21,13 +20,9 @@ class Proposal(NamedTuple):
     reason: str
 
 
-def _family(model: Model) -> str:
-    return family_of(canonical(model.id)) or ""
-
-
 def _seller(model: Model) -> tuple[str, str]:
     """Its provider, and what its id has before the family's name, such as the region in "eu.anthropic.claude-…"."""
-    return model.provider, model.id.lower().partition(_family(model) or "/")[0]
+    return model.provider, model.id.lower().partition(standing_of(model.id).family or "/")[0]
 
 
 def _price(model: Model) -> float:
@@ -68,7 +63,9 @@ def _improved(ladder: list[Model], models: Sequence[Model]) -> list[Model]:
     def best(profile: Profile, most: float) -> Model:
         rung = ladder[PROFILES.index(profile)]
         others = [
-            model for model in models if serves(model, profile, _family(rung)) and _seller(model) == _seller(rung)
+            model
+            for model in models
+            if serves(model, profile, standing_of(rung.id).family) and _seller(model) == _seller(rung)
         ]
         others.sort(key=lambda model: len(model.id))  # an undated id comes before its snapshots
         return _best_value(rung, [model for model in others if _price(model) <= most], _USUAL_LEVELS[profile])
