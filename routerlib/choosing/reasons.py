@@ -141,7 +141,7 @@ def reasons(verdict: Verdict) -> Iterator[str]:
     elif today.is_allowed:
         yield " ".join([_why_keep(verdict), *_on_new_models(verdict)])
     else:
-        yield f"No other {family_name(today.family.name)} model is available, nor any that you have run on your tasks."
+        yield f"No other {family_name(today.family.name)} model is available. `--models` or `--runs` can add one."
     if verdict.runs and not verdict.winner:
         yield own_runs.on_evidence(today.evidence, today.main, verdict.runs[0])
 
