@@ -191,3 +191,10 @@ def test_harbor_is_offered_only_for_what_has_not_been_run(load):
     )
     pages = [str(routerlib.recommend(history, {}, runs=own)) for own in (None, against_another, against_it)]
     assert [page.count("harbor run") for page in pages] == [2, 1, 0]
+
+
+@pytest.mark.parametrize(("tasks", "family"), [(1, "claude"), (20, "gpt")])
+def test_one_task_does_not_move_the_work_to_another_maker(load, tasks, family):
+    today = "anthropic/claude-opus-5-6"
+    own = runs((today, "medium"), ("openai/gpt-6.2-sol", "low"), 0.2, tasks)
+    assert family in only_advice(load(in_pi(today, "medium")), runs=own).option.model

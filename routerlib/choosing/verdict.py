@@ -109,11 +109,14 @@ class Verdict:
         """The option of most worth among those that are no worse.
 
         The best of many estimates is often a lucky one, so long shots come last. They are a model that is not
-        trusted, and the slow and least predictable level `max`.
+        trusted, and the slow and least predictable level `max`. Last of all comes a model that is on offer only
+        because it ran a few tasks.
         """
 
-        def rank(each: Alternative) -> tuple[bool, bool, float]:
-            return self.is_trusted(each), each.option.thinking != "max", self._worth(each)
+        def rank(each: Alternative) -> tuple[bool, bool, bool, float]:
+            is_barely_run = 0 < each.option.own_tasks < LEAST_TASKS
+            is_earned = not is_barely_run or each.runs[0].model in self.today.family.offered
+            return is_earned, self.is_trusted(each), each.option.thinking != "max", self._worth(each)
 
         return max(filter(self._is_no_worse, cheaper), key=rank, default=None)
 
