@@ -48,7 +48,7 @@ class _Edit(msgspec.Struct, gc=False):
 
     def lines(self) -> int:
         text = self.content or self.new_string or self.new_source or self.new_text
-        return len(text.splitlines()) + sum(edit.lines() for edit in self.edits)
+        return len(text.splitlines()) + sum(map(_Edit.lines, self.edits))
 
 
 def decoded(raw: msgspec.Raw, kind: type[T]) -> T:
