@@ -15,6 +15,7 @@ from routerlib.errors import MAX_LINE_BYTES, MAX_PROMPT_CHARS
 from routerlib.history.notes import on_history
 from routerlib.history.readers.files import read_file
 from routerlib.history.readers.rows import COLUMNS
+from routerlib.router.facts import Facts, Override, Repo
 from tests.logs import ClaudeLog
 from tests.strategies import JSON
 from tests.tables import as_lines, figures_of, history_of, read, save
@@ -228,3 +229,8 @@ def test_models_in_python_are_read_as_in_a_file(several):
 @pytest.mark.parametrize("number", ["1300.5", "1300,5", "1,300.5", "1.300,5", "1\u00a0300,5"])
 def test_a_number_that_can_mean_one_thing_is_read(number):
     assert read(f"prompt;idle_seconds\na;{number}\n").turn(0).facts.idle_seconds == 1300.5
+
+
+def test_all_that_the_router_is_told_has_a_column():
+    parts = [f"{kind.__name__.lower()}.{name}" for kind in (Repo, Override) for name in kind.__struct_fields__]
+    assert {*Facts.__struct_fields__, *parts} <= set(COLUMNS)
