@@ -41,13 +41,14 @@ def _tuning_leads(evaluation: Evaluation, tuning: Tuning | None) -> bool:
     return tuning is not None and tuning.change and evaluation.recommendation.tuning_leads(tuning)
 
 
-def _in_brief(lead: Lead, details: int) -> Lead:
-    return Lead(lead.verdict, [" ".join(lead.details[:details])])
+def _in_brief(blocks: list[Block], details: int) -> list[Block]:
+    """Only the verdict among these blocks, with its first few details."""
+    return [Lead(each.verdict, [" ".join(each.details[:details])]) for each in blocks if isinstance(each, Lead)]
 
 
 def summary(evaluation: Evaluation, tuning: Tuning | None) -> list[Block]:
     """The first page. Its first block is a `Lead`, whose verdict heads the report."""
-    measured = [_in_brief(result.blocks()[0], 1) for result in evidence(evaluation.history).decided]
+    measured = _in_brief(checking.leading(evaluation.history), 1)
     shown: list[Block] = [*measured, _TRUST_THE_MEASURED] if measured else []
     if not evaluation.advice:
         shown += evaluation.on_routing()
@@ -55,7 +56,7 @@ def summary(evaluation: Evaluation, tuning: Tuning | None) -> list[Block]:
             shown += [searching_words.recommendation(tuning), *map(Note, searching_words.optimistic(tuning))]
         return shown
     if tuning and _tuning_leads(evaluation, tuning):
-        shown.append(_in_brief(searching_words.recommendation(tuning), 2))
+        shown += _in_brief([searching_words.recommendation(tuning)], 2)
     return shown + evaluation.opening(cost_against_quality(evaluation.recommendation))
 
 
