@@ -46,7 +46,10 @@ def _weighty_caveats(now: Replay) -> Iterator[str]:
         yield taken_away(now)
     unused = [model_name(name) for name in now.history.unused_prices(now.settings.models.values())]
     if unused:
-        yield f"The prices given for {listed(unused, most=4)} match no model in the logs or in the router's settings."
+        yield (
+            f"The prices given for {listed(unused, most=4)} match no model in the logs or in the router's settings, "
+            "so they only add options."
+        )
     chosen = now.history.expected.chosen.sum()
     if chosen:
         yield (
