@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, datetime, timedelta
 
-from routerlib.catalogue.prices import common_models
+from routerlib.catalogue.bundled import common_models
 from routerlib.router.models import exact
 
 

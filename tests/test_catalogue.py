@@ -10,10 +10,11 @@ from genai_prices.types import ClauseEquals
 import routerlib
 from routerlib.catalogue import dated, prices
 from routerlib.catalogue.agents import CLAUDE_CODE, CODEX, PI
+from routerlib.catalogue.bundled import common_models, dropped_models, full_catalogue
 from routerlib.catalogue.ladder import serves, successor
 from routerlib.catalogue.measured import ModelAtLevel, measured
 from routerlib.catalogue.names import canonical, standing_of
-from routerlib.catalogue.prices import common_models, dropped_models, full_catalogue, listed
+from routerlib.catalogue.prices import listed
 from routerlib.router.models import DEFAULT_MODELS, PROFILES, as_model, default_models, exact
 from tests.logs import ClaudeLog, CodexLog
 from tests.tables import history_of

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from routerlib import delegate
+from routerlib.catalogue.bundled import common_models, full_catalogue
 from routerlib.catalogue.models_file import read_models
-from routerlib.catalogue.prices import common_models, full_catalogue
 from routerlib.router.delegation.targets import ROLES
 from routerlib.router.families import family_of, release_of
 from routerlib.router.models import LEVELS, as_model, exact

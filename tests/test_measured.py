@@ -6,9 +6,10 @@ import pytest
 
 import routerlib
 from routerlib.catalogue.agents import agent_named
+from routerlib.catalogue.bundled import common_models, full_catalogue
 from routerlib.catalogue.ladder import ladder_of
 from routerlib.catalogue.measured import MEASURED_LEVELS, ModelAtLevel, measured, run_of
-from routerlib.catalogue.prices import common_models, full_catalogue, listed
+from routerlib.catalogue.prices import listed
 from routerlib.catalogue.proposal import propose_ladder
 from routerlib.router.models import as_models, exact
 from tests.logs import ClaudeLog

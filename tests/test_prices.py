@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import routerlib
+from routerlib.catalogue.bundled import PRICE_DAY, common_models, full_catalogue
 from routerlib.catalogue.names import mixes_tokenizers
-from routerlib.catalogue.prices import PRICE_DAY, SERVICES, common_models, full_catalogue, listed, priced, surcharge
+from routerlib.catalogue.prices import SERVICES, listed, priced, surcharge
 from routerlib.history.bill import costs_of, price
 from routerlib.history.records import REQUEST, Request, pack
 from routerlib.router.models import as_model, exact

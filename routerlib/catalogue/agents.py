@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from routerlib.catalogue.bundled import dropped_models
 from routerlib.catalogue.ladder import predecessor
 from routerlib.catalogue.names import canonical, standing_of, unwrapped
-from routerlib.catalogue.prices import dropped_models
 from routerlib.router.families import family_of
 from routerlib.router.models import LEVELS, Level, Model, exact
 

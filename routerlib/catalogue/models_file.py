@@ -10,7 +10,8 @@ from typing import Any
 import msgspec
 from msgspec.structs import fields, replace
 
-from routerlib.catalogue.prices import full_catalogue, like_predecessor, listed
+from routerlib.catalogue.bundled import full_catalogue
+from routerlib.catalogue.prices import like_predecessor, listed
 from routerlib.errors import InputError, checked
 from routerlib.plumbing.files import located, parse_json, read_json
 from routerlib.router.models import Model, OwnRates, Rates, as_model, as_models, exact, respelt_model

@@ -5,54 +5,23 @@ rest. `dated.py` adds how those prices changed over time, and the models that on
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta
 from functools import cache, lru_cache
-from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
+from routerlib.catalogue.bundled import PRICE_DAY, common_models, dropped_models, full_catalogue
 from routerlib.catalogue.dated import MAKERS, Listing, makers_ids, makers_listing, makers_spellings, providers_listing
 from routerlib.catalogue.ladder import comes_after, predecessor
 from routerlib.catalogue.names import BEDROCK, canonical, standing_of, unwrapped
 from routerlib.router.models import Model, exact, unlimited
 
-
-class _PriceTable(msgspec.Struct, rename="camel"):
-    models: tuple[Model, ...]
-    price_day: date
-    dropped: tuple[Model, ...] = ()  # by Pi, since an earlier renewal
-
-
-@cache
-def _table(name: str) -> _PriceTable:
-    return msgspec.json.decode(Path(__file__).with_name(name).read_bytes(), type=_PriceTable)
-
-
-PRICE_DAY = _table("models.json").price_day
-"""The day whose prices every comparison uses. The bundled catalogues hold the prices of this day."""
 PRICE_TIME = datetime.combine(PRICE_DAY, time(8), UTC)  # an hour at which no off-peak discount applies
 
 SERVICES = ("standard", "priority", "flex", "fast", "ultrafast")
 US_ONLY_FACTOR = 1.1
 USUAL_SEARCH_FEE = 0.01  # USD
 _UNLISTED_FACTORS = {("claude-opus-4-6", "fast"): 6, ("claude-opus-4-7", "fast"): 6}  # genai-prices lacks these
-
-
-def common_models() -> tuple[Model, ...]:
-    """The coding models that each family's maker sells. They load much faster than the rest."""
-    return _table("models.json").models
-
-
-@cache
-def full_catalogue() -> tuple[Model, ...]:
-    """Every model that Pi lists."""
-    return tuple(sorted((*common_models(), *_table("prices.json").models), key=lambda model: model.provider))
-
-
-def dropped_models() -> tuple[Model, ...]:
-    """Those that Pi no longer lists, and that old logs still name."""
-    return _table("prices.json").dropped
 
 
 @cache

@@ -6,10 +6,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from routerlib.catalogue.agents import Agent
+from routerlib.catalogue.bundled import common_models
 from routerlib.catalogue.ladder import predecessor
 from routerlib.catalogue.measured import measured
 from routerlib.catalogue.names import canonical, standing_of
-from routerlib.catalogue.prices import common_models, like_predecessor, listed, newly_listed, priced
+from routerlib.catalogue.prices import like_predecessor, listed, newly_listed, priced
 from routerlib.choosing.runs.models import looked_up
 from routerlib.history.history import History
 from routerlib.history.ladders import family_name, sold_at

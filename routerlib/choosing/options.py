@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
+from routerlib.catalogue.bundled import full_catalogue
 from routerlib.catalogue.models_file import read_models
 from routerlib.catalogue.names import canonical
-from routerlib.catalogue.prices import full_catalogue, listed
+from routerlib.catalogue.prices import listed
 from routerlib.choosing.family import families_of
 from routerlib.choosing.pricing import FamilyPrices, Option
 from routerlib.choosing.runs import words

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from routerlib.catalogue.prices import common_models
+from routerlib.catalogue.bundled import common_models
 from routerlib.cli.common import say, tell, warn
 from routerlib.cli.values import path
 from routerlib.errors import MAX_PROMPT_CHARS, InputError

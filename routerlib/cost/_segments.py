@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from routerlib.catalogue.prices import full_catalogue
+from routerlib.catalogue.bundled import full_catalogue
 from routerlib.cost.rule import SHRUNK
 from routerlib.history.bill import RATE_FIELDS, RATES
 from routerlib.history.history import History

@@ -8,8 +8,9 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
+from routerlib.catalogue.bundled import full_catalogue
 from routerlib.catalogue.names import canonical
-from routerlib.catalogue.prices import full_catalogue, priced
+from routerlib.catalogue.prices import priced
 from routerlib.history.bill import costs_of
 from routerlib.history.frames import named
 from routerlib.history.history import History

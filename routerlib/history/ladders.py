@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from routerlib.catalogue.agents import PI
+from routerlib.catalogue.bundled import common_models, full_catalogue
 from routerlib.catalogue.ladder import ladder_of
 from routerlib.catalogue.names import canonical
-from routerlib.catalogue.prices import common_models, full_catalogue, priced
+from routerlib.catalogue.prices import priced
 from routerlib.history.records import MAIN
 from routerlib.plumbing.arrays import Array
 from routerlib.router.families import family_of

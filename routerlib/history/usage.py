@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from routerlib.catalogue.bundled import PRICE_DAY
 from routerlib.catalogue.models_file import require_cache_prices
-from routerlib.catalogue.prices import PRICE_DAY, listed
+from routerlib.catalogue.prices import listed
 from routerlib.history.bill import billed_costs
 from routerlib.history.heavy import heavy_of
 from routerlib.history.records import MAIN, Records

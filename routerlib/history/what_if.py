@@ -8,7 +8,8 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from routerlib.catalogue.prices import SERVICES, common_models, listed
+from routerlib.catalogue.bundled import common_models
+from routerlib.catalogue.prices import SERVICES, listed
 from routerlib.errors import InputError, plain, quote
 from routerlib.history.frames import DID, of_sessions
 from routerlib.history.records import KINDS, MAIN, TOKENS, Records, Request, Turn, contexts, pack

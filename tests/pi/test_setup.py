@@ -5,7 +5,7 @@ import json
 import pytest
 
 from routerlib import InputError, delegate
-from routerlib.catalogue.prices import common_models
+from routerlib.catalogue.bundled import common_models
 from routerlib.pi.setup import set_up
 from routerlib.router.models import as_models
 from routerlib.router.settings import layer_files, load_settings

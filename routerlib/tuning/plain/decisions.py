@@ -6,7 +6,8 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from routerlib.catalogue.prices import common_models, listed, priced
+from routerlib.catalogue.bundled import common_models
+from routerlib.catalogue.prices import listed, priced
 from routerlib.history.history import History, PathLike
 from routerlib.history.records import Turn
 from routerlib.plumbing.files import located, project

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 import routerlib
+from routerlib.catalogue.bundled import full_catalogue
 from routerlib.catalogue.names import canonical, family_name, model_id
-from routerlib.catalogue.prices import full_catalogue
 from routerlib.choosing import shown, words
 from routerlib.choosing.picture import cost_against_quality
 from routerlib.choosing.reasons import cost_against_today, option_name

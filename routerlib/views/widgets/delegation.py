@@ -5,8 +5,8 @@ from pathlib import Path
 import ipywidgets as w
 import pandas as pd
 
+from routerlib.catalogue.bundled import common_models
 from routerlib.catalogue.models_file import read_models
-from routerlib.catalogue.prices import common_models
 from routerlib.errors import InputError
 from routerlib.plumbing.blocks import Note, Table
 from routerlib.router.delegation.child import Delegation, delegate

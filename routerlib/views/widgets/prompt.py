@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
+from routerlib.catalogue.bundled import common_models
 from routerlib.catalogue.names import model_name
-from routerlib.catalogue.prices import common_models
 from routerlib.plumbing.blocks import Note
 from routerlib.plumbing.display import escape
 from routerlib.router.facts import Repo
