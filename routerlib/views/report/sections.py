@@ -99,9 +99,9 @@ def every_option(evaluation: Evaluation) -> list[Block]:
 
 
 def context(evaluation: Evaluation) -> list[Block]:
-    """The changes to context, with the pictures behind them. A team with nothing to gain sees none of it."""
+    """The changes to context, with the picture behind them. A team with nothing to gain sees none of it."""
     shown = evaluation.on_context()
-    return [*shown, *evaluation.context.pictures()] if shown else []
+    return [*shown, evaluation.context.picture()] if shown else []
 
 
 def _outcomes(outcomes: Outcomes) -> list[Block]:
