@@ -232,7 +232,8 @@ def test_a_conversation_opens_on_cached_instructions_only_soon_after_another():
 
 def test_no_life_rescues_the_cache_of_another_model():
     log = grown([20_000]).wait(900).reply(0, 0, 21_000, model="claude-opus-4-6")
-    assert not cost_of(log).as_run.with_life("Claude Code", True).requests["cache_read"].any()
+    in_each_case = cost_of(log).as_run.with_life("Claude Code", True).requests
+    assert not any(requests["cache_read"].any() for requests in in_each_case)
 
 
 def test_a_life_is_not_advised_unless_its_whole_range_saves_enough():
@@ -256,7 +257,7 @@ def test_no_life_is_advised_where_none_is_sold():
     on_gpt = grown(SHORT, OFTEN, kind=PiLog, model="openai-codex/gpt-5.6-terra", name="two")
     cost = cost_of(grown(SHORT, OFTEN, kind=CodexLog), on_gpt)
     assert cost.causes["expired cache"] > cost.bill / 4
-    assert not cost.as_run.with_life("Pi", True).requests["long_write"].any()
+    assert not any(requests["long_write"].any() for requests in cost.as_run.with_life("Pi", True).requests)
     assert cost.advice == []
 
 

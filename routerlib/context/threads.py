@@ -38,9 +38,9 @@ class Threads:
         self.restarts = (before > _LEAST_COMPACTED) & (context < _COMPACTED_TO * before)
         self.instructions = (context * (context < _LARGEST_OPENING))[self.first]  # and tools, which no summary shortens
 
-        last_write = requests.take(latest(self.opens | (requests["cache_write"] > 0)))
-        self.writes = last_write["cache_write"] > 0  # some providers cache plain input, at no extra price
-        self.is_long = requests["long_cache"] = last_write["long_write"] > 0  # for sub-agents too
+        last_write = latest(self.opens | (requests["cache_write"] > 0))
+        self.writes = requests["cache_write"][last_write] > 0  # some providers cache plain input, at no extra price
+        self.is_long = requests["long_cache"] = requests["long_write"][last_write] > 0  # for sub-agents too
 
         # Seconds since the cache was last used. A thread opens on the instructions that any other left there.
         times = requests["time"]
@@ -62,8 +62,8 @@ class Threads:
 
     def price(self, requests: Array) -> Array:
         """USD for each of some changed requests, as the bill would have had them."""
-        usd = billed_costs(self.history.records.models, requests.ravel(), self.history.prices)
-        return np.nan_to_num(usd).reshape(requests.shape)
+        usd = billed_costs(self.history.records.models, requests, self.history.prices)
+        return np.nan_to_num(usd)
 
 
 def changed(requests: Array, **fields: Array | float) -> Array:
