@@ -1,1 +1,1 @@
-"""What is known about models: their families, list prices and ladders, and a user's own file of them."""
+"""All that is known about models and agents: prices, ladders, measured use, and how each agent is set."""
