@@ -30,23 +30,16 @@ def without_path(model: str) -> str:
     return model_name(model).replace("…", "YOUR-FOLDER") if _PATH.search(model.partition("/")[2]) else model
 
 
-def _made_by(history: History, agent: Agent) -> Array:
-    """Which of the history's requests the agent made."""
-    is_its = np.array([session.agent == agent.name for session in history.records.sessions])
-    made: Array = is_its[history.records.requests["session"]]
-    return made
-
-
 def can_run(history: History, agent: Agent, model: str) -> bool:
     """A maker's agent runs its maker's family, and any other that its logs show behind a gateway."""
-    indexes = np.unique(history.records.requests["model"][_made_by(history, agent)])
+    indexes = np.unique(history.records.requests["model"][history.records.made_by(agent.name)])
     logged = {family_name(history.models[index]) for index in indexes}
     return not agent.family or family_name(as_model(model)) in {agent.family, *logged}
 
 
 def _requests_on(history: History, agent: Agent, model: str) -> Array:
     """The agent's requests on this model if it ran that, or else on any."""
-    requests, made = history.records.requests, _made_by(history, agent)
+    requests, made = history.records.requests, history.records.made_by(agent.name)
     on_it = made & is_model(history, as_model(model))[requests["model"]]
     return requests.compress(on_it if on_it.any() else made)
 

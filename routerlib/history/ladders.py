@@ -64,8 +64,7 @@ def _by_family(history: "History", weights: Array) -> dict[str, list[Model]]:
 
 def main_models_in_pi(history: "History") -> dict[str, Model]:
     """For each family that ran in Pi, the model that it spent most on there."""
-    is_pis = np.array([session.agent == PI.name for session in history.records.sessions], bool)
-    weights = _weights(history) * is_pis[history.records.requests["session"]]
+    weights = _weights(history) * history.records.made_by(PI.name)
     return {family: models[0] for family, models in _by_family(history, weights).items()}
 
 

@@ -42,8 +42,7 @@ def _on_the_bill(history: History) -> Iterator[str]:
         )
     # Claude Code may log a response's output count before that is final.
     records = history.records
-    is_claudes = np.array([session.agent == CLAUDE_CODE.name for session in records.sessions], bool)
-    is_short = records.requests["output"][is_claudes[records.requests["session"]]] <= _FEW_TOKENS
+    is_short = records.requests["output"][records.made_by(CLAUDE_CODE.name)] <= _FEW_TOKENS
     if is_short.any() and is_short.mean() >= _SUSPECT_SHARE:
         yield (
             f"Output looks under-recorded: {is_short.sum():,} of Claude Code's {counted(len(is_short), 'request')} log "

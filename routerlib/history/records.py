@@ -213,6 +213,12 @@ class Records:
         """The first turn of each conversation, and then the number of turns."""
         return np.append(np.flatnonzero(self.opens), len(self.turns))
 
+    def made_by(self, agent: str) -> Array:
+        """Which of the requests this agent made."""
+        is_its = np.array([session.agent == agent for session in self.sessions], bool)
+        made: Array = is_its[self.requests["session"]]
+        return made
+
     @cached_property
     def endings(self) -> Array:
         """When each session made its last request; 0 if the log does not say."""
