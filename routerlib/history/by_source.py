@@ -38,5 +38,7 @@ def sources(history: History, names: bool) -> list[Json]:
 
 def blocks(history: History, names: bool) -> list[Block]:
     """The table of sources, if there are several."""
+    if len({session.source for session in history.records.sessions}) < 2:
+        return []
     rows = sources(history, names)
     return [figure_table("What each source spent, and the model that it runs today", rows, 30)] if len(rows) > 1 else []
