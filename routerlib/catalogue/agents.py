@@ -33,6 +33,11 @@ class Instruction(NamedTuple):
     lines: str
     note: str
 
+    @property
+    def sentence(self) -> str:
+        """What to say above the lines."""
+        return f"In {self.agent}, edit {self.file}. {self.note}".strip()
+
 
 class Defaults(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
     """How an agent runs one model when nothing else is set."""

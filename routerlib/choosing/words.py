@@ -110,7 +110,7 @@ def how_to_act(advice: Advice) -> list[Block]:
     """The lines to put into each agent's settings. Nothing is needed to keep what runs."""
     shown: list[Block] = []
     for step in advice.steps:
-        shown += [f"In {step.agent}, edit {step.file}. {step.note}".strip(), Code(step.lines)]
+        shown += [step.sentence, Code(step.lines)]
     return shown
 
 

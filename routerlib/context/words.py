@@ -26,7 +26,7 @@ def how(change: Saving) -> list[Block]:
     """What a figure assumes, and the lines for each agent."""
     blocks: list[Block] = [change.assumes]
     for step in change.steps:
-        blocks += [f"In {step.agent}, edit {step.file}. {step.note}", Code(step.lines)]
+        blocks += [step.sentence, Code(step.lines)]
     return blocks
 
 
