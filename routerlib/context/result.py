@@ -97,3 +97,8 @@ def context_cost(history: History | Any, thresholds: Iterable[float] | float | N
     if not logs.has_usage:
         raise InputError("this data holds no usage, as a prompt table never does; the cost of context needs agent logs")
     return ContextCost(logs, sizes)
+
+
+def kept_context_cost(history: History) -> ContextCost:
+    """The result at the usual thresholds, which the history keeps for every page that shows it."""
+    return history.remembered("context", lambda: context_cost(history))

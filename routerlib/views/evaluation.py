@@ -12,7 +12,7 @@ from routerlib.choosing import words
 from routerlib.choosing.recommend import Advice, Recommendation
 from routerlib.choosing.tested import Tested
 from routerlib.context import words as context_words
-from routerlib.context.result import ContextCost, context_cost
+from routerlib.context.result import ContextCost, kept_context_cost
 from routerlib.history.history import History
 from routerlib.plumbing.blocks import Block, Heading, Lead
 from routerlib.plumbing.canvas import Plot
@@ -63,7 +63,7 @@ class Evaluation:
 
     @property
     def context(self) -> ContextCost:
-        return self.history.remembered("context", lambda: context_cost(self.history))
+        return kept_context_cost(self.history)
 
     @property
     def savings(self) -> Savings:

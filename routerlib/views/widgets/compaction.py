@@ -4,7 +4,7 @@ from routerlib.catalogue.agents import AGENTS
 from routerlib.context import pictures, words
 from routerlib.context.advice import LIVES
 from routerlib.context.replay import ContextReplay
-from routerlib.context.result import THRESHOLDS, ContextCost, context_cost
+from routerlib.context.result import THRESHOLDS, ContextCost, kept_context_cost
 from routerlib.plumbing.canvas import Plot
 from routerlib.views.widgets.explorer import panel
 from routerlib.views.widgets.panel import NO_USAGE, View
@@ -30,7 +30,7 @@ class Compactor(Reporter):
 
     def _context_cost(self) -> ContextCost | None:
         history = self.notebook.history
-        return history.remembered("context", lambda: context_cost(history)) if history.has_usage else None
+        return kept_context_cost(history) if history.has_usage else None
 
     @panel(lambda self: [[self.threshold]])
     def spend(self) -> View:
