@@ -11,7 +11,7 @@ from routerlib.catalogue.names import canonical, family_name, model_id
 from routerlib.choosing import shown, words
 from routerlib.choosing.picture import cost_against_quality
 from routerlib.choosing.reasons import cost_against_today, option_name
-from routerlib.choosing.recommend import Advice
+from routerlib.choosing.recommend import MOST_TRADED, Advice
 from routerlib.plumbing.amounts import is_known, listed
 from routerlib.plumbing.blocks import Note, Table
 from routerlib.router.models import LEVELS
@@ -23,7 +23,6 @@ from routerlib.views.widgets.panel import NO_USAGE, View
 from routerlib.views.widgets.reporting import Reporter
 from routerlib.views.widgets.source import typed_paths
 
-_MOST_TRADED = 50  # per cent
 _RUNS = "your own runs"
 _UPLOADED = "uploaded runs"  # their names are of the data, and their content is private
 
@@ -68,7 +67,7 @@ class Chooser(Reporter):
             lambda: [(family_name(family), family) for family in self._offered(self._runs())],
             part="of_data",
         )
-        self.trade = page.slider(TRADE, 0, 0, _MOST_TRADED, part="aims")
+        self.trade = page.slider(TRADE, 0, 0, round(100 * MOST_TRADED), part="aims")
         levels = [("the agent's default", ""), *((level, level) for level in LEVELS)]
         self.thinking = page.dropdown(LEVEL, levels, part="aims")
         self._ticks = row()
