@@ -126,13 +126,19 @@ def test_a_day_in_the_lab_and_the_next(tmp_path, agent):
     assert json.loads((agent / "codex-router.json").read_text()) == {"fastThreshold": 1}
 
 
+def with_last_cell(project, name, code):
+    """The project's copy of a notebook, to which a user has added a cell."""
+    copy_notebooks(project / "routerlib-notebooks")
+    path = project / "routerlib-notebooks" / name
+    notebook = nbformat.read(path, 4)
+    notebook.cells.append(nbformat.v4.new_code_cell(code))
+    nbformat.write(notebook, path)
+    return path
+
+
 @pytest.mark.slow
 def test_a_typed_percentage_is_taken_as_typed_and_a_mistyped_path_stops_its_cell(tmp_path):
-    copy_notebooks(tmp_path / "routerlib-notebooks")
-    path = tmp_path / "routerlib-notebooks/11-models-and-levels.ipynb"
-    notebook = nbformat.read(path, 4)
-    notebook.cells.append(nbformat.v4.new_code_cell("open_notebook('mistyped.csv').history"))
-    nbformat.write(notebook, path)
+    path = with_last_cell(tmp_path, "11-models-and-levels.ipynb", "open_notebook('mistyped.csv').history")
     with chromium() as page, lab(tmp_path) as run:
         run(page, path.name)
         expect(page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_contain_text("no such file")
@@ -146,11 +152,7 @@ def test_a_typed_percentage_is_taken_as_typed_and_a_mistyped_path_stops_its_cell
 def test_a_notebook_run_twice_in_one_kernel_keeps_its_data_and_its_pictures(tmp_path):
     """The tuning notebook has a `.plot()` cell, and gets a last cell with a plot of the user's own."""
     five_turns().save(tmp_path / "mine/a.jsonl")
-    copy_notebooks(tmp_path / "routerlib-notebooks")
-    path = tmp_path / "routerlib-notebooks/05-tuning.ipynb"
-    notebook = nbformat.read(path, 4)
-    notebook.cells.append(nbformat.v4.new_code_cell("_ = routerlib.load('mine').bill()['cost'].plot.bar()"))
-    nbformat.write(notebook, path)
+    path = with_last_cell(tmp_path, "05-tuning.ipynb", "_ = routerlib.load('mine').bill()['cost'].plot.bar()")
     with chromium() as page, lab(tmp_path) as run:
         run(page, path.name)
         plots = page.locator(".jp-RenderedImage img")
